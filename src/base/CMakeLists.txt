@@ -1,0 +1,1 @@
+bridle_layer(base fmt::fmt)

@@ -1,0 +1,30 @@
+#include "base/float_mode.hpp"
+
+#if defined(__x86_64__)
+#include <xmmintrin.h>
+#endif
+
+namespace bridle {
+
+#if defined(__x86_64__)
+
+FloatMode::FloatMode(Subnormals subnormals) : saved_(_mm_getcsr()) {
+  constexpr unsigned traps_off = 0x1F80;
+  constexpr unsigned flush_results_and_operands = 0x8040;
+  _mm_setcsr(subnormals == Subnormals::flushed ? traps_off | flush_results_and_operands : traps_off);
+}
+
+FloatMode::~FloatMode() { _mm_setcsr(saved_); }
+
+#else
+
+FloatMode::FloatMode(Subnormals /*subnormals*/) : saved_() {
+  std::fegetenv(&saved_);
+  std::fesetenv(FE_DFL_ENV);
+}
+
+FloatMode::~FloatMode() { std::fesetenv(&saved_); }
+
+#endif
+
+}  // namespace bridle

@@ -1,0 +1,21 @@
+// The bounds on what a source may ask of the compiler. They are counted sizes, never times, so that a verdict
+// is the same on every machine.
+#pragma once
+
+#include <cstdint>
+
+namespace bridle {
+
+struct Limits {
+  /// Keeps the tokens and the syntax tree to a few hundred MiB.
+  std::uint64_t source_bytes = std::uint64_t{8} << 20;
+  /// Brackets, blocks and calls, after inlining. It bounds the compiler's own recursion.
+  unsigned nesting = 256;
+  /// After inlining; and again for evaluating all constants.
+  std::uint64_t operations = std::uint64_t{1} << 20;
+};
+
+/// The turns of a loop that needs a limit and names none.
+inline constexpr std::uint32_t default_loop_limit = 1024;
+
+}  // namespace bridle

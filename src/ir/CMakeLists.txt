@@ -1,0 +1,1 @@
+bridle_layer(ir bridle_base)

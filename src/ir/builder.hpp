@@ -1,0 +1,57 @@
+// Appends instructions to a function. It folds what is constant, and moves what is static into the prologue.
+#pragma once
+
+#include "ir/function.hpp"
+
+#include <cstdint>
+#include <map>
+#include <utility>
+#include <vector>
+
+namespace bridle::ir {
+
+class Builder {
+ public:
+  /// Starts with the body open.
+  Builder() : open_(1) {}
+
+  const Function& function() const { return function_; }
+  Function finish(Values yields = {});
+
+  Value constant(Type type, Bits bits);
+  Value boolean(bool value) { return constant(Type::boolean, pack(value)); }
+  /// `value` in any number type.
+  Value number(Type type, double value);
+  bool is(Value value, Bits bits) const { return function_.constant(value) == bits; }
+
+  /// Any op with one result and no region.
+  Value emit(Op op, Type type, Values operands, std::uint64_t immediate = 0);
+  /// An arithmetic op or a comparison.
+  Value emit(Op op, Values operands);
+  Value select(Value condition, Value if_true, Value if_false);
+  Value convert(Type type, Value value);
+  Value bitcast(Type type, Value value);
+  /// Any op with no result and no region.
+  void effect(Op op, Values operands, std::uint64_t immediate = 0);
+  /// Adds to the count before, unless the element may have left in between.
+  void count(std::uint64_t ops);
+
+  /// Instructions go into a new region until it is closed.
+  void open() { open_.emplace_back(); }
+  Value add_param(Type type);
+  Region close(Values yields = {});
+
+  Values branch(Value condition, Region if_true, Region if_false, bool rare = false);
+  /// The results' types are those of the values at the region's exits.
+  Values loop(Values first, Region turn);
+
+ private:
+  Value define(Type type, ValueInfo info = {});
+  Values construct(Instruction instruction, const Values& results_like);
+
+  Function function_;
+  std::vector<Region> open_;
+  std::map<std::pair<Type, Bits>, Value> constants_;
+};
+
+}  // namespace bridle::ir

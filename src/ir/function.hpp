@@ -1,0 +1,71 @@
+// The IR: typed scalar values in SSA form, in nested regions. There is no jump out of a branch, so a SIMD
+// backend needs one mask for each open construct, and SPIR-V's structure rules hold as they stand.
+#pragma once
+
+#include "ir/op.hpp"
+#include "ir/type.hpp"
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+namespace bridle::ir {
+
+/// Defined once. It is visible from there to the end of its region, and in the regions nested there.
+struct Value {
+  std::uint32_t id = 0;  ///< Its place in Function::values.
+  Type type = Type::boolean;
+
+  bool operator==(const Value&) const = default;
+};
+using Values = std::vector<Value>;
+
+struct Region;
+
+struct Instruction {
+  Op op;
+  Values operands;
+  Values results;
+  std::uint64_t immediate = 0;
+  std::vector<Region> regions;
+
+  Value result() const { return results.front(); }
+};
+
+struct Region {
+  Values params;
+  std::vector<Instruction> code;
+  Values yields;
+};
+
+struct ValueInfo {
+  bool is_static = false;  ///< Defined in the prologue.
+  std::optional<Bits> constant;
+};
+
+struct Function {
+  /// Straight-line code for the values that no element can change. The host evaluates it once for a run.
+  Region prologue;
+  /// What each element does. It sees the prologue's values. Only a library function has params and yields.
+  Region body;
+  std::vector<ValueInfo> values;
+
+  bool is_static(Value value) const { return values[value.id].is_static; }
+  std::optional<Bits> constant(Value value) const { return values[value.id].constant; }
+};
+
+/// Calls `visit` on every instruction of a region, an outer one before those inside it.
+template <class Visit>
+void for_each_instruction(const Region& region, const Visit& visit) {
+  for (const Instruction& instruction : region.code) {
+    visit(instruction);
+    for (const Region& inner : instruction.regions) for_each_instruction(inner, visit);
+  }
+}
+
+/// The static values that the body uses and that are not constants: what a backend is handed for each run.
+Values uniforms(const Function& function);
+
+std::size_t instruction_count(const Region& region);
+
+}  // namespace bridle::ir

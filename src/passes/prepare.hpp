@@ -1,0 +1,24 @@
+// The way from checked IR to the native IR that the cpu and gpu backends translate.
+#pragma once
+
+#include "ir/kernel.hpp"
+
+#include <vector>
+
+namespace bridle::passes {
+
+/// What a device computes exactly as the language says. The rest is mended in the IR.
+struct Target {
+  bool flushes_f32 =
+      true;  ///< Operands and results of f32 add, sub, mul and fma. Mended in f64 and by masks.
+  bool exact_divide = true;    ///< In f32, a flushed quotient too. Mended in f64.
+  bool exact_root = true;      ///< In f32. Mended in f64.
+  bool fused_fma = true;       ///< In f32. Mended in f64.
+  bool exact_rounding = true;  ///< floor, ceil, trunc and round, the sign of a zero too. Mended by adding.
+};
+
+/// `covered[k]` promises that input k holds a value at every element's own index, and at its flat index, so
+/// that such reads need no guard.
+ir::Function prepare(const ir::Kernel& kernel, const std::vector<bool>& covered, const Target& target);
+
+}  // namespace bridle::passes
