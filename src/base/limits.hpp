@@ -15,6 +15,10 @@ struct Limits {
   std::uint64_t operations = std::uint64_t{1} << 20;
 };
 
+/// The most instructions, with the library's inlined, that are handed to LLVM or to a GPU's driver. Their
+/// time and memory grow faster than a kernel does. The interpreter takes any kernel.
+inline constexpr std::uint64_t most_native_instructions = std::uint64_t{1} << 16;
+
 /// The turns of a loop that needs a limit and names none.
 inline constexpr std::uint32_t default_loop_limit = 1024;
 

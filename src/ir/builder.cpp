@@ -32,6 +32,11 @@ Value Builder::number(Type type, double value) {
   return constant(type, compute(Op::convert, Type::f64, type, pack(value)));
 }
 
+bool Builder::would_be_static(Op op, const Values& operands) const {
+  return (is_computed(op) || op == Op::call || op == Op::argument || op == Op::constant) &&
+         std::ranges::all_of(operands, [&](Value operand) { return function_.is_static(operand); });
+}
+
 Value Builder::emit(Op op, Type type, Values operands, std::uint64_t immediate) {
   if (op == Op::constant) return constant(type, immediate);
   if (op == Op::select && function_.constant(operands[0])) return operands[is(operands[0], 1) ? 1 : 2];
@@ -41,8 +46,7 @@ Value Builder::emit(Op op, Type type, Values operands, std::uint64_t immediate) 
     std::ranges::transform(operands, bits.begin(), [&](Value v) { return *function_.constant(v); });
     return constant(type, compute(op, operands[0].type, type, bits[0], bits[1], bits[2]));
   }
-  const bool is_static = (is_computed(op) || op == Op::call || op == Op::argument) &&
-                         std::ranges::all_of(operands, [&](Value v) { return function_.is_static(v); });
+  const bool is_static = would_be_static(op, operands);
   const Value result = define(type, {.is_static = is_static});
   (is_static ? function_.prologue : open_.back())
       .code.push_back({op, std::move(operands), {result}, immediate});

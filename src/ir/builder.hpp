@@ -24,6 +24,8 @@ class Builder {
   Value number(Type type, double value);
   bool is(Value value, Bits bits) const { return function_.constant(value) == bits; }
 
+  bool would_be_static(Op op, const Values& operands) const;
+
   /// Any op with one result and no region.
   Value emit(Op op, Type type, Values operands, std::uint64_t immediate = 0);
   /// An arithmetic op or a comparison.
@@ -40,6 +42,9 @@ class Builder {
   void open() { open_.emplace_back(); }
   Value add_param(Type type);
   Region close(Values yields = {});
+
+  /// Takes in an instruction from a closed region that will not be used itself.
+  void adopt(Instruction instruction) { open_.back().code.push_back(std::move(instruction)); }
 
   Values branch(Value condition, Region if_true, Region if_false, bool rare = false);
   /// The results' types are those of the values at the region's exits.

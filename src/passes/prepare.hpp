@@ -18,7 +18,7 @@ struct Target {
 };
 
 /// `covered[k]` promises that input k holds a value at every element's own index, and at its flat index, so
-/// that such reads need no guard.
+/// that such reads need no guard. Throws `unsupported` for a kernel that is too large to compile.
 ir::Function prepare(const ir::Kernel& kernel, const std::vector<bool>& covered, const Target& target);
 
 }  // namespace bridle::passes

@@ -1,0 +1,1 @@
+bridle_layer(analysis bridle_ir)

@@ -1,0 +1,78 @@
+#include "analysis/uniformity.hpp"
+
+#include <utility>
+
+namespace bridle::analysis {
+namespace {
+
+using ir::Instruction;
+using ir::Op;
+using ir::Value;
+
+// Every value starts as uniform, and a wider spread flows along the edges until nothing changes.
+class Spreader {
+ public:
+  explicit Spreader(const ir::Function& function)
+      : spreads_(function.values.size()), users_(function.values.size()) {
+    ir::for_each_instruction(function.body, [&](const Instruction& instruction) { connect(instruction); });
+  }
+
+  std::vector<Spread> run() {
+    while (!pending_.empty()) {
+      const std::uint32_t from = pending_.back();
+      pending_.pop_back();
+      for (const Edge& edge : users_[from]) widen(edge.to, edge.scatters ? Spread::varying : spreads_[from]);
+    }
+    return std::move(spreads_);
+  }
+
+ private:
+  struct Edge {
+    Value to;
+    bool scatters;  // Any difference between lanes makes an unforeseeable one.
+  };
+
+  void widen(Value value, Spread spread) {
+    if (spread <= spreads_[value.id]) return;
+    spreads_[value.id] = spread;
+    pending_.push_back(value.id);
+  }
+
+  void edge(Value from, Value to, bool scatters = false) { users_[from.id].push_back({to, scatters}); }
+
+  void connect(const Instruction& instruction) {
+    const Op op = instruction.op;
+    if (op == Op::loop) return connect_loop(instruction);
+    if (op == Op::element) widen(instruction.result(), Spread::indexed);
+    if (op == Op::load_own) widen(instruction.result(), Spread::varying);
+    for (std::size_t k = 0; k < instruction.results.size(); ++k) {
+      for (const Value operand : instruction.operands) edge(operand, instruction.results[k], op == Op::load);
+      for (const ir::Region& arm : instruction.regions) edge(arm.yields[k], instruction.results[k]);
+    }
+  }
+
+  // The lanes that are still in a loop have all taken the same turns, so its exits do not spread its params.
+  void connect_loop(const Instruction& loop) {
+    const ir::Region& turn = loop.regions[0];
+    for (std::size_t k = 0; k < turn.params.size(); ++k) {
+      edge(loop.operands[k], turn.params[k]);
+      edge(turn.yields[k], turn.params[k]);
+    }
+    for (const Instruction& exit : turn.code) {
+      for (std::size_t k = 0; exit.op == Op::exit_if && k < loop.results.size(); ++k) {
+        edge(exit.operands[0], loop.results[k], true);
+        edge(exit.operands[k + 1], loop.results[k]);
+      }
+    }
+  }
+
+  std::vector<Spread> spreads_;
+  std::vector<std::vector<Edge>> users_;
+  std::vector<std::uint32_t> pending_;
+};
+
+}  // namespace
+
+std::vector<Spread> find_spreads(const ir::Function& function) { return Spreader(function).run(); }
+
+}  // namespace bridle::analysis

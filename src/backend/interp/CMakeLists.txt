@@ -1,0 +1,1 @@
+bridle_layer(interp bridle_ir)

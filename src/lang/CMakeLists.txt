@@ -1,0 +1,11 @@
+bridle_layer(lang bridle_ir)
+
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/lib/*.bridle)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${library_sources})
+set(library_text "")
+foreach(source ${library_sources})
+  file(READ ${source} text)
+  string(APPEND library_text "${text}\n")
+endforeach()
+file(CONFIGURE OUTPUT library_text.inc CONTENT "R\"bridle(@library_text@)bridle\"\n" @ONLY)
+target_include_directories(bridle_lang PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -1,0 +1,161 @@
+#include "lang/builtins.hpp"
+
+#include "base/failure.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <numbers>
+
+namespace bridle::lang {
+namespace {
+
+using ir::Op;
+using ir::Takes;
+
+constexpr Implementation by(Op op) { return {op, {}, info(op).price}; }
+constexpr Implementation by(std::string_view function, unsigned price) {
+  return {std::nullopt, function, price};
+}
+
+constexpr Builtin primitive(std::string_view name, Op op, Signature signature = Signature::same) {
+  return {name, static_cast<unsigned>(info(op).operands), signature, info(op).takes, by(op), by(op)};
+}
+
+constexpr Builtin comparison(std::string_view name, Op op, bool swaps_operands = false) {
+  Builtin row = primitive(name, op, Signature::predicate);
+  row.swaps_operands = swaps_operands;
+  return row;
+}
+
+constexpr Builtin cast(std::string_view name, ir::Type type) {
+  Builtin row = primitive(name, Op::convert, Signature::cast);
+  row.cast_to = type;
+  return row;
+}
+
+constexpr Builtin on_floats(std::string_view name, unsigned arity, std::string_view function, unsigned price,
+                            Signature signature = Signature::same) {
+  return {name, arity, signature, Takes::real, {}, by(function, price)};
+}
+
+constexpr Builtin intrinsic(std::string_view name, Signature signature, Takes takes) {
+  return {name, 1, signature, takes, by(Op::bitcast), by(Op::bitcast), false, true};
+}
+
+constexpr Builtin table[] = {
+    primitive("+", Op::add),
+    primitive("-", Op::sub),
+    primitive("*", Op::mul),
+    primitive("/", Op::div),
+    {"%", 2, Signature::same, Takes::number, by(Op::rem), by("fmod_f32", 64)},
+    primitive("&", Op::bit_and),
+    primitive("|", Op::bit_or),
+    primitive("^", Op::bit_xor),
+    primitive("<<", Op::shl, Signature::shift),
+    primitive(">>", Op::shr, Signature::shift),
+    comparison("==", Op::eq),
+    comparison("!=", Op::ne),
+    comparison("<", Op::lt),
+    comparison("<=", Op::le),
+    comparison(">", Op::lt, true),
+    comparison(">=", Op::le, true),
+    primitive("-", Op::neg),
+    primitive("!", Op::bit_not, Signature::logical),
+    {"~", 1, Signature::same, Takes::integer, by(Op::bit_not), {}},
+
+    cast("i32", ir::Type::i32),
+    cast("u32", ir::Type::u32),
+    cast("f32", ir::Type::f32),
+    cast("int", ir::Type::i32),
+    cast("float", ir::Type::f32),
+    primitive("to_bits", Op::to_bits, Signature::to_bits),
+    primitive("from_bits", Op::from_bits, Signature::from_bits),
+    primitive("select", Op::select, Signature::select),
+    {"len", 1, Signature::size, Takes::any},
+    {"dim", 2, Signature::size, Takes::any},
+    {"extent", 1, Signature::size, Takes::any},
+
+    primitive("abs", Op::abs),
+    primitive("min", Op::min),
+    primitive("max", Op::max),
+    primitive("floor", Op::floor),
+    primitive("ceil", Op::ceil),
+    primitive("trunc", Op::trunc),
+    primitive("round", Op::round),
+    primitive("sqrt", Op::sqrt),
+    primitive("fma", Op::fma),
+    primitive("popcount", Op::popcount),
+    primitive("leading_zeros", Op::leading_zeros),
+    primitive("trailing_zeros", Op::trailing_zeros),
+    primitive("mul_hi", Op::mul_hi),
+    {"rotl", 2, Signature::shift, Takes::integer, by("rotl_integer", 2), {}},
+    {"rotr", 2, Signature::shift, Takes::integer, by("rotr_integer", 2), {}},
+    {"sign", 1, Signature::same, Takes::number, by("sign_integer", 2), by("sign_f32", 2)},
+    {"clamp", 3, Signature::same, Takes::number, by("clamp_number", 2), by("clamp_number", 2)},
+    {"mod", 2, Signature::same, Takes::number, by("mod_integer", 8), by("mod_f32", 64)},
+    on_floats("copysign", 2, "copysign_f32", 2),
+    on_floats("fract", 1, "fract_f32", 2),
+    on_floats("mix", 3, "mix_f32", 2),
+    on_floats("step", 2, "step_f32", 2),
+    on_floats("smoothstep", 3, "smoothstep_f32", 8),
+    on_floats("is_nan", 1, "is_nan_f32", 1, Signature::predicate),
+    on_floats("is_finite", 1, "is_finite_f32", 1, Signature::predicate),
+
+    on_floats("sin", 1, "sin_f32", 16),
+    on_floats("cos", 1, "cos_f32", 16),
+    on_floats("exp", 1, "exp_f32", 16),
+    on_floats("exp2", 1, "exp2_f32", 16),
+    on_floats("log", 1, "log_f32", 16),
+    on_floats("log2", 1, "log2_f32", 16),
+    on_floats("log10", 1, "log10_f32", 16),
+    on_floats("hypot", 2, "hypot_f32", 16),
+    on_floats("tan", 1, "tan_f32", 32),
+    on_floats("asin", 1, "asin_f32", 32),
+    on_floats("acos", 1, "acos_f32", 32),
+    on_floats("atan", 1, "atan_f32", 32),
+    on_floats("atan2", 2, "atan2_f32", 32),
+    on_floats("sinh", 1, "sinh_f32", 32),
+    on_floats("cosh", 1, "cosh_f32", 32),
+    on_floats("tanh", 1, "tanh_f32", 32),
+    on_floats("asinh", 1, "asinh_f32", 32),
+    on_floats("acosh", 1, "acosh_f32", 32),
+    on_floats("atanh", 1, "atanh_f32", 32),
+    on_floats("expm1", 1, "expm1_f32", 32),
+    on_floats("log1p", 1, "log1p_f32", 32),
+    on_floats("cbrt", 1, "cbrt_f32", 32),
+    on_floats("erf", 1, "erf_f32", 32),
+    on_floats("pow", 2, "pow_f32", 64),
+
+    intrinsic("raw_bits", Signature::to_bits, Takes::real),
+    intrinsic("raw_float", Signature::from_bits, Takes::integer),
+    intrinsic("rarely", Signature::rarely, Takes::bits),
+};
+
+constexpr BuiltinConstant constants[] = {
+    {"PI", std::numbers::pi_v<float>},
+    {"TAU", 2 * std::numbers::pi_v<float>},
+    {"E", std::numbers::e_v<float>},
+    {"INF", std::numeric_limits<float>::infinity()},
+    {"NAN", std::numeric_limits<float>::quiet_NaN()},
+};
+
+}  // namespace
+
+std::span<const Builtin> builtins() { return table; }
+std::span<const BuiltinConstant> builtin_constants() { return constants; }
+
+const Builtin* find_function(std::string_view name) {
+  const Builtin* found = std::ranges::find(table, name, &Builtin::name);
+  return found == std::end(table) ? nullptr : found;
+}
+
+const Builtin& find_operator(std::string_view symbol, unsigned arity) {
+  const Builtin* found = std::ranges::find_if(
+      table, [&](const Builtin& row) { return row.arity == arity && row.name == symbol; });
+  ensure(found != std::end(table), "the parser knows an operator that the table does not");
+  return *found;
+}
+
+const Builtin& cast_to(ir::Type type) { return find_operator(name(type), 1); }
+
+}  // namespace bridle::lang

@@ -1,0 +1,19 @@
+// From the typed tree to checked IR. Helpers are inlined here, and work is counted here, where the source's
+// form is still known. Each function throws Mistake.
+#pragma once
+
+#include "ir/kernel.hpp"
+#include "lang/library.hpp"
+#include "lang/typed.hpp"
+
+namespace bridle::lang {
+
+/// Fills in the code, arguments and sites of a kernel whose declarations are already there.
+void lower_entry(const typed::Function& entry, Library& library, ir::Kernel& kernel);
+
+/// The kernel's entry yields the constant.
+ir::Kernel lower_constant(const typed::Function& value, Library& library);
+
+ir::Function lower_library_function(const typed::Function& function, Library& library);
+
+}  // namespace bridle::lang

@@ -1,0 +1,65 @@
+#include "lang/token_cursor.hpp"
+
+#include "lang/suggest.hpp"
+
+#include <fmt/core.h>
+
+namespace bridle::lang {
+
+syntax::Word TokenCursor::take() {
+  last_ = next_;
+  next_ = lexer_.next();
+  return {last_.text, last_.span};
+}
+
+bool TokenCursor::accept(std::string_view spelling) {
+  if (!next_.is(spelling)) return false;
+  take();
+  return true;
+}
+
+void TokenCursor::expect(std::string_view spelling, std::string_view fix) {
+  if (!accept(spelling)) unexpected(quoted(spelling), fix);
+}
+
+void TokenCursor::expect_closing(std::string_view spelling, const syntax::Word& opening) {
+  if (at_end()) {
+    throw Mistake{opening.span, fmt::format("this `{}` is never closed", opening.text),
+                  fmt::format("add `{}`", spelling)};
+  }
+  expect(spelling);
+}
+
+syntax::Word TokenCursor::expect_name(std::string_view what) {
+  if (next_.kind != Token::Kind::name) {
+    unexpected(what, next_.kind == Token::Kind::keyword ? "that word is reserved: choose another" : "");
+  }
+  return take();
+}
+
+void TokenCursor::expect_statement_end() {
+  if (next_.starts_line || next_.is(";") || next_.is("}") || last_.is("}") || at_end()) return;
+  const bool after_type = last_.kind == Token::Kind::name && next_.kind == Token::Kind::name;
+  unexpected("the end of the statement", after_type ? "a variable is declared with `let name = value`" : "");
+}
+
+void TokenCursor::skip_semicolons() {
+  while (next_.is(";")) take();
+}
+
+void TokenCursor::unexpected(std::string_view wanted, std::string_view fix) const {
+  if (at_end()) {
+    throw Mistake{{last_.span.end, last_.span.end},
+                  fmt::format("expected {}, but the source ends", wanted),
+                  std::string(fix)};
+  }
+  if (next_.is("struct") || next_.is("match") || next_.is("use")) {
+    throw Mistake{next_.span,
+                  fmt::format("`{}` is reserved, and this version of Bridle does not have it", next_.text)};
+  }
+  const std::string foreign = foreign_word_fix(next_.text);
+  throw Mistake{next_.span, fmt::format("expected {}, but found {}", wanted, quoted(next_.text)),
+                foreign.empty() ? std::string(fix) : foreign};
+}
+
+}  // namespace bridle::lang

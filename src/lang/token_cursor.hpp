@@ -1,0 +1,42 @@
+// The parser's view of the tokens: one of lookahead, and what a line end means where it stands.
+#pragma once
+
+#include "lang/lexer.hpp"
+#include "lang/syntax.hpp"
+
+#include <string>
+#include <string_view>
+
+namespace bridle::lang {
+
+class TokenCursor {
+ public:
+  explicit TokenCursor(std::string_view text) : lexer_(text), next_(lexer_.next()) {}
+
+  const Token& next() const { return next_; }
+  const Token& last() const { return last_; }
+  bool at_end() const { return next_.kind == Token::Kind::end; }
+
+  /// Whether the next token can go on with the expression before it.
+  bool continues() const { return in_brackets || !next_.starts_line; }
+
+  syntax::Word take();
+  bool accept(std::string_view spelling);
+  void expect(std::string_view spelling, std::string_view fix = {});
+  /// As expect, but at the end of the source it points at what was opened.
+  void expect_closing(std::string_view spelling, const syntax::Word& opening);
+  syntax::Word expect_name(std::string_view what);
+  void expect_statement_end();
+  void skip_semicolons();
+
+  [[noreturn]] void unexpected(std::string_view wanted, std::string_view fix = {}) const;
+
+  bool in_brackets = false;
+
+ private:
+  Lexer lexer_;
+  Token next_;
+  Token last_;
+};
+
+}  // namespace bridle::lang

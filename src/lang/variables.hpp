@@ -1,0 +1,50 @@
+// Turns assignments into SSA values while branches and loops are built.
+#pragma once
+
+#include "ir/builder.hpp"
+#include "lang/operand.hpp"
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <utility>
+#include <vector>
+
+namespace bridle::lang {
+
+using Variable = std::uint32_t;
+
+class Variables {
+ public:
+  explicit Variables(ir::Builder& builder) : builder_(builder) {}
+
+  /// Variables form a stack. Gives the first of `count` new ones, which have no value.
+  Variable push(std::size_t count = 1);
+  void pop_from(Variable first) { current_.resize(first); }
+
+  Operand get(Variable variable) const { return current_[variable]; }
+  void set(Variable variable, Operand operand);
+
+  /// Builds a branch, and merges what its arms give and assign.
+  Operand branch(const Operand& condition, const std::function<Operand()>& if_true,
+                 const std::function<Operand()>& if_false, bool rare = false);
+
+  /// Builds a loop. `changed` must hold each variable from before it that `turn` assigns.
+  void loop(std::vector<Variable> changed, const std::function<void()>& turn);
+  /// Only directly in a loop's turn.
+  void exit_if(ir::Value condition);
+
+ private:
+  struct Arm;
+  class Merger;
+
+  Arm build(const std::function<Operand()>& arm);
+  ir::Values values_of(const std::vector<Variable>& variables) const;
+
+  ir::Builder& builder_;
+  std::vector<Operand> current_;
+  std::vector<std::map<Variable, Operand>> before_arms_;  // For each open arm: what it overwrote.
+  std::vector<std::vector<Variable>> carried_;            // For each open loop.
+};
+
+}  // namespace bridle::lang

@@ -1,0 +1,1 @@
+bridle_layer(passes bridle_analysis)

@@ -1,0 +1,82 @@
+// A value is *hidden* if no compiler can know it. Float arithmetic is given at least one hidden operand,
+// which makes its result hidden too. Constants and floats made from integers are not, and neither is a choice
+// among them.
+#include "passes/passes.hpp"
+
+#include <algorithm>
+#include <span>
+#include <utility>
+
+namespace bridle::passes {
+namespace {
+
+using ir::Instruction;
+using ir::Op;
+using ir::Value;
+
+class Hider {
+ public:
+  explicit Hider(ir::Function& function) : function_(function) {
+    for (const ir::ValueInfo& value : function.values) hidden_.push_back(value.is_static && !value.constant);
+  }
+
+  void visit(ir::Region& region, bool is_turn) {
+    std::vector<Instruction> code;
+    for (Instruction& instruction : region.code) {
+      visit(instruction, code);
+      code.push_back(std::move(instruction));
+    }
+    if (is_turn) hide_all(region.yields, code);
+    region.code = std::move(code);
+  }
+
+ private:
+  bool is_hidden(Value value) const { return hidden_[value.id]; }
+
+  void hide_all(std::span<Value> values, std::vector<Instruction>& code) {
+    for (Value& value : values) {
+      if (!is_float(value.type) || is_hidden(value)) continue;
+      const Value hidden{static_cast<std::uint32_t>(function_.values.size()), value.type};
+      function_.values.emplace_back();
+      hidden_.push_back(true);
+      code.push_back({Op::opaque, {std::exchange(value, hidden)}, {hidden}});
+    }
+  }
+
+  void visit(Instruction& instruction, std::vector<Instruction>& code) {
+    const Op op = instruction.op;
+    ir::Values& operands = instruction.operands;
+    if (op == Op::loop) {
+      // What enters a loop is hidden once, rather than at its uses in every turn.
+      hide_all(operands, code);
+      for (const Value param : instruction.regions[0].params) hidden_[param.id] = true;
+    }
+    for (ir::Region& region : instruction.regions) visit(region, op == Op::loop);
+    for (std::size_t k = 0; op == Op::branch && k < instruction.results.size(); ++k) {
+      hidden_[instruction.results[k].id] =
+          is_hidden(instruction.regions[0].yields[k]) && is_hidden(instruction.regions[1].yields[k]);
+    }
+    if (!is_pure(op) || !is_float(instruction.result().type)) return;
+
+    const std::uint32_t result = instruction.result().id;
+    if (op == Op::add || op == Op::sub || op == Op::mul || op == Op::div || op == Op::fma) {
+      if (!is_hidden(operands[0]) && !is_hidden(operands[1])) {
+        hide_all(std::span(operands).subspan(function_.constant(operands[1]) ? 1 : 0, 1), code);
+      }
+      hidden_[result] = true;
+    } else if (op == Op::select) {
+      hidden_[result] = is_hidden(operands[1]) && is_hidden(operands[2]);
+    } else {
+      hidden_[result] = op == Op::opaque || (is_float(operands[0].type) && is_hidden(operands[0]));
+    }
+  }
+
+  ir::Function& function_;
+  std::vector<bool> hidden_;
+};
+
+}  // namespace
+
+void hide_constants(ir::Function& function) { Hider(function).visit(function.body, false); }
+
+}  // namespace bridle::passes

@@ -1,0 +1,121 @@
+#include "passes/formula.hpp"
+#include "passes/passes.hpp"
+#include "passes/rewrite.hpp"
+
+#include <bit>
+#include <cmath>
+
+namespace bridle::passes {
+namespace {
+
+using ir::Op;
+using ir::Type;
+
+// Granlund and Montgomery's division by an invariant integer. The host works out the multiplier and the
+// shifts.
+Term divide_by_static(Term n, Term d) {
+  const Term zero = d.number(0);
+  const Term one = d.number(1);
+  const Term log = d.number(32) - (d - one).apply(Op::leading_zeros);
+  const Term wide = d.to(Type::u64);
+  const Term excess = (wide.number(1) << log.to(Type::u64)) - wide;
+  const Term multiplier = ((excess << wide.number(32)) / wide).to(Type::u32) + one;
+  const Term high = n.apply(Op::mul_hi, multiplier);
+  const Term first_shift = log.apply(Op::min, one);
+  const Term quotient = (high + ((n - high) >> first_shift)) >> (log - first_shift);
+  return quotient & d.equals(zero).pick(zero, d.pattern(all_ones(Type::u32)));
+}
+
+Term divide_unsigned(Term n, Term d) {
+  if (d.constant() && std::has_single_bit(*d.constant()))
+    return n >> d.pattern(std::countr_zero(*d.constant()));
+  if (d.is_static() && d.type() == Type::u32) return divide_by_static(n, d);
+  return d.equals(d.number(0)).pick(d.number(0), n / d.apply(Op::max, d.number(1)));
+}
+
+Term divide(Term a, Term b) {
+  if (!is_signed(a.type())) return divide_unsigned(a, b);
+  const Type magnitude = unsigned_like(a.type());
+  const Term negative = (a ^ b) >> a.number(width(a.type()) - 1);
+  return (divide_unsigned(a.abs().to(magnitude), b.abs().to(magnitude)).to(a.type()) ^ negative) - negative;
+}
+
+// Where the operands are equal or unordered the two picks differ, and the union of their bits is -0 or a NaN.
+Term float_min(Term a, Term b) {
+  return ((a < b).pick(a, b).bits() | (b < a).pick(b, a).bits()).as(a.type());
+}
+
+bool is_ordinary_constant(Term term) {
+  if (!term.constant()) return false;
+  const auto value = ir::unpack<double>(*term.to(Type::f64).constant());
+  return value != 0 && !std::isnan(value);
+}
+
+Term float_extreme(Op op, Term a, Term b) {
+  if (is_ordinary_constant(a)) std::swap(a, b);
+  if (is_ordinary_constant(b)) return (op == Op::min ? b < a : a < b).pick(b, a);
+  return op == Op::min ? float_min(a, b) : -float_min(-a, -b);
+}
+
+Term saturate(Term x, Type to) {
+  const Term zero = x.number(0);
+  const Term bound = x.number(std::ldexp(1.0, static_cast<int>(width(to)) - (is_signed(to) ? 1 : 0)));
+  const Term fits = is_signed(to) ? x.abs() < bound : (zero < x) & (x < bound);
+  Term whole = fits.pick(x, zero).to(to);
+  if (is_signed(to)) whole = (x <= -bound).pick(whole.pattern(sign_bit(to)), whole);
+  return (bound <= x).pick(whole.pattern(is_signed(to) ? sign_bit(to) - 1 : all_ones(to)), whole);
+}
+
+class Legaliser {
+ public:
+  Legaliser(ir::Builder& builder, const Target& target) : builder_(builder), target_(target) {}
+
+  std::optional<Term> replace(Op op, Type result, Term a, Term b) {
+    const Type type = a.type();
+    if (op == Op::div && is_integer(type)) return divide(a, b);
+    if (op == Op::rem) return a - divide(a, b) * b;
+    if (op == Op::abs && is_integer(type) && !is_signed(type)) return a;
+    if ((op == Op::min || op == Op::max) && is_float(type)) return float_extreme(op, a, b);
+    if (op == Op::shl || op == Op::shr) return a.apply(op, b & b.number(width(type) - 1));
+    if (op == Op::convert) return convert(a, result);
+    if (op == Op::to_bits) return a.differs_from(a).pick(a.bits().pattern(canonical_nan(type)), a.bits());
+    if (op == Op::from_bits) return result == Type::f32 ? flush(a) : a.as(result);
+    return std::nullopt;
+  }
+
+ private:
+  Term number(Type type, double value) { return {builder_, builder_.number(type, value)}; }
+
+  std::optional<Term> convert(Term value, Type to) {
+    if (to == Type::boolean) return value.differs_from(value.number(0));
+    if (value.type() == Type::boolean) return value.pick(number(to, 1), number(to, 0));
+    if (is_float(value.type()) && is_integer(to)) return saturate(value, to);
+    return std::nullopt;
+  }
+
+  Term flush(Term bits) {
+    const Term value = bits.as(Type::f32);
+    if (target_.flushes_f32) return value * value.number(1).apply(Op::opaque);
+    return (bits & bits.pattern(0x7F800000)).equals(bits.number(0)).pick(value.sign(), bits).as(Type::f32);
+  }
+
+  ir::Builder& builder_;
+  const Target& target_;
+};
+
+}  // namespace
+
+ir::Function legalise(const ir::Function& function, const Target& target) {
+  return rewrite(function,
+                 [&](ir::Builder& builder, const ir::Instruction& instruction,
+                     const ir::Values& operands) -> std::optional<ir::Values> {
+                   if (!is_computed(instruction.op)) return std::nullopt;
+                   const auto replaced =
+                       Legaliser(builder, target)
+                           .replace(instruction.op, instruction.result().type, {builder, operands.front()},
+                                    {builder, operands.back()});
+                   return replaced ? std::optional(ir::Values{replaced->value()}) : std::nullopt;
+                 });
+}
+
+}  // namespace bridle::passes

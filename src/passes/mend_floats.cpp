@@ -1,0 +1,88 @@
+// Gives the language's f32 results on a device whose own operations give others.
+#include "ir/arithmetic.hpp"
+#include "passes/formula.hpp"
+#include "passes/passes.hpp"
+#include "passes/rewrite.hpp"
+
+#include <vector>
+
+namespace bridle::passes {
+namespace {
+
+using ir::Op;
+using ir::Type;
+
+Term zero_if(Term is_tiny, Term value) { return is_tiny.pick(value.sign().as(Type::f32), value); }
+
+Term narrow(Term wide) {
+  return zero_if(wide.abs() < wide.number(ir::f32_flush_threshold), wide.to(Type::f32));
+}
+
+// A sum below 2^-126 is exact, so there is no rounding to get wrong.
+Term flush_sum(Term sum) { return zero_if(sum.abs() < sum.number(0x1p-126), sum); }
+
+// Next to 2^-126 a device may round a product to fewer than 24 bits. Twice the product is clear of that.
+Term flushed_product(Term a, Term b) {
+  const Term doubled = (a + a) * b;
+  const Term product = (doubled.abs() < a.number(1)).pick(doubled * a.number(0.5), a * b);
+  return zero_if(doubled.abs() < a.number(0x1p-125), product);
+}
+
+// The product is exact in f64. The sum is rounded to odd, which makes the second rounding harmless.
+Term fused(Term a, Term b, Term c) {
+  const Term product = a.to(Type::f64) * b.to(Type::f64);
+  const Term addend = c.to(Type::f64);
+  const Term sum = product + addend;
+  const Term addend_in_sum = sum - product;
+  const Term lost = (product - (sum - addend_in_sum)) + (addend - addend_in_sum);
+  const Term bits = sum.bits();
+  const Term overshot = (bits ^ lost.bits()) >> bits.number(63);
+  return narrow((sum.number(0) < lost.abs()).pick((bits - overshot) | bits.number(1), bits).as(Type::f64));
+}
+
+// Adding 2^23 leaves no room for a fraction.
+Term to_whole(Op op, Term x) {
+  const Term big = x.number(0x1p23);
+  const Term one = x.number(1);
+  const Term size = x.abs();
+  Term whole = (size + big).apply(Op::opaque) - big;
+  if (op != Op::round) {
+    const Term down = (size < whole).pick(whole - one, whole);
+    const Term up = (whole < size).pick(whole + one, whole);
+    const Term negative = x < x.number(0);
+    whole = op == Op::trunc ? down : op == Op::floor ? negative.pick(up, down) : negative.pick(down, up);
+  }
+  return (size < big).pick((whole.bits() | x.sign()).as(Type::f32), x);
+}
+
+// Hidden, or a compiler might see that an exact f32 operation would do, which this device does not have.
+Term widened(Term value) { return value.to(Type::f64).apply(Op::opaque); }
+
+std::optional<Term> mend(Op op, const std::vector<Term>& x, const Target& target) {
+  const bool flushes = target.flushes_f32;
+  if ((op == Op::add || op == Op::sub) && !flushes) return flush_sum(x[0].apply(op, x[1]));
+  if (op == Op::mul && !flushes) return flushed_product(x[0], x[1]);
+  if (op == Op::div && !(flushes && target.exact_divide)) return narrow(widened(x[0]) / widened(x[1]));
+  if (op == Op::sqrt && !target.exact_root) return widened(x[0]).apply(Op::sqrt).to(Type::f32);
+  if (op == Op::fma && !(flushes && target.fused_fma)) return fused(x[0], x[1], x[2]);
+  const bool rounds = op == Op::floor || op == Op::ceil || op == Op::trunc || op == Op::round;
+  if (rounds && !target.exact_rounding) return to_whole(op, x[0]);
+  return std::nullopt;
+}
+
+}  // namespace
+
+ir::Function mend_floats(const ir::Function& function, const Target& target) {
+  return rewrite(function,
+                 [&](ir::Builder& builder, const ir::Instruction& instruction,
+                     const ir::Values& operands) -> std::optional<ir::Values> {
+                   if (info(instruction.op).kind != ir::Kind::arithmetic || operands[0].type != Type::f32)
+                     return std::nullopt;
+                   std::vector<Term> terms;
+                   for (const ir::Value operand : operands) terms.emplace_back(builder, operand);
+                   const std::optional<Term> mended = mend(instruction.op, terms, target);
+                   return mended ? std::optional(ir::Values{mended->value()}) : std::nullopt;
+                 });
+}
+
+}  // namespace bridle::passes

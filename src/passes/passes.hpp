@@ -1,0 +1,35 @@
+// The steps of prepare(), in its order. None changes what a kernel computes, counts or faults on.
+#pragma once
+
+#include "passes/prepare.hpp"
+
+#include <cstdint>
+#include <vector>
+
+namespace bridle::passes {
+
+/// Inlines the body's calls. The prologue keeps its own, which the host evaluates.
+ir::Function inline_calls(const ir::Function& function, const ir::Library& library);
+
+/// Turns reads into bounds checks and loads, and stored values into their bits.
+ir::Function guard_memory(const ir::Function& function, const ir::Kernel& kernel,
+                          const std::vector<bool>& covered);
+
+/// Whether simplify may use what a branch or an exit has just tested. After legalise it must not: the
+/// operands that make an op safe have to stay so in the lanes that are idle.
+enum class Conditions : std::uint8_t { learned, ignored };
+
+/// Merges twins and counts, applies exact identities, and turns small branches into selects.
+ir::Function simplify(const ir::Function& function, Conditions conditions);
+
+void remove_dead_code(ir::Function& function);
+
+/// Spells out the number rules where hardware has others, or none: division, shifts, casts, min, max and NaN.
+ir::Function legalise(const ir::Function& function, const Target& target);
+
+ir::Function mend_floats(const ir::Function& function, const Target& target);
+
+/// Makes sure that a device's compiler can fold no float arithmetic, which it would do without flushing.
+void hide_constants(ir::Function& function);
+
+}  // namespace bridle::passes

@@ -1,0 +1,1 @@
+bridle_layer(plan bridle_base)

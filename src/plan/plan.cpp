@@ -1,0 +1,48 @@
+#include "plan/plan.hpp"
+
+#include "base/failure.hpp"
+
+#include <charconv>
+
+namespace bridle::plan {
+namespace {
+
+// The interpreter does about this much in the time that LLVM takes over a small kernel.
+constexpr std::uint64_t ops_worth_interpreting = std::uint64_t{1} << 22;
+
+Device parse(std::string_view request) {
+  if (request == "interp") return {Device::Kind::interp};
+  if (request == "cpu") return {Device::Kind::cpu};
+  if (request == "gpu") return {Device::Kind::gpu};
+  if (constexpr std::string_view prefix = "gpu:"; request.starts_with(prefix)) {
+    std::size_t index = 0;
+    const auto [stop, error] =
+        std::from_chars(request.data() + prefix.size(), request.data() + request.size(), index);
+    if (error == std::errc{} && stop == request.data() + request.size()) return {Device::Kind::gpu, index};
+  }
+  fail(Status::bad_input, "`{}` is not a device: the choices are auto, interp, cpu, gpu and gpu:N", request);
+}
+
+}  // namespace
+
+std::string Device::name() const {
+  if (kind == Kind::gpu) return fmt::format("gpu:{}", index.value_or(0));
+  return kind == Kind::cpu ? "cpu" : "interp";
+}
+
+Choice choose_device(std::string_view request, const Facts& facts) {
+  const Device interp{Device::Kind::interp};
+  const Device cpu{Device::Kind::cpu};
+  if (request != "auto") return {parse(request), "the caller chose it"};
+  if (!facts.cpu_can_run) return {interp, "there can be no native code for this kernel"};
+  if (facts.cpu_code_ready) return {cpu, "the kernel's native code is ready"};
+  if (!facts.worst_case) return {cpu, "the job's size is not known, and only a small job is interpreted"};
+  if (*facts.worst_case <= ops_worth_interpreting) {
+    return {interp, fmt::format("a worst case of {} ops is at most {}, too little to repay compiling",
+                                *facts.worst_case, ops_worth_interpreting)};
+  }
+  return {cpu, fmt::format("a worst case of {} ops is past {}, enough to repay compiling", *facts.worst_case,
+                           ops_worth_interpreting)};
+}
+
+}  // namespace bridle::plan

@@ -1,0 +1,34 @@
+// Chooses how a job runs, from plain facts and with no effects.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace bridle::plan {
+
+struct Device {
+  enum class Kind : std::uint8_t { interp, cpu, gpu };
+  Kind kind;
+  std::optional<std::size_t> index;  ///< Of a GPU, if one was named.
+
+  std::string name() const;
+};
+
+struct Facts {
+  std::optional<std::uint64_t> worst_case;  ///< Of the whole job, if it is known.
+  bool cpu_can_run = true;  ///< This build has the cpu device, and the kernel is not too large for it.
+  bool cpu_code_ready = false;
+};
+
+struct Choice {
+  Device device;
+  std::string reason;
+};
+
+/// `request` is RunOptions::device. Throws `bad_input` if it names no device.
+Choice choose_device(std::string_view request, const Facts& facts);
+
+}  // namespace bridle::plan

@@ -1,0 +1,111 @@
+// Array::converted: any layout and type in, packed values out.
+#include <bridle/array.hpp>
+
+#include "base/failure.hpp"
+#include "base/float_mode.hpp"
+#include "runtime/views.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <cstring>
+#include <limits>
+#include <utility>
+
+namespace bridle {
+namespace {
+
+// Values pass through the widest type of their kind, this many at a time, so that each type needs one reader
+// and one writer rather than a loop for each pair.
+constexpr std::int64_t chunk = 512;
+
+template <class Visit>
+void with_type(DataType type, Visit visit) {
+  switch (type) {
+    case DataType::boolean: return visit(bool{});
+    case DataType::i8: return visit(std::int8_t{});
+    case DataType::u8: return visit(std::uint8_t{});
+    case DataType::i16: return visit(std::int16_t{});
+    case DataType::u16: return visit(std::uint16_t{});
+    case DataType::i32: return visit(std::int32_t{});
+    case DataType::u32: return visit(std::uint32_t{});
+    case DataType::i64: return visit(std::int64_t{});
+    case DataType::u64: return visit(std::uint64_t{});
+    case DataType::f16: return visit(_Float16{});
+    case DataType::f32: return visit(float{});
+    case DataType::f64: return visit(double{});
+  }
+}
+
+template <class T>
+using Widest = std::conditional_t<!std::is_integral_v<T>, double,
+                                  std::conditional_t<std::is_same_v<T, std::uint64_t>, T, std::int64_t>>;
+
+template <class T>
+Widest<T> read(const std::byte* at, bool byte_swapped) {
+  std::array<std::byte, sizeof(T)> bytes;
+  std::memcpy(bytes.data(), at, sizeof(T));
+  if (byte_swapped) std::ranges::reverse(bytes);
+  if constexpr (std::is_same_v<T, bool>) {
+    return bytes[0] != std::byte{0};
+  } else {
+    return static_cast<Widest<T>>(std::bit_cast<T>(bytes));
+  }
+}
+
+template <class T, class Wide>
+bool can_hold(Wide value) {
+  using Limits = std::numeric_limits<T>;
+  if constexpr (!std::is_integral_v<T>) {
+    return true;
+  } else if constexpr (std::is_integral_v<Wide>) {
+    return std::cmp_greater_equal(value, +Limits::min()) && std::cmp_less_equal(value, +Limits::max());
+  } else {
+    return value >= static_cast<double>(Limits::min()) && value < std::ldexp(1.0, Limits::digits) &&
+           value == std::trunc(value);
+  }
+}
+
+template <class Wide>
+void write(std::span<const Wide> values, const Array& array, std::size_t first, std::string_view label) {
+  with_type(array.type(), [&]<class T>(T) {
+    T* slots = static_cast<T*>(array.data()) + first;
+    for (std::size_t k = 0; k < values.size(); ++k) {
+      if (!can_hold<T>(values[k])) {
+        const std::string place = array.shape().empty() ? "" : fmt::format(" at index {}", first + k);
+        throw Error(
+            Status::bad_input,
+            fmt::format("{} has {}{}, which {} cannot hold exactly", label, values[k], place,
+                        name(array.type())),
+            place.empty() ? Error::Facts{} : Error::Facts{{"index", static_cast<std::int64_t>(first + k)}});
+      }
+      slots[k] = static_cast<T>(values[k]);
+    }
+  });
+}
+
+}  // namespace
+
+Array Array::converted(const ArrayView& source, DataType type, std::string_view label) {
+  const FloatMode mode;
+  runtime::validate(source, label);
+  Array array(type, source.shape);
+  std::size_t written = 0;
+  with_type(source.type, [&]<class T>(T) {
+    std::array<Widest<T>, chunk> wide;
+    runtime::for_each_row(source, [&](std::int64_t offset, std::int64_t stride, std::int64_t length) {
+      const std::byte* row = static_cast<const std::byte*>(source.data) + offset;
+      for (std::int64_t first = 0; first < length; first += chunk) {
+        const std::int64_t count = std::min(chunk, length - first);
+        for (std::int64_t k = 0; k < count; ++k)
+          wide[k] = read<T>(row + (first + k) * stride, source.byte_swapped);
+        write(std::span<const Widest<T>>(wide.data(), count), array, written, label);
+        written += count;
+      }
+    });
+  });
+  return array;
+}
+
+}  // namespace bridle
