@@ -1,0 +1,14 @@
+# Random kernels and their comparison with the interpreter. Other suites may link it: it needs no GoogleTest.
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "(_test|/main)\\.cpp$")
+add_library(bridle_generator STATIC ${sources})
+target_compile_options(bridle_generator PRIVATE -O1)
+target_link_libraries(bridle_generator PUBLIC bridle_test_support)
+
+add_executable(random_kernels main.cpp)
+set_target_properties(random_kernels PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_compile_options(random_kernels PRIVATE -O1)
+target_link_libraries(random_kernels PRIVATE bridle_generator Threads::Threads)
+add_test(NAME random_kernels COMMAND random_kernels --count 30 --jobs 2)
+
+bridle_test(generator bridle_generator)

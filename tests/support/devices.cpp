@@ -1,0 +1,34 @@
+#include "support/devices.hpp"
+
+#include <cstdlib>
+#include <sstream>
+
+namespace bridle::test {
+namespace {
+
+std::string setting(const char* name, const char* otherwise) {
+  const char* value = std::getenv(name);
+  return value != nullptr && *value != '\0' ? value : otherwise;
+}
+
+}  // namespace
+
+std::vector<std::string> device_list(const std::string& names) {
+  std::istringstream stream(names);
+  std::vector<std::string> devices;
+  for (std::string name; std::getline(stream, name, ',');) devices.push_back(name);
+  return devices;
+}
+
+std::vector<std::string> devices_under_test() {
+  return device_list(setting("BRIDLE_TEST_DEVICES", "interp,cpu,gpu"));
+}
+
+Runtime& shared_runtime() {
+  // Never destroyed: a Vulkan layer's own statics are made later, and so would be gone by then.
+  static auto* const runtime =
+      new Runtime({.validate_vulkan = setting("BRIDLE_TEST_VALIDATION", "1") != "0"});
+  return *runtime;
+}
+
+}  // namespace bridle::test

@@ -1,0 +1,22 @@
+// The devices that tests run on.
+#pragma once
+
+#include <bridle/bridle.hpp>
+
+#include <string>
+#include <vector>
+
+namespace bridle::test {
+
+/// Splits names at commas.
+std::vector<std::string> device_list(const std::string& names);
+
+/// The comma-separated names in BRIDLE_TEST_DEVICES, or else interp, cpu and gpu. They are not looked for, so
+/// a test on a missing device fails.
+std::vector<std::string> devices_under_test();
+
+/// One for the process, since opening a GPU is slow. It runs GPUs under the Vulkan validation layer unless
+/// BRIDLE_TEST_VALIDATION is 0.
+Runtime& shared_runtime();
+
+}  // namespace bridle::test

@@ -1,0 +1,42 @@
+// Runs a kernel on plain data, and gives what came of it as plain data.
+#pragma once
+
+#include "support/guarded_array.hpp"
+#include "support/values.hpp"
+
+#include <map>
+#include <optional>
+#include <string>
+
+namespace bridle::test {
+
+struct Job {
+  std::map<std::string, Values> inputs;
+  std::map<std::string, Scalar, std::less<>> params;
+  /// With a shape the outputs are guarded like the inputs; without one Bridle allocates them.
+  std::optional<Shape> shape;
+  std::optional<std::uint64_t> budget;
+  unsigned threads = 0;
+  Guard guard = Guard::after;
+};
+
+struct Outcome {
+  Status status = Status::ok;
+  std::string message;  ///< Of a failure.
+  Error::Facts facts;   ///< Likewise.
+  std::uint64_t work = 0;
+  std::map<std::string, Values> outputs;
+};
+
+/// Runs on the shared runtime. Throws std::logic_error if the run wrote outside an output, or took place on
+/// another device.
+Outcome run_job(const Kernel& kernel, const Job& job, const std::string& device);
+
+/// The first way in which two outcomes differ in what the language promises: the verdict with its facts, and
+/// for a run that succeeded, the bits and the work.
+std::optional<std::string> difference(const Outcome& expected, const Outcome& actual);
+
+/// The job in one line, without its arrays' values.
+std::string summary(const Job& job);
+
+}  // namespace bridle::test
