@@ -1,0 +1,5 @@
+find_package(SPIRV-Headers REQUIRED)
+find_package(SPIRV-Tools REQUIRED)
+
+bridle_layer(spirv bridle_ir)
+target_link_libraries(bridle_spirv PRIVATE SPIRV-Headers::SPIRV-Headers SPIRV-Tools-static)

@@ -1,0 +1,46 @@
+#include "backend/spirv/parameters.hpp"
+
+#include "backend/spirv/arithmetic.hpp"
+#include "backend/spirv/interface.hpp"
+#include "base/failure.hpp"
+
+namespace bridle::spirv {
+
+using enum spv::Op;
+using ir::Type;
+
+Parameters::Parameters(Module& module) : module_(module), pushed_(module.push_constants(pushed_words)) {
+  ensure(words_read_ == sizeof(Header) / 4, "the shader reads another header than the host writes");
+}
+
+Id Parameters::next_word() {
+  const std::uint32_t index = words_read_++;
+  const Id type = module_.type(Type::u32);
+  if (index >= pushed_words) {
+    return module_.load(type, in_ledger(sizeof(Ledger) + (index - pushed_words) * 4), 4);
+  }
+  const Id pointer = module_.pointer_type(spv::StorageClass::PushConstant, type);
+  return module_.emit(OpLoad, type, {module_.emit(OpAccessChain, pointer, {pushed_, module_.u32(index)})});
+}
+
+Id Parameters::next(Type type) {
+  Id bits = next_word();
+  if (type == Type::boolean) return module_.emit(OpINotEqual, type, {bits, module_.u32(0)});
+  if (ir::width(type) == 64) bits = join_halves(module_, bits, next_word());
+  return ir::is_float(type) ? module_.emit(OpBitcast, type, {bits}) : bits;
+}
+
+Id Parameters::in_ledger(std::size_t offset) const {
+  return module_.emit(OpIAdd, Type::u64, {ledger_, module_.u64(offset)});
+}
+
+Id Parameters::opaque(Type type, Id value) const {
+  if (ir::is_float(type)) {
+    const Type bits = ir::unsigned_like(type);
+    return module_.emit(OpBitcast, type, {opaque(bits, module_.emit(OpBitcast, bits, {value}))});
+  }
+  const Id zero = ir::width(type) == 64 ? zero_ : module_.emit(OpUConvert, type, {zero_});
+  return module_.emit(OpBitwiseXor, type, {value, zero});
+}
+
+}  // namespace bridle::spirv
