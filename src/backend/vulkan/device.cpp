@@ -1,0 +1,44 @@
+#include "backend/vulkan/device.hpp"
+
+#include "base/failure.hpp"
+
+#include <utility>
+
+namespace bridle::vulkan {
+
+Device::Device(std::shared_ptr<const Instance> instance, Adapter adapter)
+    : instance_(std::move(instance)), adapter_(std::move(adapter)) {
+  if (!adapter_.lacks.empty()) {
+    fail(Status::unsupported, "{} does not have {}, which Bridle needs", adapter_.name, adapter_.lacks);
+  }
+  const float priority = 1;
+  const VkDeviceQueueCreateInfo queue{.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
+                                      .queueFamilyIndex = adapter_.queue_family,
+                                      .queueCount = 1,
+                                      .pQueuePriorities = &priority};
+  const VkPhysicalDeviceFeatures features{.shaderFloat64 = adapter_.has_f64, .shaderInt64 = VK_TRUE};
+  const VkPhysicalDeviceVulkan12Features features12{
+      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES,
+      .storageBuffer8BitAccess = VK_TRUE,
+      .shaderBufferInt64Atomics = VK_TRUE,
+      .bufferDeviceAddress = VK_TRUE};
+  const VkDeviceCreateInfo info{.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
+                                .pNext = &features12,
+                                .queueCreateInfoCount = 1,
+                                .pQueueCreateInfos = &queue,
+                                .pEnabledFeatures = &features};
+  check(instance_->api().CreateDevice(adapter_.handle, &info, nullptr, &device_), "open " + adapter_.name);
+  api_.load(instance_->api().GetDeviceProcAddr, device_);
+  api_.GetDeviceQueue(device_, adapter_.queue_family, 0, &queue_);
+}
+
+Device::~Device() { api_.DestroyDevice(device_, nullptr); }
+
+void Device::submit(VkCommandBuffer commands, VkFence done) const {
+  const VkSubmitInfo info{
+      .sType = VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1, .pCommandBuffers = &commands};
+  const std::scoped_lock lock(queue_mutex_);
+  check(api_.QueueSubmit(queue_, 1, &info, done), "submit work");
+}
+
+}  // namespace bridle::vulkan

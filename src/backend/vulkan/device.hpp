@@ -1,0 +1,74 @@
+// A logical device with one queue, and the ownership of what is made on it.
+#pragma once
+
+#include "backend/vulkan/adapter.hpp"
+#include "backend/vulkan/instance.hpp"
+
+#include <memory>
+#include <mutex>
+#include <string_view>
+#include <type_traits>
+
+namespace bridle::vulkan {
+
+class Device;
+
+/// Destroys a Vulkan object. It keeps the device alive until then.
+template <class Handle>
+struct Destroy {
+  using Function = void (*)(VkDevice, Handle, const VkAllocationCallbacks*);
+  std::shared_ptr<const Device> device;
+  Function function = nullptr;
+
+  void operator()(Handle handle) const;
+};
+
+template <class Handle>
+using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Destroy<Handle>>;
+
+/// Thread-safe, and always owned by a shared_ptr.
+class Device : public std::enable_shared_from_this<Device> {
+ public:
+  /// Throws `unsupported` if the adapter lacks something, and `device_error`.
+  Device(std::shared_ptr<const Instance> instance, Adapter adapter);
+  ~Device();
+  Device(const Device&) = delete;
+  Device& operator=(const Device&) = delete;
+
+  const Instance& instance() const { return *instance_; }
+  const Adapter& adapter() const { return adapter_; }
+  const DeviceApi& api() const { return api_; }
+  VkDevice handle() const { return device_; }
+
+  void submit(VkCommandBuffer commands, VkFence done) const;
+
+  template <class Handle>
+  Owned<Handle> own(Handle handle, typename Destroy<Handle>::Function destroy) const {
+    return Owned<Handle>(handle, {shared_from_this(), destroy});
+  }
+
+  /// Calls one of the functions that make an object from a description.
+  template <class Info, class Handle>
+  Owned<Handle> make(VkResult (*create)(VkDevice, const Info*, const VkAllocationCallbacks*, Handle*),
+                     typename Destroy<Handle>::Function destroy, const std::type_identity_t<Info>& info,
+                     std::string_view action) const {
+    Handle handle = VK_NULL_HANDLE;
+    check(create(device_, &info, nullptr, &handle), action);
+    return own(handle, destroy);
+  }
+
+ private:
+  std::shared_ptr<const Instance> instance_;
+  Adapter adapter_;
+  VkDevice device_ = VK_NULL_HANDLE;
+  DeviceApi api_;
+  VkQueue queue_ = VK_NULL_HANDLE;
+  mutable std::mutex queue_mutex_;
+};
+
+template <class Handle>
+void Destroy<Handle>::operator()(Handle handle) const {
+  function(device->handle(), handle, nullptr);
+}
+
+}  // namespace bridle::vulkan

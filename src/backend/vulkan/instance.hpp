@@ -1,0 +1,45 @@
+// The Vulkan loader, and one instance of it.
+#pragma once
+
+#include "backend/vulkan/api.hpp"
+
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+namespace bridle::vulkan {
+
+/// Thread-safe. Its devices share it.
+class Instance {
+ public:
+  /// Throws `device_error` if there is no loader, no driver or, to `validate` with, no layer.
+  explicit Instance(bool validate);
+  ~Instance();
+  Instance(const Instance&) = delete;
+  Instance& operator=(const Instance&) = delete;
+
+  const InstanceApi& api() const { return api_; }
+  std::vector<VkPhysicalDevice> physical_devices() const;
+
+  /// Throws `device_error` if the validation layer has ever said anything.
+  void check_validation() const;
+
+ private:
+  struct CloseLibrary {
+    void operator()(void* library) const;
+  };
+
+  static VKAPI_ATTR VkBool32 VKAPI_CALL hear(VkDebugUtilsMessageSeverityFlagBitsEXT severity,
+                                             VkDebugUtilsMessageTypeFlagsEXT type,
+                                             const VkDebugUtilsMessengerCallbackDataEXT* message, void* self);
+
+  std::unique_ptr<void, CloseLibrary> loader_;
+  VkInstance instance_ = VK_NULL_HANDLE;
+  InstanceApi api_;
+  VkDebugUtilsMessengerEXT messenger_ = VK_NULL_HANDLE;
+  mutable std::mutex mutex_;
+  std::string first_complaint_;
+};
+
+}  // namespace bridle::vulkan
