@@ -20,7 +20,7 @@ class Cpu final : public backend::Backend {
  public:
   enum class Listing : std::uint8_t { llvm, assembly };
 
-  explicit Cpu(Tuning tuning = {});
+  explicit Cpu(const Tuning& tuning = {});
   ~Cpu() override;
 
   /// Throws `unsupported` for a kernel that is too large.
@@ -33,7 +33,7 @@ class Cpu final : public backend::Backend {
 
  private:
   struct State;
-  std::shared_ptr<State> state_;
+  std::unique_ptr<State> state_;
 };
 
 }  // namespace bridle::cpu

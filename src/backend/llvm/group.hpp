@@ -1,0 +1,104 @@
+// LLVM values for a whole group of elements, and masks over its lanes.
+#pragma once
+
+#include "backend/llvm/entry.hpp"
+
+#include <llvm/ADT/SmallVector.h>
+#include <llvm/IR/IRBuilder.h>
+
+namespace bridle::cpu {
+
+/// One scalar if the value is uniform; else one of the processor's own vectors for each part of the group.
+/// LLVM could split one wide vector itself, but would pack its masks into bytes and unpack them at every use.
+using Parts = llvm::SmallVector<llvm::Value*, 4>;
+
+inline bool is_uniform(const Parts& parts) { return !parts[0]->getType()->isVectorTy(); }
+
+/// Lanes in two forms: vectors for blending, and the bits of an i64 for testing and counting. What is not
+/// used is dropped.
+struct Mask {
+  Parts vectors;
+  llvm::Value* bits;
+};
+
+class Group {
+ public:
+  Group(llvm::IRBuilder<>& code, GroupShape shape) : code(code), shape(shape) {}
+
+  llvm::Type* scalar_type(ir::Type type) const;
+  llvm::Type* vector_type(llvm::Type* scalar) const {
+    return llvm::FixedVectorType::get(scalar, shape.vector_lanes);
+  }
+  llvm::Value* constant(ir::Type type, ir::Bits bits) const;
+  /// From the i64 that holds its bits.
+  llvm::Value* unpack(ir::Type type, llvm::Value* bits);
+
+  /// Between a comparison's i1 lanes and the form in which a bool is held.
+  llvm::Value* held(llvm::Value* truth);
+  llvm::Value* truth(llvm::Value* held);
+
+  template <class Make>
+  Parts each(Make make) const {
+    Parts parts;
+    for (unsigned part = 0; part < shape.vectors; ++part) parts.push_back(make(part));
+    return parts;
+  }
+
+  /// As vectors, if it is not yet.
+  Parts spread(const Parts& value);
+  /// `first` in lane 0, and one more in each lane after it.
+  Parts rising(llvm::Value* first);
+  Parts blend(const Parts& condition, const Parts& if_true, const Parts& if_false);
+
+  Mask mask(const Parts& condition);
+  /// The lanes of `within` in which the condition has this truth.
+  Mask where(const Mask& within, const Parts& condition, bool holds = true);
+  llvm::Value* any(const Mask& mask) { return code.CreateIsNotNull(mask.bits); }
+
+  /// Memory that becomes registers again, for what control flow merges.
+  Parts variable(const Parts& like);
+  Parts read(const Parts& variable);
+  void write(const Parts& variable, const Parts& value);
+  llvm::Value* stack_array(llvm::Type* type, unsigned count);
+
+  llvm::BasicBlock* new_block(const char* name);
+  /// Goes to `target` if the condition holds, and else on, in a new block.
+  void leave_if(llvm::Value* condition, llvm::BasicBlock* target, bool rarely = false);
+
+  template <class Emit>
+  void only_if(llvm::Value* condition, bool rarely, Emit emit) {
+    llvm::BasicBlock* then = new_block("then");
+    llvm::BasicBlock* after = new_block("after");
+    branch(condition, then, after, rarely);
+    code.SetInsertPoint(then);
+    emit();
+    fall_into(after);
+  }
+
+  template <class IfTrue, class IfFalse>
+  void either(llvm::Value* condition, bool rarely, IfTrue if_true, IfFalse if_false) {
+    llvm::BasicBlock* then = new_block("then");
+    llvm::BasicBlock* otherwise = new_block("else");
+    llvm::BasicBlock* after = new_block("after");
+    branch(condition, then, otherwise, rarely);
+    code.SetInsertPoint(then);
+    if_true();
+    code.CreateBr(after);
+    code.SetInsertPoint(otherwise);
+    if_false();
+    fall_into(after);
+  }
+
+  void fall_into(llvm::BasicBlock* block);
+
+  llvm::IRBuilder<>& code;
+  const GroupShape shape;
+
+ private:
+  void branch(llvm::Value* condition, llvm::BasicBlock* if_true, llvm::BasicBlock* if_false, bool rarely);
+};
+
+/// An op for which `is_computed` holds, or `opaque`.
+Parts emit_arithmetic(Group& group, const ir::Instruction& instruction, llvm::SmallVector<Parts, 3> operands);
+
+}  // namespace bridle::cpu

@@ -1,0 +1,101 @@
+#include "backend/llvm/processor.hpp"
+
+#include "backend/llvm/emit.hpp"
+#include "base/failure.hpp"
+#include "base/float_mode.hpp"
+
+#include <llvm/Analysis/TargetTransformInfo.h>
+#include <llvm/IR/LegacyPassManager.h>
+#include <llvm/IR/Module.h>
+#include <llvm/IR/Verifier.h>
+#include <llvm/MC/MCSubtargetInfo.h>
+#include <llvm/MC/TargetRegistry.h>
+#include <llvm/Support/TargetSelect.h>
+#include <llvm/Target/TargetMachine.h>
+#include <llvm/TargetParser/Host.h>
+#include <llvm/Transforms/Scalar.h>
+#include <llvm/Transforms/Utils.h>
+
+namespace bridle::cpu {
+namespace {
+
+// Past this many instructions LLVM's optimising code generator takes seconds, and its quick one is used.
+constexpr std::size_t most_optimised_instructions = 8000;
+
+const llvm::Target& native_target() {
+  static const llvm::Target* const target = [] {
+    llvm::InitializeNativeTarget();
+    llvm::InitializeNativeTargetAsmPrinter();
+    std::string error;
+    return llvm::TargetRegistry::lookupTarget(llvm::sys::getProcessTriple(), error);
+  }();
+  if (target == nullptr) fail(Status::unsupported, "LLVM has no code generator for this processor");
+  return *target;
+}
+
+}  // namespace
+
+Processor::Processor(const std::string& name)
+    : name_(name.empty() ? llvm::sys::getHostCPUName().str() : name) {
+  if (name.empty()) {
+    for (const auto& feature : llvm::sys::getHostCPUFeatures()) {
+      features_ += (features_.empty() ? "" : ",") + ((feature.second ? "+" : "-") + feature.first().str());
+    }
+  }
+  const std::unique_ptr<llvm::TargetMachine> machine = make_machine(true);
+  const bool is_x86 = machine->getTargetTriple().isX86();
+  const auto has = [&](const char* feature) {
+    return is_x86 && machine->getMCSubtargetInfo()->checkFeatures(feature);
+  };
+  const bool has_avx512 = has("+avx512f") && has("+avx512dq") && has("+avx512bw") && has("+avx512vl");
+  vector_ = {has_avx512 ? 16U : has("+avx2") ? 8U : 4U, 1, has_avx512};
+  target_ = {.flushes_f32 = FloatMode::can_flush,
+             .fused_fma = !is_x86 || has("+fma"),
+             .exact_rounding = !is_x86 || has("+sse4.1")};
+}
+
+std::unique_ptr<llvm::TargetMachine> Processor::make_machine(bool optimises) const {
+  llvm::TargetOptions options;
+  options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
+  return std::unique_ptr<llvm::TargetMachine>(native_target().createTargetMachine(
+      llvm::sys::getProcessTriple(), name_, features_, options, llvm::Reloc::PIC_, llvm::CodeModel::Small,
+      optimises ? llvm::CodeGenOptLevel::Default : llvm::CodeGenOptLevel::None));
+}
+
+std::string Processor::compile(const Blueprint& blueprint, const std::string& symbol, Output output) const {
+  const bool optimises = instruction_count(blueprint.function.body) <= most_optimised_instructions;
+  const std::unique_ptr<llvm::TargetMachine> machine = make_machine(optimises);
+  llvm::LLVMContext context;
+  context.setDiscardValueNames(output != Output::llvm);
+  llvm::Module module("kernel", context);
+  module.setTargetTriple(machine->getTargetTriple().str());
+  module.setDataLayout(machine->createDataLayout());
+  emit(blueprint, symbol, module);
+
+  llvm::SmallString<0> text;
+  llvm::raw_svector_ostream stream(text);
+  if (llvm::verifyModule(module, &stream)) broken(text.str());
+
+  // The IR is simplified already, and InstCombine's time grows badly, so few passes are wanted.
+  llvm::legacy::PassManager passes;
+  passes.add(llvm::createTargetTransformInfoWrapperPass(machine->getTargetIRAnalysis()));
+  passes.add(llvm::createPromoteMemoryToRegisterPass());
+  if (optimises) {
+    passes.add(llvm::createEarlyCSEPass());
+    passes.add(llvm::createLICMPass());
+  }
+  passes.add(llvm::createDeadCodeEliminationPass());
+  if (output != Output::llvm) {
+    const auto file =
+        output == Output::object ? llvm::CodeGenFileType::ObjectFile : llvm::CodeGenFileType::AssemblyFile;
+    ensure(!machine->addPassesToEmitFile(passes, stream, nullptr, file),
+           "LLVM cannot write code for this processor");
+  }
+  passes.run(module);
+  if (output == Output::llvm) module.print(stream, nullptr);
+  return std::string(text);
+}
+
+std::string Processor::llvm_version() { return "LLVM " LLVM_VERSION_STRING; }
+
+}  // namespace bridle::cpu
