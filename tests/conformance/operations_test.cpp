@@ -1,0 +1,81 @@
+// Each operation on edge values, with its operands from every place that has its own path through Bridle.
+#include "conformance/fixture.hpp"
+#include "conformance/grid.hpp"
+
+#include <map>
+
+namespace bridle::test {
+namespace {
+
+using Operations = Conformance;
+BRIDLE_ON_EACH_DEVICE(Operations);
+
+/// Checks every operation that takes as many operands as `sources` names; see Grid.
+void expect_all(const std::string& device, const std::string& sources, std::size_t most_literals,
+                std::size_t most_runs) {
+  std::map<std::vector<DataType>, std::vector<Operation>> by_types;
+  for (const Operation& operation : all_operations()) {
+    if (operation.takes.size() == sources.size()) by_types[operation.takes].push_back(operation);
+  }
+  for (const auto& [types, operations] : by_types) {
+    expect_operations(device, operations, edge_grid(types, sources, most_literals, most_runs));
+  }
+}
+
+TEST_P(Operations, FromArrays) {
+  for (const char* sources : {"a", "aa", "aaa"}) expect_all(device(), sources, 1, 1);
+}
+
+TEST_P(Operations, FromLiterals) {
+  for (const char* sources : {"l", "ll"}) expect_all(device(), sources, 1500, 1);
+  expect_all(device(), "lll", 300, 1);
+}
+
+TEST_P(Operations, FromParams) {
+  for (const char* sources : {"p", "pp", "ppp"}) expect_all(device(), sources, 1, 200);
+}
+
+TEST_P(Operations, FromUniformReads) {
+  for (const char* sources : {"u", "uu", "uuu"}) expect_all(device(), sources, 1, 100);
+}
+
+TEST_P(Operations, WithALiteralOnTheRight) { expect_all(device(), "al", 40, 1); }
+
+TEST_P(Operations, WithALiteralOnTheLeft) { expect_all(device(), "la", 40, 1); }
+
+TEST_P(Operations, WithOneOperandFixedForTheRun) {
+  for (const char* sources : {"ap", "pa", "au"}) expect_all(device(), sources, 1, 40);
+}
+
+TEST_P(Operations, WithThreeOperandsFromDifferentPlaces) {
+  for (const char* sources : {"all", "lap"}) expect_all(device(), sources, 8, 8);
+}
+
+// Division by a fixed divisor becomes a multiply, which goes wrong, if at all, next to the divisor's
+// multiples.
+TEST_P(Operations, DivisionNextToMultiples) {
+  for (const DataType type : {DataType::i32, DataType::u32}) {
+    std::vector<Operation> divisions;
+    for (const Operation& operation : all_operations()) {
+      const bool divides = operation.pattern == "{0} / {1}" || operation.pattern == "{0} % {1}";
+      if (divides && operation.takes[0] == type) divisions.push_back(operation);
+    }
+    std::vector<Operands> divisors;
+    std::vector<Operands> dividends;
+    for (const std::int64_t divisor :
+         {5, 6, 7, 14, 19, 100, 255, 1000, 65'537, 6'700'417, 0x3FFFFFFF, -5, -14, -64}) {
+      divisors.push_back({0, static_cast<std::uint32_t>(divisor)});
+      for (const std::int64_t end :
+           {std::int64_t{lowest}, divisor, std::int64_t{highest}, std::int64_t{0xFFFFFFFF}}) {
+        for (const int step : {-1, 0, 1})
+          dividends.push_back({static_cast<std::uint32_t>(end - end % divisor + step)});
+      }
+    }
+    expect_operations(device(), divisions, {.sources = "al", .literals = divisors, .elements = dividends});
+    expect_operations(device(), divisions, {.sources = "ap", .runs = divisors, .elements = dividends});
+    expect_operations(device(), divisions, {.sources = "au", .runs = divisors, .elements = dividends});
+  }
+}
+
+}  // namespace
+}  // namespace bridle::test
