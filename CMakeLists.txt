@@ -13,6 +13,7 @@ find_package(fmt REQUIRED)
 find_package(Threads REQUIRED)
 
 add_subdirectory(src)
+add_subdirectory(cli)
 
 if(BRIDLE_TESTS)
   enable_testing()

@@ -1,0 +1,15 @@
+// Converting a mapped array without holding both it and its copy.
+#pragma once
+
+#include <bridle/bridle.hpp>
+
+#include <string_view>
+
+#include "input_file.hpp"
+
+namespace bridle::cli {
+
+/// `Array::converted` for a view of `file` from `view_npy`, done a piece at a time.
+Array convert_in_pieces(const MappedFile& file, const ArrayView& view, DataType type, std::string_view label);
+
+}  // namespace bridle::cli

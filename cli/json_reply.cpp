@@ -1,0 +1,124 @@
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+
+#include "reply.hpp"
+#include "values.hpp"
+
+namespace bridle::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr std::size_t max_listed_values = 1000;
+
+/// `Json::dump`, but for floats, whose digits it does not always keep to the fewest.
+std::string dump(const Json& json) {
+  if (json.is_number_float()) return float_text(json.get<double>());
+  if (json.is_primitive()) return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+  std::string members;
+  for (const auto& member : json.items()) {
+    if (!members.empty()) members += ", ";
+    if (json.is_object()) members += dump(member.key()) + ": ";
+    members += dump(member.value());
+  }
+  return json.is_object() ? "{" + members + "}" : "[" + members + "]";
+}
+
+/// JSON has no word for `nan` or `inf`, so they stay strings. An f32 becomes the double with the same digits.
+Json value_json(const Array& array, std::size_t index) {
+  const std::string text = value_text(array, index);
+  return Json::accept(text) ? Json::parse(text) : Json(text);
+}
+
+Json result_json(const Result& result) {
+  Json json = {{"type", name(result.array.type())}, {"shape", result.array.shape()}};
+  if (result.file) {
+    json["file"] = *result.file;
+    return json;
+  }
+  Json& values = json["values"] = Json::array();
+  const std::size_t count = std::min(result.array.size(), max_listed_values);
+  for (std::size_t index = 0; index < count; ++index) values.push_back(value_json(result.array, index));
+  json["abridged"] = count < result.array.size();
+  return json;
+}
+
+Json plan_json(const Plan& plan) {
+  return {{"device", {{"choice", plan.device.choice}, {"reason", plan.device.reason}}}};
+}
+
+Json or_null(const std::optional<std::uint64_t>& figure) { return figure ? Json(*figure) : Json(); }
+
+void add_fields(Json& json, const Ran& ran) {
+  const Report& report = ran.report;
+  json["work"] = report.work;
+  json["elements"] = report.elements;
+  json["device"] = report.device;
+  json["seconds"] = {{"read", ran.read_seconds},
+                     {"open", report.seconds.open},
+                     {"compile", report.seconds.compile},
+                     {"upload", report.seconds.upload},
+                     {"run", report.seconds.run},
+                     {"device", report.seconds.device},
+                     {"download", report.seconds.download},
+                     {"write", ran.write_seconds}};
+  json["batches"] = Json::array();
+  for (const Batch& batch : report.batches) {
+    json["batches"].push_back({{"first", batch.first}, {"elements", batch.elements}, {"bytes", batch.bytes}});
+  }
+  json["plan"] = plan_json(report.plan);
+  json["results"] = Json::object();
+  for (const Result& result : ran.results) json["results"][result.name] = result_json(result);
+  json["warnings"] = ran.warnings;
+}
+
+void add_fields(Json& json, const Estimate& estimate) {
+  json["elements"] = or_null(estimate.elements);
+  json["element_worst_case"] = or_null(estimate.element_worst_case);
+  json["worst_case"] = or_null(estimate.worst_case);
+  json["missing"] = estimate.missing;
+  json["default_limits"] = Json::array();
+  for (const Estimate::DefaultLimit& loop : estimate.default_limits) {
+    json["default_limits"].push_back({{"line", loop.line}, {"column", loop.column}, {"limit", loop.turns}});
+  }
+}
+
+void add_fields(Json& json, const Plan& plan) { json["plan"] = plan_json(plan); }
+
+void add_fields(Json& json, const std::vector<DeviceInfo>& devices) {
+  json["devices"] = Json::array();
+  for (const DeviceInfo& device : devices) {
+    json["devices"].push_back({{"device", device.device},
+                               {"name", device.name},
+                               {"kind", device.kind},
+                               {"driver", device.driver},
+                               {"problem", device.problem.empty() ? Json() : Json(device.problem)},
+                               {"findings", device.findings}});
+  }
+}
+
+void add_fields(Json& json, const Text& text) { json[text.field] = text.text; }
+
+void add_fields(Json& json, const Error& error) {
+  json["status"] = name(error.status());
+  json["message"] = error.what();
+  for (const auto& fact : error.facts()) {
+    std::visit([&](const auto& value) { json.emplace(fact.first, value); }, fact.second);
+  }
+}
+
+void add_fields(Json& json, const Cancelled&) {
+  json["status"] = "cancelled";
+  json["message"] = Cancelled::message;
+}
+
+}  // namespace
+
+std::string as_json(const Reply& reply) {
+  Json json = {{"status", "ok"}};
+  std::visit([&](const auto& alternative) { add_fields(json, alternative); }, reply);
+  return dump(json) + "\n";
+}
+
+}  // namespace bridle::cli

@@ -1,0 +1,136 @@
+#include "picture.hpp"
+
+#include <png.h>
+
+#include <cmath>
+#include <csetjmp>
+#include <exception>
+#include <new>
+#include <span>
+#include <vector>
+
+#include "refuse.hpp"
+#include "values.hpp"
+
+namespace bridle::cli {
+namespace {
+
+/// Readers built on libpng refuse a longer side.
+constexpr std::int64_t max_side = 1'000'000;
+
+template <class T>
+std::uint64_t to_samples(const T* values, std::span<png_byte> samples) {
+  std::uint64_t clipped = 0;
+  for (png_byte& sample : samples) {
+    const double rounded = std::rint(static_cast<double>(*values++));
+    sample = rounded > 255 ? 255 : rounded >= 0 ? static_cast<png_byte>(rounded) : 0;
+    clipped += sample != rounded;
+  }
+  return clipped;
+}
+
+/// libpng leaves by longjmp when it fails, so no exception may cross it and no destructor may be skipped.
+class Encoder {
+ public:
+  explicit Encoder(OutputFile& file)
+      : file_(file),
+        png_(png_create_write_struct(PNG_LIBPNG_VER_STRING, this, on_error, on_warning)),
+        info_(png_create_info_struct(png_)) {
+    if (!info_) {
+      png_destroy_write_struct(&png_, nullptr);
+      throw std::bad_alloc();
+    }
+    png_set_write_fn(png_, this, on_write, [](png_structp) {});
+  }
+  Encoder(const Encoder&) = delete;
+  Encoder& operator=(const Encoder&) = delete;
+  ~Encoder() { png_destroy_write_struct(&png_, &info_); }
+
+  void begin(png_uint_32 rows, png_uint_32 columns, std::size_t channels) {
+    static constexpr int colour_types[] = {PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA, PNG_COLOR_TYPE_RGB,
+                                           PNG_COLOR_TYPE_RGB_ALPHA};
+    guarded([&] {
+      png_set_IHDR(png_, info_, columns, rows, 8, colour_types[channels - 1], PNG_INTERLACE_NONE,
+                   PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+      png_write_info(png_, info_);
+    });
+  }
+
+  void add_row(const png_byte* samples) {
+    guarded([&] { png_write_row(png_, samples); });
+  }
+
+  void end() {
+    guarded([&] { png_write_end(png_, nullptr); });
+  }
+
+ private:
+  template <class Step>
+  void guarded(const Step& step) {
+    if (setjmp(png_jmpbuf(png_))) std::rethrow_exception(failure_);
+    step();
+  }
+
+  static void on_write(png_structp png, png_bytep bytes, std::size_t count) {
+    auto& self = *static_cast<Encoder*>(png_get_io_ptr(png));
+    try {
+      self.file_.write({reinterpret_cast<const char*>(bytes), count});
+    } catch (...) {
+      self.failure_ = std::current_exception();
+    }
+    if (self.failure_) png_longjmp(png, 1);
+  }
+
+  static void on_error(png_structp png, png_const_charp message) {
+    auto& self = *static_cast<Encoder*>(png_get_error_ptr(png));
+    self.failure_ = std::make_exception_ptr(
+        Error(Status::io_error, fmt::format("cannot write '{}': {}", self.file_.path(), message)));
+    png_longjmp(png, 1);
+  }
+
+  static void on_warning(png_structp, png_const_charp) {}
+
+  OutputFile& file_;
+  std::exception_ptr failure_;
+  png_structp png_;
+  png_infop info_;
+};
+
+}  // namespace
+
+bool is_picture(const Shape& shape) {
+  const auto within = [&](std::size_t axis, std::int64_t most) {
+    return shape[axis] >= 1 && shape[axis] <= most;
+  };
+  return (shape.size() == 2 || (shape.size() == 3 && within(2, 4))) && within(0, max_side) &&
+         within(1, max_side);
+}
+
+void require_picture(const Shape& shape, std::string_view path) {
+  if (is_picture(shape)) return;
+  refuse(
+      "'{}' cannot hold the shape {}: a PNG is ROWSxCOLUMNS or ROWSxCOLUMNSxCHANNELS, with sides of 1 to {} "
+      "and 1 to 4 channels",
+      path, shape_text(shape), max_side);
+}
+
+std::uint64_t write_png(const Array& array, OutputFile& file) {
+  const Shape& shape = array.shape();
+  require_picture(shape, file.path());
+  const auto channels = static_cast<std::size_t>(shape.size() == 3 ? shape[2] : 1);
+  std::vector<png_byte> row(static_cast<std::size_t>(shape[1]) * channels);
+  std::uint64_t clipped = 0;
+
+  Encoder encoder(file);
+  encoder.begin(static_cast<png_uint_32>(shape[0]), static_cast<png_uint_32>(shape[1]), channels);
+  for (std::size_t first = 0; first < array.size(); first += row.size()) {
+    clipped += with_type(array.type(), [&]<class T>(T) {
+      return to_samples(static_cast<const T*>(array.data()) + first, row);
+    });
+    encoder.add_row(row.data());
+  }
+  encoder.end();
+  return clipped;
+}
+
+}  // namespace bridle::cli

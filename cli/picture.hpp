@@ -1,0 +1,22 @@
+// Arrays as PNG files.
+#pragma once
+
+#include <bridle/bridle.hpp>
+
+#include <cstdint>
+#include <string_view>
+
+#include "output_files.hpp"
+
+namespace bridle::cli {
+
+/// Whether this is rows x columns, or rows x columns x 1 to 4 channels, of a size that a PNG can have.
+bool is_picture(const Shape& shape);
+
+/// Throws `bad_input`, which names `path`, unless `is_picture(shape)`.
+void require_picture(const Shape& shape, std::string_view path);
+
+/// Rounds each sample and saturates it to 0..255. Returns how many were clipped; a NaN is, to 0.
+std::uint64_t write_png(const Array& array, OutputFile& file);
+
+}  // namespace bridle::cli

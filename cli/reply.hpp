@@ -1,0 +1,51 @@
+// What a command has to say, as plain data, and the two ways to say it.
+#pragma once
+
+#include <bridle/bridle.hpp>
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace bridle::cli {
+
+struct Result {
+  std::string name;
+  Array array;
+  std::optional<std::string> file;  ///< Without one, the values go into the reply.
+};
+
+struct Ran {
+  Report report;
+  double read_seconds = 0;
+  double write_seconds = 0;
+  std::vector<Result> results;  ///< In the order of the source.
+  std::vector<std::string> warnings;
+};
+
+/// A reply that is one piece of text: the help, the version or a stage.
+struct Text {
+  std::string field;  ///< Its name in JSON.
+  std::string text;
+};
+
+/// The process was told to stop.
+struct Cancelled {
+  static constexpr const char* message = "interrupted; no output was written";
+};
+
+using Reply = std::variant<Ran, Estimate, Plan, std::vector<DeviceInfo>, Text, Error, Cancelled>;
+
+/// For standard output and standard error.
+struct Streams {
+  std::string out;
+  std::string err;
+};
+
+Streams as_text(const Reply& reply);
+
+/// One object on one line. Bytes that are not UTF-8 become U+FFFD.
+std::string as_json(const Reply& reply);
+
+}  // namespace bridle::cli
