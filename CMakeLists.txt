@@ -14,6 +14,7 @@ find_package(Threads REQUIRED)
 
 add_subdirectory(src)
 add_subdirectory(cli)
+add_subdirectory(bench EXCLUDE_FROM_ALL)
 
 if(BRIDLE_TESTS)
   enable_testing()

@@ -1,0 +1,142 @@
+// Times the benchmark kernels on the `cpu` device beside ISPC.   cpu_bench [KERNEL]...
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <cstdio>
+#include <cstring>
+#include <fstream>
+#include <iterator>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "workloads.hpp"
+
+namespace bridle::bench {
+namespace {
+
+constexpr int rounds = 11;
+
+/// One way to compute a workload's output.
+struct Contender {
+  std::string_view name;
+  std::function<void()> run;
+  double strays = 0;
+  std::vector<double> seconds;
+};
+
+/// Medians, in nanoseconds for each element.
+struct Figures {
+  double peer;
+  double one_thread;
+  double two_threads;
+};
+
+std::string read_kernel(std::string_view name) {
+  const std::string path = fmt::format("{}/{}.bridle", BRIDLE_KERNEL_DIR, name);
+  std::ifstream file(path);
+  if (!file) throw std::runtime_error("cannot read " + path);
+  return {std::istreambuf_iterator<char>(file), {}};
+}
+
+Arguments bind(const Kernel& kernel, const Workload& work) {
+  Arguments arguments;
+  for (const Declaration& declared : kernel.declarations()) {
+    if (declared.kind == Declaration::Kind::input) {
+      const Array& next = work.inputs.at(arguments.inputs.size());
+      arguments.inputs[declared.name] = next.view();
+    } else if (declared.kind == Declaration::Kind::output) {
+      arguments.outputs[declared.name] = {work.output.data(), work.output.type(), work.output.shape()};
+    }
+  }
+  return arguments;
+}
+
+/// Also warms up: it touches the output, compiles the kernel and starts the threads.
+void verify(const Contender& contender, const Workload& work, const std::vector<double>& expected) {
+  std::memset(work.output.data(), 0xFF, work.output.size() * size_of(work.output.type()));
+  contender.run();
+  const Array results = Array::converted(work.output.view(), DataType::f64);
+  const std::span<const double> got = results.values<double>();
+  std::size_t wrong = 0;
+  for (std::size_t i = 0; i < got.size(); ++i) wrong += !(std::abs(got[i] - expected[i]) <= work.tolerance);
+  if (static_cast<double>(wrong) > contender.strays * static_cast<double>(got.size())) {
+    throw std::runtime_error(fmt::format("{} got {} of {} results wrong", contender.name, wrong, got.size()));
+  }
+}
+
+Figures measure(Runtime& runtime, const Benchmark& benchmark) {
+  const Workload work = benchmark.make();
+  const Kernel kernel = runtime.compile(read_kernel(benchmark.name), benchmark.name);
+  const Arguments arguments = bind(kernel, work);
+  const auto on_threads = [&](unsigned threads) {
+    return [&, threads] { runtime.run(kernel, arguments, {.device = "cpu", .threads = threads}); };
+  };
+  Contender contenders[] = {{"ISPC", work.run_peer, work.peer_strays},
+                            {"Bridle on one thread", on_threads(1)},
+                            {"Bridle on two threads", on_threads(2)}};
+
+  std::vector<double> expected(work.output.size());
+  for (std::size_t i = 0; i < expected.size(); ++i) expected[i] = work.reference(i);
+  for (const Contender& contender : contenders) verify(contender, work, expected);
+
+  // Taking turns spreads the machine's moods evenly.
+  for (int round = 0; round < rounds; ++round) {
+    for (Contender& contender : contenders) {
+      const auto start = std::chrono::steady_clock::now();
+      contender.run();
+      contender.seconds.push_back(
+          std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+    }
+  }
+  const auto median = [&](Contender& contender) {
+    std::ranges::sort(contender.seconds);
+    return contender.seconds[rounds / 2] * 1e9 / static_cast<double>(work.output.size());
+  };
+  return {median(contenders[0]), median(contenders[1]), median(contenders[2])};
+}
+
+std::vector<Benchmark> choose(std::span<char* const> names) {
+  if (names.empty()) return {benchmarks().begin(), benchmarks().end()};
+  std::vector<Benchmark> chosen;
+  for (const std::string_view name : names) {
+    const auto found = std::ranges::find(benchmarks(), name, &Benchmark::name);
+    if (found == benchmarks().end()) {
+      std::string known;
+      for (const Benchmark& benchmark : benchmarks()) known += fmt::format(" {}", benchmark.name);
+      throw std::runtime_error(fmt::format("there is no benchmark '{}'; choose from{}", name, known));
+    }
+    chosen.push_back(*found);
+  }
+  return chosen;
+}
+
+void report(const std::vector<Benchmark>& chosen) {
+  Runtime runtime;
+  fmt::print("ns per element, median of {} runs; ISPC is {} on one thread\n", rounds, BRIDLE_ISPC_TARGET);
+  fmt::print("{:<14}{:>10}{:>10}{:>13}{:>11}{:>10}\n", "kernel", "ISPC", "Bridle", "Bridle/ISPC", "2 threads",
+             "speed-up");
+  double product = 1;
+  for (const Benchmark& benchmark : chosen) {
+    fmt::print("{:<14}", benchmark.name);
+    std::fflush(stdout);
+    const auto [peer, one, two] = measure(runtime, benchmark);
+    fmt::print("{:>10.3f}{:>10.3f}{:>13.2f}{:>11.3f}{:>10.2f}\n", peer, one, one / peer, two, one / two);
+    product *= one / peer;
+  }
+  fmt::print("{:<34}{:>13.2f}\n", "geometric mean",
+             std::pow(product, 1 / static_cast<double>(chosen.size())));
+}
+
+}  // namespace
+}  // namespace bridle::bench
+
+int main(int argc, char** argv) try {
+  bridle::bench::report(bridle::bench::choose({argv + 1, argv + argc}));
+  return 0;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "\nerror: %s\n", error.what());
+  return 1;
+}
