@@ -63,6 +63,10 @@ class Hider {
       if (!is_hidden(operands[0]) && !is_hidden(operands[1])) {
         hide_all(std::span(operands).subspan(function_.constant(operands[1]) ? 1 : 0, 1), code);
       }
+      // A driver may drop `+ 0.0` even when told to keep signed zeros, though it turns -0 into +0.
+      for (Value& operand : operands) {
+        if (function_.constant(operand) == 0U) hide_all(std::span(&operand, 1), code);
+      }
       hidden_[result] = true;
     } else if (op == Op::select) {
       hidden_[result] = is_hidden(operands[1]) && is_hidden(operands[2]);
