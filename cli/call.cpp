@@ -59,10 +59,10 @@ std::vector<Binding> parse_bindings(const std::vector<std::string>& words, std::
   for (const std::string& word : words) {
     const std::size_t equals = word.find('=');
     if (equals == std::string::npos || equals == 0 || equals + 1 == word.size()) {
-      refuse("'{}' is not of the form {}", word, form);
+      refuse("`{}` is not of the form {}", word, form);
     }
     bindings.push_back({word.substr(0, equals), word.substr(equals + 1)});
-    if (!seen.insert(bindings.back().name).second) refuse("'{}' is given twice", bindings.back().name);
+    if (!seen.insert(bindings.back().name).second) refuse("`{}` is given twice", bindings.back().name);
   }
   return bindings;
 }
@@ -72,13 +72,13 @@ Stage parse_stage(std::string_view word) {
   if (word == "llvm") return Stage::llvm;
   if (word == "asm") return Stage::assembly;
   if (word == "spirv") return Stage::spirv;
-  refuse("--emit takes ir, llvm, asm or spirv, not '{}'", word);
+  refuse("--emit takes ir, llvm, asm or spirv, not `{}`", word);
 }
 
 Call job_call(Command command, const CLI::App& parsed, const Words& words) {
   for (const std::string& word : words.given) {
     if (word.ends_with(".bridle") && word.find('=') == std::string::npos) {
-      throw Error(Status::unsupported, fmt::format("'{}' is a second kernel, and a call takes one", word));
+      throw Error(Status::unsupported, fmt::format("`{}` is a second kernel, and a call takes one", word));
     }
   }
   Call call{.command = command, .kernel = words.kernel};
@@ -128,18 +128,18 @@ Call parse_call(std::span<char* const> argv) {
   } catch (const CLI::CallForVersion&) {
     return {.command = Command::version};
   } catch (const CLI::ExtrasError&) {
-    refuse("'{}' is not a known {}; see 'bridle {}--help'", app.remaining(true).at(0),
+    refuse("`{}` is not a known {}; see `bridle {}--help`", app.remaining(true).at(0),
            app.get_subcommands().empty() ? "command" : "option",
            app.get_subcommands().empty() ? "" : app.get_subcommands()[0]->get_name() + " ");
   } catch (const CLI::ParseError& error) {
-    refuse("{}; see 'bridle --help'", error.what());
+    refuse("{}; see `bridle --help`", error.what());
   }
 
   if (run->parsed()) return job_call(Command::run, *run, words);
   if (check->parsed()) return job_call(Command::check, *check, words);
   if (explain->parsed()) return job_call(Command::explain, *explain, words);
   if (devices->parsed()) return {.command = Command::devices};
-  refuse("a command is needed: run, check, explain or devices; see 'bridle --help'");
+  refuse("a command is needed: run, check, explain or devices; see `bridle --help`");
 }
 
 }  // namespace bridle::cli

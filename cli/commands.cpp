@@ -35,7 +35,7 @@ void write_result(const Array& array, Format format, OutputFile& file, std::vect
     case Format::npy: return write_npy(array, file);
     case Format::png:
       if (const std::uint64_t clipped = write_png(array, file)) {
-        warnings.push_back(fmt::format("{} of the {} samples in '{}' were clipped to 0..255", clipped,
+        warnings.push_back(fmt::format("{} of the {} samples in `{}` were clipped to 0..255", clipped,
                                        array.size(), file.path()));
       }
       return;

@@ -45,7 +45,7 @@ std::string read_source(const std::string& path) {
     if (count < 0) fail_on_file("read", path, errno);
     source.append(chunk.data(), static_cast<std::size_t>(count));
     if (source.size() > max_source_bytes)
-      refuse("'{}' is over {} MiB, too long for a kernel", path, max_source_bytes >> 20);
+      refuse("`{}` is over {} MiB, too long for a kernel", path, max_source_bytes >> 20);
   }
   return source;
 }
@@ -55,7 +55,7 @@ MappedFile::MappedFile(std::string path) : path_(std::move(path)) {
   struct stat facts{};
   if (::fstat(file.descriptor, &facts) != 0) fail_on_file("read", path_, errno);
   if (S_ISDIR(facts.st_mode)) fail_on_file("read", path_, EISDIR);
-  if (!S_ISREG(facts.st_mode)) refuse("cannot read '{}': it is not a regular file", path_);
+  if (!S_ISREG(facts.st_mode)) refuse("cannot read `{}`: it is not a regular file", path_);
   size_ = static_cast<std::size_t>(facts.st_size);
   if (size_ == 0) return;
   data_ = ::mmap(nullptr, size_, PROT_READ, MAP_PRIVATE, file.descriptor, 0);

@@ -21,7 +21,7 @@ Format format_of(const std::string& path) {
   if (extension == ".npy") return Format::npy;
   if (extension == ".png") return Format::png;
   throw Error(extension == ".csv" || extension == ".tsv" ? Status::unsupported : Status::bad_input,
-              fmt::format("cannot write '{}': an output's file must end in .npy or .png", path));
+              fmt::format("cannot write `{}`: an output's file must end in .npy or .png", path));
 }
 
 }  // namespace
@@ -42,7 +42,7 @@ const Declaration& Job::declaration(const std::string& name) const {
     if (declared.name == name) return declared;
     known += (known.empty() ? "" : ", ") + declared.name;
   }
-  refuse("the kernel has no '{}'; it declares {}", name, known.empty() ? "nothing" : known);
+  refuse("the kernel has no `{}`; it declares {}", name, known.empty() ? "nothing" : known);
 }
 
 void Job::bind(const Binding& given) {
@@ -52,18 +52,18 @@ void Job::bind(const Binding& given) {
       arguments_.inputs[given.name] = view_npy(files_.try_emplace(given.name, given.text).first->second);
       return;
     case Kind::param: arguments_.params[given.name] = parse_param(declared, given.text); return;
-    case Kind::output: refuse("'{0}' is an output; write it with -o {0}={1}", given.name, given.text);
+    case Kind::output: refuse("`{0}` is an output; write it with -o {0}={1}", given.name, given.text);
   }
 }
 
 void Job::direct(const Binding& output) {
   if (declaration(output.name).kind != Kind::output)
-    refuse("-o takes an output, and '{}' is not one", output.name);
+    refuse("-o takes an output, and `{}` is not one", output.name);
   const Format format = format_of(output.text);
   const std::filesystem::path file = resolve_destination(output.text);
   for (const auto& [other, destination] : destinations_) {
     if (resolve_destination(destination.path) == file) {
-      refuse("'{}' and '{}' would both be written to '{}'", other, output.name, output.text);
+      refuse("`{}` and `{}` would both be written to `{}`", other, output.name, output.text);
     }
   }
   destinations_[output.name] = {output.text, format};
@@ -89,7 +89,7 @@ void Job::convert_inputs() {
     if (view.type == type && view.strides.empty() && !view.byte_swapped && aligned) continue;
     const MappedFile& file = files_.at(name);
     copies_.push_back(
-        convert_in_pieces(file, view, type, fmt::format("the input '{}' in '{}'", name, file.path())));
+        convert_in_pieces(file, view, type, fmt::format("the input `{}` in `{}`", name, file.path())));
     view = copies_.back().view();
     files_.erase(name);
   }

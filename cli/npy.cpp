@@ -41,7 +41,7 @@ class HeaderParser {
       const std::string_view key = quoted();
       expect(":");
       if (key == "descr") {
-        if (next_is("[")) refuse("'{}' holds records, and an input takes plain numbers or bools", path_);
+        if (next_is("[")) refuse("`{}` holds records, and an input takes plain numbers or bools", path_);
         descr = quoted();
       } else if (key == "fortran_order") {
         fortran_order = boolean();
@@ -59,7 +59,7 @@ class HeaderParser {
   }
 
  private:
-  [[noreturn]] void damaged() const { refuse("'{}' has a damaged .npy header", path_); }
+  [[noreturn]] void damaged() const { refuse("`{}` has a damaged .npy header", path_); }
 
   void skip_space() { rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t\r\n"), rest_.size())); }
 
@@ -117,20 +117,20 @@ class HeaderParser {
   const std::string extension = extension_of(file.path());
   if (extension == ".png" || extension == ".csv" || extension == ".tsv") {
     throw Error(Status::unsupported,
-                fmt::format("cannot read '{}': an input must be a .npy file", file.path()));
+                fmt::format("cannot read `{}`: an input must be a .npy file", file.path()));
   }
-  if (file.bytes().empty()) refuse("'{}' is empty", file.path());
-  if (magic.starts_with(file.bytes())) refuse("'{}' is cut short inside its header", file.path());
+  if (file.bytes().empty()) refuse("`{}` is empty", file.path());
+  if (magic.starts_with(file.bytes())) refuse("`{}` is cut short inside its header", file.path());
   if (file.bytes().starts_with("PK")) {
-    refuse("'{}' is an archive, not a .npy file; save the array with numpy.save", file.path());
+    refuse("`{}` is an archive, not a .npy file; save the array with numpy.save", file.path());
   }
-  refuse("'{}' is not a .npy file", file.path());
+  refuse("`{}` is not a .npy file", file.path());
 }
 
 /// Takes the magic, the version and the header off the front of `rest`, and returns the header's text.
 std::string_view take_header(std::string_view& rest, std::string_view path) {
   const auto take = [&](std::size_t count) {
-    if (count > rest.size()) refuse("'{}' is cut short inside its header", path);
+    if (count > rest.size()) refuse("`{}` is cut short inside its header", path);
     const std::string_view taken = rest.substr(0, count);
     rest.remove_prefix(count);
     return taken;
@@ -145,7 +145,7 @@ std::string_view take_header(std::string_view& rest, std::string_view path) {
   const std::size_t major = take_number(1);
   const std::size_t minor = take_number(1);
   if (major < 1 || major > 3 || minor != 0) {
-    refuse("'{}' is .npy version {}.{}, and only 1.0, 2.0 and 3.0 are known", path, major, minor);
+    refuse("`{}` is .npy version {}.{}, and only 1.0, 2.0 and 3.0 are known", path, major, minor);
   }
   return take(take_number(major == 1 ? 2 : 4));
 }
@@ -155,7 +155,7 @@ void set_type(ArrayView& view, std::string_view descr, std::string_view path) {
   if (code.find_first_of("<>|=") == 0) code.remove_prefix(1);
   const auto* found = std::ranges::find(type_codes, code);
   if (found == std::end(type_codes)) {
-    refuse("'{}' holds the type '{}', and an input takes bools, integers or floats of up to 64 bits", path,
+    refuse("`{}` holds the type `{}`, and an input takes bools, integers or floats of up to 64 bits", path,
            descr.substr(0, 32));
   }
   view.type = static_cast<DataType>(found - std::begin(type_codes));
@@ -181,9 +181,9 @@ ArrayView view_npy(const MappedFile& file) {
   set_type(view, header.descr, file.path());
   const std::optional<std::int64_t> count = value_count(view.shape);
   const std::size_t present = rest.size() / size_of(view.type);
-  if (!count) refuse("'{}' claims the impossible shape {}", file.path(), shape_text(view.shape));
+  if (!count) refuse("`{}` claims the impossible shape {}", file.path(), shape_text(view.shape));
   if (std::cmp_greater(*count, present)) {
-    refuse("'{}' is cut short: it holds {} of its {} values", file.path(), present, *count);
+    refuse("`{}` is cut short: it holds {} of its {} values", file.path(), present, *count);
   }
   const auto long_axes = std::ranges::count_if(view.shape, [](std::int64_t length) { return length > 1; });
   if (header.fortran_order && *count > 0 && long_axes > 1) set_fortran_strides(view);

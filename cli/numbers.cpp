@@ -86,7 +86,7 @@ Scalar parse_as(const Declaration& param, std::string_view text) {
   if constexpr (std::is_same_v<T, Byte>) {
     if (plain == "true" || plain == "1") return true;
     if (plain == "false" || plain == "0") return false;
-    refuse("the param '{}' takes true or false, not '{}'", param.name, text);
+    refuse("the param `{}` takes true or false, not `{}`", param.name, text);
   } else if constexpr (std::is_floating_point_v<T>) {
     // Reading an f32 as a double first would round it twice.
     char* end = nullptr;
@@ -94,16 +94,16 @@ Scalar parse_as(const Declaration& param, std::string_view text) {
     const double value =
         std::is_same_v<T, float> ? std::strtof(plain.c_str(), &end) : std::strtod(plain.c_str(), &end);
     if (end == plain.c_str() || *end != '\0')
-      refuse("the param '{}' takes a number, not '{}'", param.name, text);
+      refuse("the param `{}` takes a number, not `{}`", param.name, text);
     if (errno == ERANGE && std::isinf(value)) {
-      refuse("'{}' is too large for the {} param '{}'", text, name(param.type), param.name);
+      refuse("`{}` is too large for the {} param `{}`", text, name(param.type), param.name);
     }
     return value;
   } else {
     using Limits = std::numeric_limits<T>;
     const auto value = read_integer(plain);
     if (value && std::in_range<T>(*value)) return *value;
-    refuse("the {} param '{}' takes a whole number from {} to {}, not '{}'", name(param.type), param.name,
+    refuse("the {} param `{}` takes a whole number from {} to {}, not `{}`", name(param.type), param.name,
            Limits::min(), Limits::max(), text);
   }
 }
@@ -114,7 +114,7 @@ std::uint64_t parse_count(std::string_view option, std::string_view text, std::u
                           std::uint64_t most) {
   const auto count = read_whole(normalised(text));
   if (!count || *count < least || *count > most) {
-    refuse("{} takes a whole number from {} to {}, not '{}'", option, least, most, text);
+    refuse("{} takes a whole number from {} to {}, not `{}`", option, least, most, text);
   }
   return *count;
 }
@@ -126,7 +126,7 @@ Shape parse_shape(std::string_view text) {
     const std::size_t end = std::min(plain.find('x', start), plain.size());
     const auto length = read_whole(std::string_view(plain).substr(start, end - start));
     if (!length || *length > max_signed) {
-      refuse("--shape takes whole numbers below 2^63, as in 1000, 1e9 or 1080x1920, not '{}'", text);
+      refuse("--shape takes whole numbers below 2^63, as in 1000, 1e9 or 1080x1920, not `{}`", text);
     }
     shape.push_back(static_cast<std::int64_t>(*length));
     start = end + 1;

@@ -41,7 +41,7 @@ OutputFile::OutputFile(std::string path) : path_(std::move(path)), destination_(
   replaces_ = ::stat(destination_.c_str(), &old) == 0;
   if (replaces_) {
     if (S_ISDIR(old.st_mode)) fail_on_file("write", path_, EISDIR);
-    if (!S_ISREG(old.st_mode)) refuse("cannot write '{}': it is not a regular file", path_);
+    if (!S_ISREG(old.st_mode)) refuse("cannot write `{}`: it is not a regular file", path_);
     if (::access(destination_.c_str(), W_OK) != 0) fail_on_file("write", path_, errno);
   }
   const mode_t mode = replaces_ ? old.st_mode & ACCESSPERMS : DEFFILEMODE;

@@ -84,7 +84,7 @@ class Encoder {
   static void on_error(png_structp png, png_const_charp message) {
     auto& self = *static_cast<Encoder*>(png_get_error_ptr(png));
     self.failure_ = std::make_exception_ptr(
-        Error(Status::io_error, fmt::format("cannot write '{}': {}", self.file_.path(), message)));
+        Error(Status::io_error, fmt::format("cannot write `{}`: {}", self.file_.path(), message)));
     png_longjmp(png, 1);
   }
 
@@ -109,7 +109,7 @@ bool is_picture(const Shape& shape) {
 void require_picture(const Shape& shape, std::string_view path) {
   if (is_picture(shape)) return;
   refuse(
-      "'{}' cannot hold the shape {}: a PNG is ROWSxCOLUMNS or ROWSxCOLUMNSxCHANNELS, with sides of 1 to {} "
+      "`{}` cannot hold the shape {}: a PNG is ROWSxCOLUMNS or ROWSxCOLUMNSxCHANNELS, with sides of 1 to {} "
       "and 1 to 4 channels",
       path, shape_text(shape), max_side);
 }

@@ -36,7 +36,7 @@ constexpr Status status_of_errno(int code) {
 
 [[noreturn]] inline void fail_on_file(std::string_view verb, std::string_view path, int code) {
   throw Error(status_of_errno(code),
-              fmt::format("cannot {} '{}': {}", verb, path, std::generic_category().message(code)));
+              fmt::format("cannot {} `{}`: {}", verb, path, std::generic_category().message(code)));
 }
 
 }  // namespace bridle::cli
