@@ -1,0 +1,1 @@
+bridle_test(api bridle Threads::Threads)

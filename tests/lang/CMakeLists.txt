@@ -1,0 +1,1 @@
+bridle_test(lang bridle_lang bridle_analysis)

@@ -1,0 +1,87 @@
+#include "lang/helpers.hpp"
+
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+namespace bridle::test {
+namespace {
+
+using testing::HasSubstr;
+
+std::string verdict(const std::string& source, const Limits& limits = {}) {
+  const std::optional<Error> error = refusal_of(source, limits);
+  return error ? error->what() : "accepted";
+}
+
+// Helper k calls helper k - 1 so many times.
+std::string tower(int height, int calls) {
+  std::string source = "fn g0(x) { x + 1 }\n";
+  for (int k = 1; k <= height; ++k) {
+    source += fmt::format("fn g{}(x) {{ {}x{} }}\n", k, repeated(fmt::format("g{}(", k - 1), calls),
+                          repeated(")", calls));
+  }
+  return source;
+}
+
+TEST(Limits, OnTheSource) {
+  const std::string source = kernel_with("");
+  EXPECT_EQ(verdict(source, {.source_bytes = source.size()}), "accepted");
+  EXPECT_THAT(verdict(source, {.source_bytes = source.size() - 1}), HasSubstr("bytes"));
+}
+
+TEST(Limits, OnNesting) {
+  const std::string source = kernel_with("o[i] = ((1))");
+  EXPECT_EQ(verdict(source, {.nesting = 3}), "accepted");
+  EXPECT_THAT(verdict(source, {.nesting = 2}), HasSubstr("nested more than 2 deep"));
+}
+
+TEST(Limits, NoKindOfNestingOverflowsTheStack) {
+  for (const char* opening :
+       {"(", "-", "{", "abs(", "a[", "if ", "while ", "if true {} else ", "loop limit ", "{ return "}) {
+    const std::string body = repeated(
+        std::string_view(opening).starts_with("while") || std::string_view(opening).starts_with("loop")
+            ? opening + std::string("{")
+            : opening,
+        100'000);
+    EXPECT_THAT(verdict(kernel_with(body)), HasSubstr("nested more than 256 deep")) << opening;
+  }
+  EXPECT_THAT(verdict(tower(50'000, 1) + kernel_with("o[i] = g50000(i)")),
+              HasSubstr("nested more than 256 deep"));
+  EXPECT_EQ(verdict(tower(250, 1) + kernel_with("o[i] = g250(i)")), "accepted");
+}
+
+TEST(Limits, LengthIsNotNesting) {
+  EXPECT_EQ(verdict(kernel_with("o[i] = i" + repeated(" + i", 50'000))), "accepted");
+  EXPECT_EQ(verdict(kernel_with("o[i] = 0" + repeated(" + (1 << i)", 50'000))), "accepted");
+  EXPECT_EQ(verdict(kernel_with("o[i] = int(true" + repeated(" && i > n", 20'000) + ")")), "accepted");
+  EXPECT_EQ(verdict(kernel_with(repeated("if i == n { return }\no[i] += 1\n", 20'000))), "accepted");
+  std::string constants = "const C0 = 1\n";
+  for (int k = 20'000; k > 0; --k) constants += fmt::format("const C{} = C{} + C{}\n", k, k - 1, k - 1);
+  EXPECT_EQ(verdict(constants + kernel_with("o[i] = C20000")), "accepted");
+}
+
+TEST(Limits, OnOperationsAfterInlining) {
+  const std::string source = tower(5, 2) + kernel_with("o[i] = g5(i)");
+  EXPECT_EQ(verdict(source, {.operations = 1000}), "accepted");
+  EXPECT_THAT(verdict(source, {.operations = 32}), HasSubstr("more than 32 operations"));
+  EXPECT_THAT(verdict(tower(100, 2) + kernel_with("o[i] = g100(i)")), HasSubstr("1048576 operations"));
+  EXPECT_THAT(verdict(tower(100, 2) + "const C = g100(1)\n" + kernel_with("")),
+              HasSubstr("1048576 operations"));
+  EXPECT_EQ(verdict(tower(100, 2) + kernel_with("o[i] = g3(i)")), "accepted");
+}
+
+TEST(Limits, OnEvaluatingConstants) {
+  const auto summing = [](const char* turns) {
+    return fmt::format("const C = {{ let s = 0\n for j in 0..{0} {{ for k in 0..{0} {{ s += k }} }}\n s }}\n",
+                       turns) +
+           kernel_with("");
+  };
+  EXPECT_EQ(verdict(summing("10"), {.operations = 1000}), "accepted");
+  EXPECT_THAT(verdict(summing("10"), {.operations = 100}), HasSubstr("more than 100 operations"));
+  EXPECT_THAT(verdict(summing("2000000000")), HasSubstr("1048576 operations"));
+  EXPECT_THAT(verdict("const C = { let s = 0\n while s >= 0 { s += 1 }\n s }\n" + kernel_with("")),
+              HasSubstr("passes its limit"));
+}
+
+}  // namespace
+}  // namespace bridle::test

@@ -1,0 +1,164 @@
+#include "lang/helpers.hpp"
+
+#include <gmock/gmock.h>
+
+#include <vector>
+
+namespace bridle::test {
+namespace {
+
+using testing::HasSubstr;
+
+// A `@` in the source marks where the caret must start.
+struct Case {
+  std::string source;
+  std::string message;
+  std::string fix;
+};
+
+std::string text_fact(const Error& error, const char* key) {
+  const auto found = error.facts().find(key);
+  return found == error.facts().end() ? "" : std::get<std::string>(found->second);
+}
+
+void expect_refused(const std::vector<Case>& cases, bool whole_source = false) {
+  for (const Case& each : cases) {
+    SCOPED_TRACE(each.source);
+    std::string source = whole_source ? each.source : kernel_with(each.source);
+    const std::size_t mark = source.find('@');
+    source.erase(mark, 1);
+    const std::string before = source.substr(0, mark);
+    const std::optional<Error> error = refusal_of(source);
+    if (!error) {
+      ADD_FAILURE() << "it was accepted";
+      continue;
+    }
+    EXPECT_EQ(error->status(), Status::compile_error);
+    EXPECT_THAT(error->what(), HasSubstr(each.message));
+    EXPECT_THAT(text_fact(*error, "fix"), HasSubstr(each.fix));
+    EXPECT_EQ(std::get<std::int64_t>(error->facts().at("line")), std::ranges::count(before, '\n') + 1);
+    EXPECT_EQ(std::get<std::int64_t>(error->facts().at("column")), mark - before.rfind('\n'));
+  }
+}
+
+TEST(Mistakes, InTokens) {
+  expect_refused({
+      {"o[i] = 1 @/* never", "never ends", "*/"},
+      {"o[i] = int(@1.)", "after its point", "0"},
+      {"o[i] = int(@.5)", "before its point", "0"},
+      {"o[i] = int(1.0@f)", "letters", "leave them out"},
+      {"o[i] = 2 @** 3", "no `**`", "pow"},
+      {"o[i] = true @? 1 : 2", "no `?`", "if c"},
+      {"for k in 0@..=3 {}", "no `..=`", "hi + 1"},
+      {"o[i] = 1 @\u2212 2", "U+2212", "ASCII"},
+      {"// caf@\xE9\no[i] = 1", "not UTF-8", "UTF-8"},
+      {"o[i] = @$", "`$`"},
+  });
+}
+
+TEST(Mistakes, InSyntax) {
+  expect_refused({
+      {"if 0 < i @< 3 {}", "chained", "&&"},
+      {"if i @= 3 {}", "expected `{`", "=="},
+      {"if i > 0 @and i < 3 {}", "expected `{`", "&&"},
+      {"let mut @x = 1", "expected `=`", "mut"},
+      {"float @x = 1.0", "end of the statement", "let"},
+      {"let x: @double = 1.0", "not a type", "f32"},
+      {"let @loop = 1", "a name", "reserved"},
+      {"o[i] = i\n@* 2", "a value", "end it with the operator"},
+      {"o[i] = int(a[0]@[1])", "indexed once", "a[y, x]"},
+      {"for k in range(3) @{}", "`..`", "0..n"},
+      {"o[i] = (1 + 2\n@}", "expected `)`"},
+  });
+  expect_refused({{"fn element(i) @{\n let x = 1", "never closed", "}"},
+                  {"let x = @5\nfn element(i) {}", "`input`", "const"},
+                  {"rules @2\nfn element(i) {}", "rules 1"},
+                  {"@", "no entry", "fn element(i)"},
+                  {"fn @element() {}", "indices", "element(i)"}},
+                 true);
+}
+
+TEST(Mistakes, InNames) {
+  expect_refused({
+      {"let total = 1\no[i] = @totla", "`totla` is not defined", "`total`"},
+      {"o[i] = int(@sqr(2.0))", "not defined", "`sqrt`"},
+      {"o[i] = int(@lerp(1.0, 2.0, 0.5))", "not defined", "mix"},
+      {"o[i] = int(@raw_float(1))", "not defined"},
+      {"@zzz = 1", "not defined", "let"},
+      {"{ let inner = 1 }\no[i] = @inner", "not defined"},
+      {"o[i] = @min(1)", "takes 2 arguments, not 1"},
+      {"o[i] = int(@a)", "is an array", "index"},
+      {"o[i] = @n[0]", "not an array"},
+      {"o[i] = int(@a(i))", "not a function", "[...]"},
+      {"@a[i] = 1.0", "read-only", "output"},
+      {"@n = 1", "read-only", "let"},
+      {"@i += 1", "read-only", "let"},
+      {"for k in 0..9 { @k = 0 }", "loop variable", "let"},
+      {"@break", "outside any loop"},
+      {"while { if i > 0 { @return }\n true } {}", "condition"},
+  });
+  expect_refused({{"const A = 1\nconst @A = 2\nfn element(i) {}", "declared twice"},
+                  {"fn f(x) { g(x) }\nfn g(x) { @f(x) }\nfn element(i) {}", "recursion", "loop"},
+                  {"const A = B\nconst B = @A\nfn element(i) {}", "by means of itself"},
+                  {"let p = param(i32)\nconst A = @p + 1\nfn element(i) {}", "constant cannot depend"}},
+                 true);
+}
+
+TEST(Mistakes, InTypes) {
+  expect_refused({
+      {"o[i] = @a[i]", "an i32 is needed here, and this is an f32", "`i32(...)`"},
+      {"if @i {}", "a bool is needed", "!= 0"},
+      {"o[i] = int(@u[i] + i)", "do not convert", "u32(...)"},
+      {"o[i] = int(a[@0.5])", "an index is an integer", "i32(...)"},
+      {"o[i] = int(@a[i] ^ 2)", "takes integers", "pow"},
+      {"o[i] = @true + true", "takes numbers"},
+      {"let s = 0\n@s += a[i]", "holds an integer", "0.0"},
+      {"o[i] = @2147483648", "does not fit in i32", "u32"},
+      {"o[i] = int(u[i] + @-1)", "does not fit in u32"},
+      {"o[i] = int(@1e39)", "does not fit in f32", "INF"},
+      {"o[i] = int(a[i] * (@7 / 2))", "dropping the remainder", "7.0"},
+      {"let half = @1 / 2\no[i] = int(a[i] * half)", "dropping the remainder", "1.0"},
+      {"o[i] = @if i > 0 { return } else { return }", "gives none"},
+      {"o[i] = if i > 0 { @1 }", "dropped", "else"},
+      {"o[i] = dim(a, @i)", "axis is a constant"},
+      {"return @1", "cannot return a value", "output"},
+  });
+  expect_refused(
+      {{"fn @f(x: i32) -> i32 { if x > 0 { return 1 } }\nfn element(i) {}", "without giving its value"},
+       {"fn unused(x: f32) -> i32 @{ x }\nfn element(i) {}", "an i32 is needed"}},
+      true);
+}
+
+TEST(Mistakes, ThatWouldSilentlyChangeAResult) {
+  expect_refused({
+      {"o[i] = 1\n@- n", "dropped", "operator"},
+      {"@o[i] == 1", "dropped", "`=`"},
+      {"for k in 0..3 { @k + 1 }", "dropped"},
+      {"o[@0] = 1", "own index"},
+      {"o[i] = o[@i + 0]", "own index"},
+      {"let j = i\nj = i\no[@j] = 1", "own index"},
+      {"while true limit @i {}", "static", "params"},
+      {"let m = 3\nm += 1\nloop limit @m {}", "static"},
+      {"o[i] = int(a[0, 0] + @a[0, 0, 0])", "3 indices here, and 2 elsewhere"},
+  });
+  expect_refused({{"let o = output(i32)\nfn element(y, x) { o[@x, y] = 1 }", "own index", "in order"}}, true);
+}
+
+TEST(Excerpts, PointAtTheMistakeByCharacters) {
+  const Error error = *refusal_of("fn element(i) {\r\n\t/* \u00e9 */ let x = nope + 1\r\n}");
+  EXPECT_EQ(text_fact(error, "excerpt"),
+            " /* \u00e9 */ let x = nope + 1\n"
+            "                 ^^^^");
+  EXPECT_EQ(std::get<std::int64_t>(error.facts().at("column")), 18);
+}
+
+TEST(Excerpts, AreShortAndHoldNoControlCharacters) {
+  const std::string padding(5000, ' ');
+  const std::string excerpt =
+      text_fact(*refusal_of("fn element(i) {" + padding + "/* \x1b[2J */ nope" + padding + "}"), "excerpt");
+  EXPECT_LT(excerpt.size(), 400);
+  EXPECT_THAT(excerpt, HasSubstr("/* ?[2J */ nope"));
+}
+
+}  // namespace
+}  // namespace bridle::test
