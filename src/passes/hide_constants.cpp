@@ -1,6 +1,6 @@
-// A value is *hidden* if no compiler can know it. Float arithmetic is given at least one hidden operand,
-// which makes its result hidden too. Constants and floats made from integers are not, and neither is a choice
-// among them.
+// A value is *hidden* if no compiler can know it. Each operand of float arithmetic is hidden or a constant
+// other than zero, and at least one is hidden, which makes the result hidden too. Constants and floats made
+// from integers are not, and neither is a choice among them.
 #include "passes/passes.hpp"
 
 #include <algorithm>
@@ -33,6 +33,10 @@ class Hider {
  private:
   bool is_hidden(Value value) const { return hidden_[value.id]; }
 
+  bool is_nonzero_constant(Value value) const {
+    return (function_.constant(value).value_or(0) & ~sign_bit(value.type)) != 0;
+  }
+
   void hide_all(std::span<Value> values, std::vector<Instruction>& code) {
     for (Value& value : values) {
       if (!is_float(value.type) || is_hidden(value)) continue;
@@ -60,13 +64,12 @@ class Hider {
 
     const std::uint32_t result = instruction.result().id;
     if (op == Op::add || op == Op::sub || op == Op::mul || op == Op::div || op == Op::fma) {
-      if (!is_hidden(operands[0]) && !is_hidden(operands[1])) {
-        hide_all(std::span(operands).subspan(function_.constant(operands[1]) ? 1 : 0, 1), code);
-      }
-      // A driver may drop `+ 0.0` even when told to keep signed zeros, though it turns -0 into +0.
+      // A driver may drop `+ 0.0` and `* 0.0` even when told to keep NaN and signed zeros, and it may find a
+      // zero where Bridle sees none.
       for (Value& operand : operands) {
-        if (function_.constant(operand) == 0U) hide_all(std::span(&operand, 1), code);
+        if (!is_nonzero_constant(operand)) hide_all(std::span(&operand, 1), code);
       }
+      if (!is_hidden(operands[0]) && !is_hidden(operands[1])) hide_all(std::span(operands).first(1), code);
       hidden_[result] = true;
     } else if (op == Op::select) {
       hidden_[result] = is_hidden(operands[1]) && is_hidden(operands[2]);

@@ -127,6 +127,23 @@ TEST_P(Floats, IdentitiesThatHoldOnlyForReals) {
               {.inputs = {{"a", f32_bits({0, 0x80000000, 0x7F800000, 0xFFC00001, 0xC0000000, 0x80000001})}}});
 }
 
+// A driver that finds an operand to be zero may drop the operation, even when told to keep NaN and -0.
+TEST_P(Floats, ZerosThatOnlyANativeCompilerFinds) {
+  const float n = not_a_number;
+  std::vector<Row> rows;
+  for (const std::string zero : {"f32(i - i)", "f32(u32(i) >> 31 >> 1)", "f32(i != i)", "f32(i > 1000)",
+                                 "select(i == i, 0.0, 1.0)", "from_bits(u32(i ^ i))", "floor(f32(i - i))",
+                                 "(if i == i { 0.0 } else { a[i] / 3.0 / a[0] / a[1] / a[2] })"}) {
+    rows.push_back({"a[i] * " + zero, f32s({0, -0.0F, n, n, -0.0F})});
+    rows.push_back({"a[i] + " + zero, f32s({0, 0, infinity, n, -2})});
+    rows.push_back({zero + " - a[i]", f32s({0, 0, -infinity, n, 2})});
+    rows.push_back({zero + " / a[i]", f32s({n, n, 0, n, -0.0F})});
+    rows.push_back({"fma(a[i], " + zero + ", -0.0)", f32s({0, -0.0F, n, n, -0.0F})});
+    rows.push_back({"fma(a[i], 1.0, " + zero + ")", f32s({0, 0, infinity, n, -2})});
+  }
+  expect_rows(rows, {.inputs = {{"a", f32s({0, -0.0F, infinity, n, -2})}}});
+}
+
 TEST_P(Floats, ThereIsOneNaNAndItsSignIsPlus) {
   const Values canonical = u32s({0x7FC00000, 0x7FC00000, 0x7FC00000});
   expect_rows({{"to_bits(a[i])", canonical},
