@@ -133,6 +133,7 @@ TEST_P(Floats, ZerosThatOnlyANativeCompilerFinds) {
   std::vector<Row> rows;
   for (const std::string zero : {"f32(i - i)", "f32(u32(i) >> 31 >> 1)", "f32(i != i)", "f32(i > 1000)",
                                  "select(i == i, 0.0, 1.0)", "from_bits(u32(i ^ i))", "floor(f32(i - i))",
+                                 "({ let z = 0.0; while i + 5 == i limit 4 { z -= 0.25 }; z })",
                                  "(if i == i { 0.0 } else { a[i] / 3.0 / a[0] / a[1] / a[2] })"}) {
     rows.push_back({"a[i] * " + zero, f32s({0, -0.0F, n, n, -0.0F})});
     rows.push_back({"a[i] + " + zero, f32s({0, 0, infinity, n, -2})});

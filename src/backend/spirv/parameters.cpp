@@ -40,7 +40,8 @@ Id Parameters::opaque(Type type, Id value) const {
     return module_.emit(OpBitcast, type, {opaque(bits, module_.emit(OpBitcast, bits, {value}))});
   }
   const Id zero = ir::width(type) == 64 ? zero_ : module_.emit(OpUConvert, type, {zero_});
-  return module_.emit(OpBitwiseXor, type, {value, zero});
+  // Not an exclusive or, since two of those cancel once a driver has removed what stood between them.
+  return module_.emit(OpIAdd, type, {value, zero});
 }
 
 }  // namespace bridle::spirv
