@@ -1,5 +1,6 @@
 #include "analysis/uniformity.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace bridle::analysis {
@@ -74,5 +75,11 @@ class Spreader {
 }  // namespace
 
 std::vector<Spread> find_spreads(const ir::Function& function) { return Spreader(function).run(); }
+
+bool diverges(const Instruction& loop, const std::vector<Spread>& spreads) {
+  return std::ranges::any_of(loop.regions[0].code, [&](const Instruction& each) {
+    return each.op == Op::exit_if && spreads[each.operands[0].id] != Spread::uniform;
+  });
+}
 
 }  // namespace bridle::analysis

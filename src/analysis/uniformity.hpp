@@ -18,4 +18,7 @@ enum class Spread : std::uint8_t {
 /// By value id, for native IR.
 std::vector<Spread> find_spreads(const ir::Function& function);
 
+/// Whether elements that enter a loop together may leave it in different turns.
+bool diverges(const ir::Instruction& loop, const std::vector<Spread>& spreads);
+
 }  // namespace bridle::analysis

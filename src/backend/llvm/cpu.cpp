@@ -1,5 +1,6 @@
 #include "backend/llvm/cpu.hpp"
 
+#include "analysis/uniformity.hpp"
 #include "backend/llvm/jit.hpp"
 #include "backend/llvm/processor.hpp"
 #include "backend/llvm/program.hpp"
@@ -11,15 +12,23 @@
 namespace bridle::cpu {
 namespace {
 
-// More vectors hide more latency, which a loop has most of. But they multiply the code, and LLVM's time with
-// it.
-unsigned choose_vectors(const ir::Function& function) {
-  bool has_loop = false;
-  ir::for_each_instruction(function.body,
-                           [&](const ir::Instruction& each) { has_loop |= each.op == ir::Op::loop; });
+// More vectors hide more latency. But they multiply the code, and LLVM's time with it; and in a short loop
+// that lanes leave one by one, they wait longer for the last lane and overflow 16 registers.
+unsigned choose_vectors(const ir::Function& function, const GroupShape& vector) {
+  constexpr std::size_t most_for_four = 400;
+  constexpr std::size_t most_for_two = 1200;
+  constexpr std::size_t short_loop = 40;
   const std::size_t size = instruction_count(function.body);
-  if (has_loop && size <= 400) return 4;
-  return size <= 1200 ? 2 : 1;
+  if (size > most_for_four) return size > most_for_two ? 1 : 2;
+
+  const std::vector<analysis::Spread> spreads = analysis::find_spreads(function);
+  bool has_short_divergent_loop = false;
+  ir::for_each_instruction(function.body, [&](const ir::Instruction& each) {
+    has_short_divergent_loop |= each.op == ir::Op::loop && analysis::diverges(each, spreads) &&
+                                instruction_count(each.regions[0]) <= short_loop;
+  });
+  const bool has_32_registers = vector.mask_registers;
+  return has_short_divergent_loop && !has_32_registers ? 2 : 4;
 }
 
 }  // namespace
@@ -34,7 +43,7 @@ struct Cpu::State {
                         processor.vector(),
                         variant.long_elements};
     blueprint.uniforms = ir::uniforms(blueprint.function);
-    blueprint.shape.vectors = vectors != 0 ? vectors : choose_vectors(blueprint.function);
+    blueprint.shape.vectors = vectors != 0 ? vectors : choose_vectors(blueprint.function, blueprint.shape);
     return blueprint;
   }
 

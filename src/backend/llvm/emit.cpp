@@ -9,6 +9,7 @@
 #include <llvm/IR/Module.h>
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -54,7 +55,12 @@ class Emitter {
         memory_(group_, blueprint,
                 {argument(slots), code_.CreateIsNotNull(argument(stream)), argument(fault)}),
         spreads_(analysis::find_spreads(blueprint.function)),
-        values_(blueprint.function.values.size()) {}
+        definitions_(blueprint.function.values.size()),
+        values_(blueprint.function.values.size()) {
+    ir::for_each_instruction(blueprint.function.body, [&](const Instruction& instruction) {
+      if (is_computed(instruction.op)) definitions_[instruction.result().id] = &instruction;
+    });
+  }
 
   void run() {
     for (std::size_t k = 0; k < blueprint_.uniforms.size(); ++k) {
@@ -87,7 +93,7 @@ class Emitter {
 
  private:
   struct Loop {
-    std::vector<Parts> results;
+    std::vector<std::pair<std::size_t, Parts>> results;  // Those that exits write, with their positions.
     llvm::BasicBlock* after;
     bool diverges;
   };
@@ -109,15 +115,13 @@ class Emitter {
     return variables;
   }
 
-  void write(const std::vector<Parts>& variables, const ir::Value* values) {
-    for (const Parts& variable : variables) group_.write(variable, get(*values++));
+  void write(const std::vector<Parts>& variables, const ir::Values& values) {
+    for (std::size_t k = 0; k < values.size(); ++k) group_.write(variables[k], get(values[k]));
   }
 
-  // Only in the active lanes.
-  void blend(const std::vector<Parts>& variables, const ir::Value* values) {
-    for (const Parts& variable : variables) {
-      group_.write(variable, group_.blend(active_.vectors, get(*values++), group_.read(variable)));
-    }
+  // Writes only the active lanes.
+  void blend(const Parts& variable, ir::Value value) {
+    group_.write(variable, group_.blend(active_.vectors, get(value), group_.read(variable)));
   }
 
   void define(const ir::Values& values, const std::vector<Parts>& variables) {
@@ -137,7 +141,7 @@ class Emitter {
       } else if (op == Op::count) {
         count(group_.where(active_, get(operands[0])), instruction.immediate);
       } else if (op == Op::fault) {
-        memory_.fault(group_.where(active_, get(operands[0])), instruction.immediate, get(operands[1]));
+        memory_.fault(get(operands[0]), active_, instruction.immediate, get(operands[1]));
       } else if (op == Op::store) {
         memory_.store(instruction.immediate, get(operands[0]));
       } else if (op == Op::branch) {
@@ -172,7 +176,7 @@ class Emitter {
     const std::vector<Parts> results = variables_for(instruction.results);
     const auto whole_arm = [&](std::size_t arm) {
       emit(instruction.regions[arm]);
-      write(results, instruction.regions[arm].yields.data());
+      write(results, instruction.regions[arm].yields);
     };
     if (is_uniform(instruction.operands[0])) {
       group_.either(condition[0], rare, [&] { whole_arm(0); }, [&] { whole_arm(1); });
@@ -194,20 +198,45 @@ class Emitter {
     active_ = group_.where(outer, condition, first_arm != 0);
     group_.only_if(group_.any(active_), rare, [&] {
       emit(second_region);
-      blend(results, second_region.yields.data());
+      for (std::size_t k = 0; k < results.size(); ++k) blend(results[k], second_region.yields[k]);
     });
     active_ = outer;
     define(instruction.results, results);
   }
 
+  // The param that counts the loop's turns by ones, if every exit gives it as this result.
+  std::optional<std::size_t> counter_behind(const ir::Region& turn, std::size_t result) const {
+    std::optional<ir::Value> given;
+    for (const Instruction& exit : turn.code) {
+      if (exit.op != Op::exit_if) continue;
+      if (given && *given != exit.operands[result + 1]) return std::nullopt;
+      given = exit.operands[result + 1];
+    }
+    const auto param = std::ranges::find(turn.params, *given);
+    if (param == turn.params.end() || !is_integer(param->type)) return std::nullopt;
+    const std::size_t position = param - turn.params.begin();
+    const Instruction* step = definitions_[turn.yields[position].id];
+    const bool by_one = step != nullptr && step->op == Op::add && step->operands[0] == *param &&
+                        blueprint_.function.constant(step->operands[1]) == 1U;
+    return by_one ? std::optional(position) : std::nullopt;
+  }
+
   void repeat(const Instruction& instruction) {
     const ir::Region& turn = instruction.regions[0];
-    const bool diverges = std::ranges::any_of(turn.code, [&](const Instruction& each) {
-      return each.op == Op::exit_if && !is_uniform(each.operands[0]);
-    });
-    const Loop loop{variables_for(instruction.results), group_.new_block("done"), diverges};
+    const bool diverges = analysis::diverges(instruction, spreads_);
+    const std::vector<Parts> results = variables_for(instruction.results);
+    Loop loop{.after = group_.new_block("done"), .diverges = diverges};
+    // Such a result rises with the mask in each turn, which is cheaper than a blend at each exit.
+    std::vector<Parts> counters;
+    for (std::size_t k = 0; k < results.size(); ++k) {
+      if (const auto counter = diverges ? counter_behind(turn, k) : std::nullopt) {
+        group_.write(counters.emplace_back(results[k]), get(instruction.operands[*counter]));
+      } else {
+        loop.results.emplace_back(k, results[k]);
+      }
+    }
     const std::vector<Parts> params = variables_for(turn.params);
-    write(params, instruction.operands.data());
+    write(params, instruction.operands);
     const Mask outer = active_;
     const Parts vectors = group_.variable(outer.vectors);
     const Parts bits = group_.variable({outer.bits});
@@ -218,7 +247,9 @@ class Emitter {
     define(turn.params, params);
     emit(turn, &loop);
     if (blueprint_.long_elements) watch_allowance();
-    write(params, turn.yields.data());
+    for (const Parts& counter : counters)
+      group_.write(counter, group_.increment(group_.read(counter), active_));
+    write(params, turn.yields);
     group_.write(vectors, active_.vectors);
     group_.write(bits, {active_.bits});
     code_.CreateBr(header);
@@ -226,25 +257,49 @@ class Emitter {
     loop.after->moveAfter(code_.GetInsertBlock());
     code_.SetInsertPoint(loop.after);
     active_ = outer;
-    define(instruction.results, loop.results);
+    define(instruction.results, results);
   }
 
+  void give_results(const Instruction& exit, const Loop& loop) {
+    for (const auto& [position, variable] : loop.results) {
+      const ir::Value value = exit.operands[position + 1];
+      loop.diverges ? blend(variable, value) : group_.write(variable, get(value));
+    }
+  }
+
+  // The uniform half of `while a && b` is tested apart, as a scalar.
   void exit_if(const Instruction& exit, const Loop& loop) {
-    const Parts condition = get(exit.operands[0]);
-    const ir::Value* values = exit.operands.data() + 1;
-    if (is_uniform(exit.operands[0])) {
+    ir::Value condition = exit.operands[0];
+    const auto is_made_by = [&](Op op) {
+      return definitions_[condition.id] != nullptr && definitions_[condition.id]->op == op;
+    };
+    const bool holds = !is_made_by(Op::bit_not);
+    if (!holds) condition = definitions_[condition.id]->operands[0];
+    if (is_made_by(holds ? Op::bit_or : Op::bit_and)) {
+      const ir::Values& halves = definitions_[condition.id]->operands;
+      if (is_uniform(halves[0]) != is_uniform(halves[1])) {
+        leave_where(halves[0], holds, exit, loop);
+        condition = halves[1];
+      }
+    }
+    leave_where(condition, holds, exit, loop);
+  }
+
+  void leave_where(ir::Value condition, bool holds, const Instruction& exit, const Loop& loop) {
+    if (is_uniform(condition)) {
       llvm::BasicBlock* leave = group_.new_block("leave");
-      group_.leave_if(condition[0], leave);
+      Value* truth = get(condition)[0];
+      group_.leave_if(holds ? truth : code_.CreateNot(truth), leave);
       const llvm::IRBuilderBase::InsertPointGuard stay(code_);
       code_.SetInsertPoint(leave);
-      loop.diverges ? blend(loop.results, values) : write(loop.results, values);
+      give_results(exit, loop);
       code_.CreateBr(loop.after);
       return;
     }
     // The lanes that stay are written too, which their own exits put right. So the blend need not wait for
     // the test.
-    blend(loop.results, values);
-    active_ = group_.where(active_, condition, false);
+    give_results(exit, loop);
+    active_ = group_.where(active_, get(condition), !holds);
     group_.leave_if(code_.CreateIsNull(active_.bits), loop.after);
   }
 
@@ -254,6 +309,7 @@ class Emitter {
   Group group_;
   Memory memory_;
   std::vector<Spread> spreads_;
+  std::vector<const Instruction*> definitions_;  // Of the values that the body computes.
   std::vector<Parts> values_;
   Mask active_{};
   Parts work_;

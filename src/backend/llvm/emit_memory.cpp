@@ -97,8 +97,9 @@ void Memory::store(std::size_t output, const Parts& bits) {
 }
 
 // Only a strictly lower element replaces the record, so an element's first fault stays.
-void Memory::fault(const Mask& faulting, std::uint32_t site, const Parts& detail) {
-  group_.only_if(group_.any(faulting), true, [&] {
+void Memory::fault(const Parts& condition, const Mask& active, std::uint32_t site, const Parts& detail) {
+  const Mask faulting = is_uniform(condition) ? active : group_.where(active, condition);
+  group_.only_if(is_uniform(condition) ? condition[0] : group_.any(faulting), true, [&] {
     llvm::Type* word = code_.getInt32Ty();
     const auto field = [&](std::size_t offset) {
       return code_.CreateConstGEP1_64(code_.getInt8Ty(), arguments_.fault, offset);

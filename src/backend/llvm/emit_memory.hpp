@@ -32,7 +32,7 @@ class Memory {
   Parts load(std::size_t input, const Parts& index, const Parts& valid, const Mask& active,
              bool often_consecutive);
   void store(std::size_t output, const Parts& bits);
-  void fault(const Mask& faulting, std::uint32_t site, const Parts& detail);
+  void fault(const Parts& condition, const Mask& active, std::uint32_t site, const Parts& detail);
 
  private:
   llvm::Type* stored_type(const ir::Buffer& buffer) const { return code_.getIntNTy(8 * buffer.stride()); }

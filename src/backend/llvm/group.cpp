@@ -53,8 +53,21 @@ Parts Group::blend(const Parts& condition, const Parts& if_true, const Parts& if
   return each([&](unsigned part) { return code.CreateSelect(truth(choice[part]), a[part], b[part]); });
 }
 
+Parts Group::increment(const Parts& value, const Mask& lanes) {
+  return each([&](unsigned part) {
+    return code.CreateSub(value[part], code.CreateSExt(lanes.vectors[part], value[part]->getType()));
+  });
+}
+
 Mask Group::mask(const Parts& condition) {
   if (is_uniform(condition)) return {spread(condition), code.CreateSExt(condition[0], code.getInt64Ty())};
+  const Parts vectors = each([&](unsigned part) {
+    if (shape.mask_registers) return condition[part];
+    // Unfenced, LLVM repeats the comparison, inverted, in each block that uses the mask.
+    llvm::Type* floats = vector_type(code.getFloatTy());
+    return code.CreateBitCast(code.CreateArithmeticFence(code.CreateBitCast(condition[part], floats), floats),
+                              condition[part]->getType());
+  });
   llvm::Value* bits = nullptr;
   for (unsigned part = 0; part < shape.vectors; ++part) {
     llvm::Value* lanes = code.CreateBitCast(truth(condition[part]), code.getIntNTy(shape.vector_lanes));
@@ -62,7 +75,7 @@ Mask Group::mask(const Parts& condition) {
     bits = part == 0 ? lanes
                      : code.CreateOr(bits, code.CreateShl(lanes, std::uint64_t{part} * shape.vector_lanes));
   }
-  return {condition, bits};
+  return {vectors, bits};
 }
 
 Mask Group::where(const Mask& within, const Parts& condition, bool holds) {

@@ -50,6 +50,9 @@ class Group {
   Parts rising(llvm::Value* first);
   Parts blend(const Parts& condition, const Parts& if_true, const Parts& if_false);
 
+  /// Adds one to the integers in the mask's lanes.
+  Parts increment(const Parts& value, const Mask& lanes);
+
   Mask mask(const Parts& condition);
   /// The lanes of `within` in which the condition has this truth.
   Mask where(const Mask& within, const Parts& condition, bool holds = true);
