@@ -80,7 +80,10 @@ Bits random_value(Random& random, DataType type, int edge_percent) {
 }
 
 Signature random_signature(Random& random) {
-  Signature signature{.indices = {"i"}, .outputs = {{"trace", u32}}, .may_fault = random.percent(30)};
+  Signature signature{.indices = {"i"},
+                      .outputs = {{"trace", u32}},
+                      .reads_may_fault = random.percent(22),
+                      .loops_may_fault = random.percent(20)};
   if (random.percent(30)) signature.indices = {"y", "x"};
   for (int k = 0, count = random.between(2, 5); k < count; ++k) {
     signature.inputs.push_back(random_input(random, k, signature.axes()));
@@ -117,7 +120,8 @@ Job random_job(Random& random, const Signature& signature, int elements) {
           .guard = random.pick({Guard::after, Guard::after, Guard::before})};
   for (const auto& input : signature.inputs) {
     Shape shape = random_shape(random, input, *job.shape);
-    if (signature.may_fault && random.percent(4)) shape[0] = random.pick<std::int64_t>({0, shape[0] - 1});
+    if (signature.reads_may_fault && random.percent(4))
+      shape[0] = random.pick<std::int64_t>({0, shape[0] - 1});
     job.inputs[input.name] = random_values(random, input.type, shape);
   }
   for (const auto& param : signature.params) {

@@ -50,7 +50,8 @@ struct Signature {
   std::vector<Output> outputs;  ///< The first is a u32 that hashes values as they are computed.
   /// Most kernels keep every index inside its array and every loop inside its limit, since a fault hides the
   /// bits.
-  bool may_fault = false;
+  bool reads_may_fault = false;
+  bool loops_may_fault = false;
 
   int axes() const { return static_cast<int>(indices.size()); }
 };

@@ -72,7 +72,7 @@ std::string Writer::helper() {
 }
 
 std::string Writer::entry() {
-  begin_function(random_.pick({40, 100, 160, 240}));
+  begin_function(random_.pick({20, 40, 100, 160, 240}));
   declare_index();
   Lines lines;
   for (const DataType type : {DataType::f32, DataType::i32, DataType::u32, random_type(random_)}) {

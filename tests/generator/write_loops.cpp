@@ -103,9 +103,11 @@ std::string Writer::small_number(DataType type, int most) {
   return concat({"mod(", expression(type, 1), ", ", std::to_string(most + 1), ")"});
 }
 
-// The limit of a loop that takes at most `turns`, which becomes the most that the limit allows.
+// The limit of a loop that takes at most `turns`, which becomes the most that it takes under that limit.
 std::string Writer::limit_for(int& turns) {
-  if (!risks_fault() && !risks_fault()) return " limit " + std::to_string(turns);
+  // A vast worst case gets native code that watches the budget inside each element.
+  if (random_.percent(5)) return " limit 2000000000";
+  if (!signature_.loops_may_fault || random_.percent(40)) return " limit " + std::to_string(turns);
   if (random_.percent(50)) return " limit " + std::to_string(random_.between(turns / 2, turns));
   turns = largest_count;
   return " limit " + signature_.params[0].name;

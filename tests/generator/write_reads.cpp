@@ -40,7 +40,7 @@ std::string Writer::read_near(const Signature::Input& input) {
     if (axis > 0) indices += ", ";
     if (own || (signature_.axes() > 1 && random_.percent(30))) {
       indices += at;
-    } else if (risks_fault()) {
+    } else if (risks_read()) {
       indices += random_.pick({moved, at + " + " + signature_.params[0].name, at + " * 2"});
     } else if (input.fit == Fit::padded && random_.percent(60)) {
       indices += offset(at, random_.between(1, padding));
@@ -91,7 +91,7 @@ std::string Writer::read_anywhere(const Signature::Input& input, int depth) {
 }
 
 std::string Writer::index_below(const std::string& length, int depth) {
-  if (risks_fault()) {
+  if (risks_read()) {
     if (random_.percent(40)) return expression(random_.pick({i32, u32}), depth);
     return concat({"mod(", expression(i32, depth), ", ", length, " + 1)"});
   }

@@ -97,7 +97,7 @@ class Writer {
   void declare(const Variable& variable);
   void charge(int size);
   bool has_room() const { return cost_.size < size_limit_; }
-  bool risks_fault() { return signature_.may_fault && random_.percent(12); }
+  bool risks_read() { return signature_.reads_may_fault && random_.percent(12); }
 
   // write_expressions.cpp
   std::string expression(DataType type, int depth);
