@@ -55,10 +55,10 @@ TEST_P(Work, OfAWholeKernel) {
   EXPECT_EQ(outcome.work, 3U * (1 + 2 + 2 + 2 + 1));
 }
 
-// No result is used, and the operands are static: neither changes a price.
+// No result is used, and the operands are params: neither changes a price.
 TEST_P(Work, OfEachOperation) {
   const std::pair<std::uint64_t, std::vector<const char*>> prices[] = {
-      {0, {"n", "1.5", "len(a)", "dim(a, 0)", "extent(0)", "PI", "SUM", "o[i]"}},
+      {0, {"n", "1.5", "len(a)", "dim(a, 0)", "extent(0)", "PI", "SUM", "o[i]", "i32(n)", "sqrt(SUM * 2.0)"}},
       {1, {"n + n",        "f - f",           "f * f",        "-f",      "~n",       "!b",
            "n & n",        "n | n",           "n ^ n",        "n << n",  "n >> n",   "n == n",
            "f != f",       "f < f",           "n <= n",       "n > n",   "f >= f",   "abs(n)",
@@ -204,7 +204,7 @@ TEST_P(Work, CountsPastThirtyTwoBits) {
       compile("let f = param(f32, 2.0)\nlet o = output(bool)\nfn element(i) {\n" + body + "}");
   constexpr std::int64_t elements = 700'000;
   if (device() == "interp")
-    GTEST_SKIP() << "the interpreter really computes the unused powers, which takes minutes";
+    GTEST_SKIP() << "the interpreter really computes the unused powers, which is slow";
   EXPECT_EQ(run(kernel, {.shape = Shape{elements}, .threads = 1}).work, elements * (base + 100UL * 64));
 }
 
