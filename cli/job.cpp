@@ -1,6 +1,5 @@
 #include "job.hpp"
 
-#include <algorithm>
 #include <utility>
 
 #include "convert.hpp"
@@ -9,7 +8,6 @@
 #include "output_files.hpp"
 #include "picture.hpp"
 #include "refuse.hpp"
-#include "values.hpp"
 
 namespace bridle::cli {
 namespace {
@@ -32,7 +30,8 @@ Job::Job(const Runtime& runtime, Kernel kernel, const Call& call) : kernel_(std:
   for (const Binding& output : call.outputs) direct(output);
   estimate_ = runtime.check(kernel_, arguments_);
   for (const auto& [name, destination] : destinations_) {
-    if (destination.format == Format::png) check_picture_shape(destination.path);
+    if (destination.format == Format::png && estimate_.shape)
+      require_picture(*estimate_.shape, destination.path);
   }
 }
 
@@ -67,19 +66,6 @@ void Job::direct(const Binding& output) {
     }
   }
   destinations_[output.name] = {output.text, format};
-}
-
-void Job::check_picture_shape(const std::string& path) const {
-  if (!estimate_.elements) return;
-  if (arguments_.shape) return require_picture(*arguments_.shape, path);
-
-  // The domain is then those leading axes of the first input that hold as many elements.
-  const auto first = std::ranges::find(kernel_.declarations(), Kind::input, &Declaration::kind);
-  if (first == kernel_.declarations().end() || !arguments_.inputs.contains(first->name)) return;
-  Shape shape = arguments_.inputs.at(first->name).shape;
-  while (!shape.empty() && std::cmp_not_equal(*value_count(shape), *estimate_.elements)) shape.pop_back();
-  while (shape.size() > 2 && shape.back() == 1) shape.pop_back();
-  require_picture(shape, path);
 }
 
 void Job::convert_inputs() {

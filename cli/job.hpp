@@ -40,7 +40,6 @@ class Job {
   const Declaration& declaration(const std::string& name) const;
   void bind(const Binding& given);
   void direct(const Binding& output);
-  void check_picture_shape(const std::string& path) const;
 
   Kernel kernel_;
   Arguments arguments_;

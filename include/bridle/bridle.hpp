@@ -138,6 +138,7 @@ struct Estimate {
     int column;
     std::uint64_t turns;
   };
+  std::optional<Shape> shape;  ///< Of the domain.
   std::optional<std::uint64_t> elements;
   std::optional<std::uint64_t> element_worst_case;  ///< In ops; saturates at 2^64 - 1.
   std::optional<std::uint64_t> worst_case;

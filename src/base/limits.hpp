@@ -13,6 +13,9 @@ struct Limits {
   unsigned nesting = 256;
   /// After inlining; and again for evaluating all constants.
   std::uint64_t operations = std::uint64_t{1} << 20;
+  /// Each branch and loop exit passes on the variables that it may change, which can come to the square of
+  /// the operations.
+  std::uint64_t passed_variables = std::uint64_t{1} << 22;
 };
 
 /// The most instructions, with the library's inlined, that are handed to LLVM or to a GPU's driver. Their

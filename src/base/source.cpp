@@ -36,23 +36,23 @@ Source::Source(std::string_view name, std::string_view text) : name_(name) {
   for (std::size_t k = 0; k < text.size(); ++k) {
     if (text[k] == '\r' && k + 1 < text.size() && text[k + 1] == '\n') continue;
     text_ += text[k] == '\r' ? '\n' : text[k];
+    if (text_.back() == '\n') line_starts_.push_back(text_.size());
   }
 }
 
-std::size_t Source::line_start(std::size_t offset) const {
-  return offset == 0 ? 0 : text_.rfind('\n', offset - 1) + 1;
+std::size_t Source::line_index(Span span) const {
+  return std::ranges::upper_bound(line_starts_, span.begin) - line_starts_.begin() - 1;
 }
 
 Source::Place Source::place(Span span) const {
-  const std::string_view before = std::string_view(text_).substr(0, span.begin);
-  const std::string_view on_line = before.substr(line_start(span.begin));
-  const auto characters =
-      std::ranges::count_if(on_line, [](char byte) { return !continues_character(byte); });
-  return {static_cast<int>(std::ranges::count(before, '\n')) + 1, static_cast<int>(characters) + 1};
+  const std::size_t line = line_index(span);
+  const std::string_view before = std::string_view(text_).substr(0, span.begin).substr(line_starts_[line]);
+  const auto characters = std::ranges::count_if(before, [](char byte) { return !continues_character(byte); });
+  return {static_cast<int>(line) + 1, static_cast<int>(characters) + 1};
 }
 
 std::string Source::excerpt(Span span) const {
-  const std::size_t start = line_start(span.begin);
+  const std::size_t start = line_starts_[line_index(span)];
   const std::size_t stop = std::min(text_.find('\n', span.begin), text_.size());
   std::size_t at = span.begin - std::min(span.begin - start, excerpt_reach);
   while (at > start && at < span.begin && continues_character(text_[at])) ++at;

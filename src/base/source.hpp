@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace bridle {
 
@@ -42,11 +43,12 @@ class Source {
   Error error(Status status, const Mistake& mistake, Error::Facts facts = {}) const;
 
  private:
-  std::size_t line_start(std::size_t offset) const;
+  std::size_t line_index(Span span) const;
   std::string excerpt(Span span) const;
 
   std::string name_;
   std::string text_;
+  std::vector<std::size_t> line_starts_{0};
 };
 
 /// The length of the UTF-8 character that starts `text`, or 0 if it is not valid.

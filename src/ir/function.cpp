@@ -19,10 +19,19 @@ Values uniforms(const Function& function) {
   return found;
 }
 
-std::size_t instruction_count(const Region& region) {
-  std::size_t count = 0;
-  for_each_instruction(region, [&](const Instruction&) { ++count; });
-  return count;
+std::size_t weight(const Instruction& instruction) {
+  constexpr std::size_t for_blocks = 4;
+  const Op op = instruction.op;
+  if (op == Op::read || op == Op::load) return for_blocks * instruction.operands.size();
+  if (op == Op::fault) return for_blocks;
+  if (info(op).kind != Kind::control) return 1;
+  return for_blocks + instruction.operands.size() + instruction.results.size();
+}
+
+std::size_t weight(const Region& region) {
+  std::size_t total = 0;
+  for_each_instruction(region, [&](const Instruction& instruction) { total += weight(instruction); });
+  return total;
 }
 
 }  // namespace bridle::ir

@@ -66,6 +66,10 @@ void for_each_instruction(const Region& region, const Visit& visit) {
 /// The static values that the body uses and that are not constants: what a backend is handed for each run.
 Values uniforms(const Function& function);
 
-std::size_t instruction_count(const Region& region);
+/// Roughly the machine instructions that it becomes, which is what a native compiler's time follows. Without
+/// the regions inside it.
+std::size_t weight(const Instruction& instruction);
+/// With them.
+std::size_t weight(const Region& region);
 
 }  // namespace bridle::ir

@@ -72,7 +72,7 @@ struct Kernel {
   std::vector<Site> sites;
   Library library;  ///< The built-ins that are written in Bridle, as far as this kernel calls them.
   Function entry;
-  std::uint64_t inlined_size = 0;  ///< The body's instructions, with the library's inlined.
+  std::uint64_t inlined_size = 0;  ///< The body's weight, with the library inlined.
 };
 
 }  // namespace bridle::ir

@@ -31,7 +31,7 @@ const typed::Expr& Checker::constant(std::uint32_t item) {
   const typed::Function value = check_body(*this, module_.items[item], {});
   if (value.body->kind == typed::Expr::Kind::constant) return *(constants_[item] = value.body);
 
-  const ir::Kernel lowered = lower_constant(value, library_);
+  const ir::Kernel lowered = lower_constant(value, limits_, library_);
   const ir::Evaluation evaluation = ir::evaluate(lowered.entry, library_.functions(), {}, fuel_);
   if (evaluation.out_of_fuel) {
     throw Mistake{value.body->span,

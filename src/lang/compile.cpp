@@ -72,7 +72,7 @@ std::uint64_t inlined_size(const ir::Kernel& kernel) {
   const auto size_of = [&](const ir::Function& function) {
     std::uint64_t size = 0;
     ir::for_each_instruction(function.body, [&](const ir::Instruction& instruction) {
-      size += instruction.op == ir::Op::call ? sizes[instruction.immediate] : 1;
+      size += instruction.op == ir::Op::call ? sizes[instruction.immediate] : weight(instruction);
     });
     return size;
   };
@@ -104,7 +104,7 @@ ir::Kernel compile(const Source& source, const Limits& limits) try {
   const typed::Function& typed_entry = checker.specialise(entry, std::vector(kernel.axes, ir::Type::i32));
   check_annotated_helpers(module, dependencies, checker, limits);
 
-  lower_entry(typed_entry, library, kernel);
+  lower_entry(typed_entry, limits, library, kernel);
   kernel.library = std::move(library.functions());
   kernel.inlined_size = inlined_size(kernel);
   ir::verify(kernel.entry);

@@ -43,7 +43,7 @@ std::uint32_t Library::find(std::string_view name, ir::Type type) try {
   if (item == items.end()) broken(fmt::format("the library has no `{}`", name));
   const typed::Function& function =
       checker_->specialise(static_cast<std::uint32_t>(item - items.begin()), std::vector(item->arity, type));
-  ir::Function lowered = lower_library_function(function, *this);
+  ir::Function lowered = lower_library_function(function, limits, *this);
   functions_.push_back({std::string(name), std::move(lowered)});
   return indices_[{name, type}] = static_cast<std::uint32_t>(functions_.size() - 1);
 } catch (const Mistake& mistake) {

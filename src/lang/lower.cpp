@@ -54,6 +54,12 @@ void Lowering::count(unsigned price) {
 
 Operand Lowering::lower(const Expr& expr) {
   Operand operand = is_running() ? dispatch(expr) : if_running([&] { return dispatch(expr); });
+  if (variables_.passed() > limits_.passed_variables) {
+    throw Mistake{expr.span,
+                  fmt::format("branches and loop exits pass on variables more than {} times in all",
+                              limits_.passed_variables),
+                  "change fewer variables inside them"};
+  }
   if (expr.gives != typed::Gives::value) return {};
   if (!operand.value) operand = {builder_.constant(expr.type, 0)};
   return operand;
@@ -175,19 +181,19 @@ void Lowering::note_offset(Op op, const Operand& left, const Operand& right, Ope
   }
 }
 
-void lower_entry(const typed::Function& entry, Library& library, ir::Kernel& kernel) {
-  kernel.entry = Lowering(Lowering::Purpose::entry, library, kernel).entry(entry);
+void lower_entry(const typed::Function& entry, const Limits& limits, Library& library, ir::Kernel& kernel) {
+  kernel.entry = Lowering(Lowering::Purpose::entry, limits, library, kernel).entry(entry);
 }
 
-ir::Kernel lower_constant(const typed::Function& value, Library& library) {
+ir::Kernel lower_constant(const typed::Function& value, const Limits& limits, Library& library) {
   ir::Kernel kernel;
-  kernel.entry = Lowering(Lowering::Purpose::constant, library, kernel).value_of(value);
+  kernel.entry = Lowering(Lowering::Purpose::constant, limits, library, kernel).value_of(value);
   return kernel;
 }
 
-ir::Function lower_library_function(const typed::Function& function, Library& library) {
+ir::Function lower_library_function(const typed::Function& function, const Limits& limits, Library& library) {
   ir::Kernel unused;
-  return Lowering(Lowering::Purpose::library, library, unused).value_of(function);
+  return Lowering(Lowering::Purpose::library, limits, library, unused).value_of(function);
 }
 
 }  // namespace bridle::lang

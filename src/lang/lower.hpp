@@ -2,6 +2,7 @@
 // form is still known. Each function throws Mistake.
 #pragma once
 
+#include "base/limits.hpp"
 #include "ir/kernel.hpp"
 #include "lang/library.hpp"
 #include "lang/typed.hpp"
@@ -9,11 +10,11 @@
 namespace bridle::lang {
 
 /// Fills in the code, arguments and sites of a kernel whose declarations are already there.
-void lower_entry(const typed::Function& entry, Library& library, ir::Kernel& kernel);
+void lower_entry(const typed::Function& entry, const Limits& limits, Library& library, ir::Kernel& kernel);
 
 /// The kernel's entry yields the constant.
-ir::Kernel lower_constant(const typed::Function& value, Library& library);
+ir::Kernel lower_constant(const typed::Function& value, const Limits& limits, Library& library);
 
-ir::Function lower_library_function(const typed::Function& function, Library& library);
+ir::Function lower_library_function(const typed::Function& function, const Limits& limits, Library& library);
 
 }  // namespace bridle::lang

@@ -4,6 +4,7 @@
 // in a branch on them, and a loop is left by an `exit_if` at the next statement boundary of its own body.
 #pragma once
 
+#include "base/limits.hpp"
 #include "ir/builder.hpp"
 #include "ir/kernel.hpp"
 #include "lang/library.hpp"
@@ -24,8 +25,8 @@ class Lowering {
  public:
   enum class Purpose : std::uint8_t { entry, constant, library };
 
-  Lowering(Purpose purpose, Library& library, ir::Kernel& kernel)
-      : purpose_(purpose), library_(library), kernel_(kernel), variables_(builder_) {}
+  Lowering(Purpose purpose, const Limits& limits, Library& library, ir::Kernel& kernel)
+      : purpose_(purpose), limits_(limits), library_(library), kernel_(kernel), variables_(builder_) {}
 
   ir::Function entry(const typed::Function& function);
   ir::Function value_of(const typed::Function& function);
@@ -94,6 +95,7 @@ class Lowering {
   void clear_return();
 
   Purpose purpose_;
+  const Limits& limits_;
   Library& library_;
   ir::Kernel& kernel_;
   ir::Builder builder_;

@@ -121,6 +121,7 @@ Operand Variables::branch(const Operand& condition, const std::function<Operand(
     merger.add(first.assigned.try_emplace(variable, current_[variable]).first->second, operand);
   }
   merger.add(first.result, second.result);
+  passed_ += second.assigned.size();
 
   const std::vector<Operand> merged = merger.finish(std::move(first.region), std::move(second.region), rare);
   auto next = merged.begin();
@@ -128,7 +129,8 @@ Operand Variables::branch(const Operand& condition, const std::function<Operand(
   return merged.back();
 }
 
-ir::Values Variables::values_of(const std::vector<Variable>& variables) const {
+ir::Values Variables::values_of(const std::vector<Variable>& variables) {
+  passed_ += variables.size();
   ir::Values values(variables.size());
   std::ranges::transform(variables, values.begin(),
                          [&](Variable variable) { return *current_[variable].value; });

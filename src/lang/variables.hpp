@@ -34,14 +34,18 @@ class Variables {
   /// Only directly in a loop's turn.
   void exit_if(ir::Value condition);
 
+  /// How often a variable has been passed through a branch or a loop so far.
+  std::uint64_t passed() const { return passed_; }
+
  private:
   struct Arm;
   class Merger;
 
   Arm build(const std::function<Operand()>& arm);
-  ir::Values values_of(const std::vector<Variable>& variables) const;
+  ir::Values values_of(const std::vector<Variable>& variables);
 
   ir::Builder& builder_;
+  std::uint64_t passed_ = 0;
   std::vector<Operand> current_;
   std::vector<std::map<Variable, Operand>> before_arms_;  // For each open arm: what it overwrote.
   std::vector<std::vector<Variable>> carried_;            // For each open loop.

@@ -7,8 +7,9 @@
 namespace bridle::plan {
 namespace {
 
-// The interpreter does about this much in the time that LLVM takes over a small kernel.
-constexpr std::uint64_t ops_worth_interpreting = std::uint64_t{1} << 22;
+// The interpreter does about this many ops in the time that LLVM takes to start, and for each instruction.
+constexpr std::uint64_t ops_to_start_compiling = std::uint64_t{1} << 22;
+constexpr std::uint64_t ops_to_compile_one = std::uint64_t{1} << 15;
 
 Device parse(std::string_view request) {
   if (request == "interp") return {Device::Kind::interp};
@@ -37,6 +38,8 @@ Choice choose_device(std::string_view request, const Facts& facts) {
   if (!facts.cpu_can_run) return {interp, "there can be no native code for this kernel"};
   if (facts.cpu_code_ready) return {cpu, "the kernel's native code is ready"};
   if (!facts.worst_case) return {cpu, "the job's size is not known, and only a small job is interpreted"};
+  const std::uint64_t ops_worth_interpreting =
+      ops_to_start_compiling + ops_to_compile_one * facts.kernel_size;
   if (*facts.worst_case <= ops_worth_interpreting) {
     return {interp, fmt::format("a worst case of {} ops is at most {}, too little to repay compiling",
                                 *facts.worst_case, ops_worth_interpreting)};

@@ -19,6 +19,7 @@ struct Device {
 
 struct Facts {
   std::optional<std::uint64_t> worst_case;  ///< Of the whole job, if it is known.
+  std::uint64_t kernel_size = 0;            ///< In instructions.
   bool cpu_can_run = true;  ///< This build has the cpu device, and the kernel is not too large for it.
   bool cpu_code_ready = false;
 };

@@ -61,6 +61,7 @@ struct Runtime::State {
     }
     return plan::choose_device(
         options.device, {.worst_case = binding.worst_case,
+                         .kernel_size = kernel.checked.inlined_size,
                          .cpu_can_run = runtime::Devices::cpu_can_run(kernel.checked),
                          .cpu_code_ready = kernel.programs.contains({identity, "cpu", binding.variant})});
   }
@@ -129,7 +130,7 @@ Estimate Runtime::check(const Kernel& kernel, const Arguments& arguments) const 
   const FloatMode mode;
   const Kernel::State& state = *kernel.state_;
   runtime::Binding binding = state.bind(arguments);
-  Estimate estimate{binding.elements, binding.element_worst_case, binding.worst_case,
+  Estimate estimate{binding.domain, binding.elements, binding.element_worst_case, binding.worst_case,
                     std::move(binding.missing)};
 
   // A helper's loop has a site for each call.

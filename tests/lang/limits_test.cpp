@@ -70,6 +70,21 @@ TEST(Limits, OnOperationsAfterInlining) {
   EXPECT_EQ(verdict(tower(100, 2) + kernel_with("o[i] = g3(i)")), "accepted");
 }
 
+TEST(Limits, OnVariablesTimesExits) {
+  const auto square = [](int side) {
+    std::string declared;
+    std::string turn;
+    for (int k = 0; k < side; ++k) {
+      declared += fmt::format("let v{} = i\n", k);
+      turn += fmt::format("v{0} += 1\nif v{0} > n {{ break }}\n", k);
+    }
+    return kernel_with(declared + "loop {\n" + turn + "}");
+  };
+  EXPECT_EQ(verdict(square(10), {.passed_variables = 1000}), "accepted");
+  EXPECT_THAT(verdict(square(10), {.passed_variables = 100}), HasSubstr("more than 100 times"));
+  EXPECT_THAT(verdict(square(20'000)), HasSubstr("pass on variables"));
+}
+
 TEST(Limits, OnEvaluatingConstants) {
   const auto summing = [](const char* turns) {
     return fmt::format("const C = {{ let s = 0\n for j in 0..{0} {{ for k in 0..{0} {{ s += k }} }}\n s }}\n",

@@ -15,17 +15,17 @@ namespace {
 // More vectors hide more latency. But they multiply the code, and LLVM's time with it; and in a short loop
 // that lanes leave one by one, they wait longer for the last lane and overflow 16 registers.
 unsigned choose_vectors(const ir::Function& function, const GroupShape& vector) {
-  constexpr std::size_t most_for_four = 400;
+  constexpr std::size_t most_for_four = 500;
   constexpr std::size_t most_for_two = 1200;
-  constexpr std::size_t short_loop = 40;
-  const std::size_t size = instruction_count(function.body);
+  constexpr std::size_t short_loop = 64;
+  const std::size_t size = weight(function.body);
   if (size > most_for_four) return size > most_for_two ? 1 : 2;
 
   const std::vector<analysis::Spread> spreads = analysis::find_spreads(function);
   bool has_short_divergent_loop = false;
   ir::for_each_instruction(function.body, [&](const ir::Instruction& each) {
-    has_short_divergent_loop |= each.op == ir::Op::loop && analysis::diverges(each, spreads) &&
-                                instruction_count(each.regions[0]) <= short_loop;
+    has_short_divergent_loop |=
+        each.op == ir::Op::loop && analysis::diverges(each, spreads) && weight(each.regions[0]) <= short_loop;
   });
   const bool has_32_registers = vector.mask_registers;
   return has_short_divergent_loop && !has_32_registers ? 2 : 4;

@@ -20,7 +20,7 @@ namespace bridle::cpu {
 namespace {
 
 // Past this many instructions LLVM's optimising code generator takes seconds, and its quick one is used.
-constexpr std::size_t most_optimised_instructions = 8000;
+constexpr std::size_t most_optimised_instructions = 6000;
 
 const llvm::Target& native_target() {
   static const llvm::Target* const target = [] {
@@ -63,7 +63,7 @@ std::unique_ptr<llvm::TargetMachine> Processor::make_machine(bool optimises) con
 }
 
 std::string Processor::compile(const Blueprint& blueprint, const std::string& symbol, Output output) const {
-  const bool optimises = instruction_count(blueprint.function.body) <= most_optimised_instructions;
+  const bool optimises = weight(blueprint.function.body) <= most_optimised_instructions;
   const std::unique_ptr<llvm::TargetMachine> machine = make_machine(optimises);
   llvm::LLVMContext context;
   context.setDiscardValueNames(output != Output::llvm);
@@ -79,8 +79,8 @@ std::string Processor::compile(const Blueprint& blueprint, const std::string& sy
   // The IR is simplified already, and InstCombine's time grows badly, so few passes are wanted.
   llvm::legacy::PassManager passes;
   passes.add(llvm::createTargetTransformInfoWrapperPass(machine->getTargetIRAnalysis()));
-  passes.add(llvm::createPromoteMemoryToRegisterPass());
   if (optimises) {
+    passes.add(llvm::createPromoteMemoryToRegisterPass());
     passes.add(llvm::createEarlyCSEPass());
     passes.add(llvm::createLICMPass());
   }

@@ -34,7 +34,7 @@ struct Survey {
 };
 
 std::uint32_t choose_lanes(const ir::Function& native, const Survey& survey) {
-  const bool is_light = !survey.has_loops && ir::instruction_count(native.body) <= light_instructions &&
+  const bool is_light = !survey.has_loops && ir::weight(native.body) <= light_instructions &&
                         survey.all_counts * max_lanes <= backend::Variant::short_element_ops;
   return is_light ? max_lanes : 1;
 }
