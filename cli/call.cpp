@@ -27,7 +27,8 @@ struct Words {
 };
 
 void add_json_flag(CLI::App& app) {
-  app.add_flag("--json")->description("Answer with one JSON object on standard output");
+  app.add_flag("--json")->disable_flag_override()->description(
+      "Answer with one JSON object on standard output");
 }
 
 CLI::App* add_command(CLI::App& app, const std::string& name, const std::string& summary) {

@@ -14,7 +14,6 @@ namespace bridle::cli {
 namespace {
 
 constexpr std::string_view magic = "\x93NUMPY";
-constexpr std::size_t max_axes = 64;  // NumPy's own limit.
 constexpr char native_order = std::endian::native == std::endian::little ? '<' : '>';
 
 /// NumPy's code for each DataType, in its order.

@@ -131,6 +131,7 @@ Shape parse_shape(std::string_view text) {
     shape.push_back(static_cast<std::int64_t>(*length));
     start = end + 1;
   }
+  if (shape.size() > max_axes) refuse("--shape {} has more than {} axes", text, max_axes);
   if (!value_count(shape)) refuse("--shape {} has 2^63 elements or more", text);
   return shape;
 }

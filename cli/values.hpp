@@ -10,6 +10,9 @@
 
 namespace bridle::cli {
 
+/// NumPy's own limit.
+inline constexpr std::size_t max_axes = 64;
+
 /// A stored bool, which may hold any byte.
 enum class Byte : std::uint8_t {};
 

@@ -229,9 +229,12 @@ class BodyChecker {
   Expr* block(const Node& node) {
     Expr* expr = make(Expr::Kind::block, node);
     bool jumps = false;
+    bool has_returned = false;
     for (const Node* statement : node.children) {
       if (!expr->operands.empty()) forbid_value(expr->operands.back());
       const Expr* last = expr->operands.emplace_back(check(*statement));
+      if (has_returned) forbid_value(last);
+      has_returned |= last->kind == Expr::Kind::return_jump && !last->operands.empty();
       jumps |= last->gives == Gives::never;
       expr->gives = jumps && !gives_value(last) ? Gives::never : last->gives;
       expr->type = last->type;

@@ -108,9 +108,11 @@ Token::Kind Lexer::number() {
   }
   if (in_name(peek())) {
     const std::size_t suffix = at_;
+    const bool names_a_base = peek() == 'b' || peek() == 'o';
     skip(in_name);
     throw Mistake{span_from(suffix), "a number cannot end in these letters",
-                  "leave them out: a literal takes the type of what it meets"};
+                  names_a_base ? "write it in decimal, or in hexadecimal after `0x`"
+                               : "leave them out: a literal takes the type of what it meets"};
   }
   return kind;
 }
@@ -122,6 +124,10 @@ void Lexer::symbol() {
     if (!rest.starts_with(spelling)) continue;
     at_ += spelling.size();
     throw Mistake{span_from(start), fmt::format("the language has no `{}`", spelling), std::string(fix)};
+  }
+  if (rest.starts_with("--") && (rest.size() == 2 || "\n;)"sv.find(rest[2]) != std::string_view::npos)) {
+    at_ += 2;
+    throw Mistake{span_from(start), "the language has no `--`", "write `-= 1`"};
   }
   const auto* found =
       std::ranges::find_if(long_symbols, [&](std::string_view s) { return rest.starts_with(s); });

@@ -63,7 +63,7 @@ Literal Literal::parse(std::string_view digits, bool negative, Span span) {
   };
   const auto as = [&](Type type) { return ir::compute(ir::Op::convert, Type::f64, type, ir::pack(wide)); };
   set(Type::i32, as(Type::i32), wide >= INT32_MIN && wide <= INT32_MAX,
-      fits_u32 ? "make it a u32 with `u32(...)`" : "add `.0` to make it an f32");
+      fits_u32 ? "work in u32, or write `i32(u32(...))` for the same bits" : "add `.0` to make it an f32");
   set(Type::u32, as(Type::u32), fits_u32, negative ? "subtract instead, or work in i32" : "");
   set(Type::f32, ir::pack(narrow), std::isfinite(narrow), "");
   set(Type::f64, ir::pack(wide), true, "");
@@ -72,6 +72,11 @@ Literal Literal::parse(std::string_view digits, bool negative, Span span) {
 
 Type Literal::fitting_type() const {
   return in(Type::i32).mistake && !in(Type::u32).mistake ? Type::u32 : Type::i32;
+}
+
+bool Literal::has_wrapped(Type type) const {
+  return in(Type::f64).mistake ||
+         ir::unpack<double>(ir::compute(ir::Op::convert, type, Type::f64, in(type).bits)) != exact();
 }
 
 ir::Bits parse_real(std::string_view text, Span span) {

@@ -10,12 +10,10 @@
 
 namespace bridle::lang {
 
-/// An integer expression made only of literals, worked out in each type that it might meet.
+/// An integer expression made only of literals, worked out in each type that it might meet, and in f64 for
+/// its true value.
 class Literal {
  public:
-  /// No source can meet the f64, which tells whether a quotient is exact.
-  static constexpr std::array types = {ir::Type::i32, ir::Type::u32, ir::Type::f32, ir::Type::f64};
-
   /// The value in one type, or else the mistake of using it as that type.
   struct Outcome {
     ir::Bits bits = 0;
@@ -29,6 +27,10 @@ class Literal {
 
   /// i32, unless it fits only a u32.
   ir::Type fitting_type() const;
+
+  double exact() const { return ir::unpack<double>(in(ir::Type::f64).bits); }
+  /// Whether its value in an integer type is not the true one.
+  bool has_wrapped(ir::Type type) const;
 
  private:
   std::array<Outcome, static_cast<std::size_t>(ir::Type::f64) + 1> outcomes_;

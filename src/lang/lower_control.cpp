@@ -144,6 +144,7 @@ void Lowering::take_exit() {
 }
 
 Operand Lowering::loop(const Expr& expr) {
+  if (!expr.changes->outputs.empty()) require_element(expr);
   const bool outer = std::exchange(in_loop_bounds_, true);
   const std::vector<Operand> bounds =
       lower_all(std::span(expr.operands).first(expr.kind == Expr::Kind::for_loop ? 2 : 0));
@@ -188,7 +189,8 @@ Lowering::Turns Lowering::turns_of(const Expr& loop, std::span<const Operand> bo
   // A window's length is enforced too, since one of its bounds may wrap around.
   if (!is_static || limit.value) {
     const ir::Value largest = builder_.constant(Type::i64, all_ones(Type::u32));
-    turns.limit = builder_.convert(Type::u32, builder_.emit(Op::min, {turns.most, largest}));
+    const ir::Value allowed = builder_.emit(Op::max, {turns.most, builder_.constant(Type::i64, 0)});
+    turns.limit = builder_.convert(Type::u32, builder_.emit(Op::min, {allowed, largest}));
   }
   return turns;
 }

@@ -32,7 +32,8 @@ bool is_assignment(std::string_view symbol) {
 
 class Parser {
  public:
-  Parser(const Source& source, const Limits& limits) : tokens_(source.text()), limits_(limits) {}
+  Parser(const Source& source, const Limits& limits)
+      : text_(source.text()), tokens_(text_), limits_(limits) {}
 
   syntax::Module run() {
     if (tokens_.accept("rules")) rules();
@@ -129,6 +130,10 @@ class Parser {
     } else if (tokens_.accept("output")) {
       declared.kind = Item::Kind::output;
     } else if (!tokens_.accept("input")) {
+      const Token& next = tokens_.next();
+      if (next.is("inout") || next.is("reduce") || next.is("scatter") || next.is("scan") || next.is("emit")) {
+        throw Mistake{next.span, fmt::format("this version of Bridle does not have `{}`", next.text)};
+      }
       tokens_.unexpected("`input`, `param` or `output`", "outside a function, a fixed value is a `const`");
     }
     tokens_.expect("(");
@@ -162,11 +167,21 @@ class Parser {
     Node* node = start(Node::Kind::block, {tokens_.last().text, tokens_.last().span});
     const Nested nested(*this, false);
     for (tokens_.skip_semicolons(); !tokens_.next().is("}") && !tokens_.at_end(); tokens_.skip_semicolons()) {
+      refuse_stray_subtraction();
       node->children.push_back(statement());
       tokens_.expect_statement_end();
     }
     tokens_.expect_closing("}", node->word);
     return finish(node);
+  }
+
+  // As a block's last line it would become the block's value, and so escape the check for dropped values.
+  void refuse_stray_subtraction() const {
+    const Token& last = tokens_.last();
+    if (!tokens_.next().is("-") || !text_.substr(tokens_.next().span.end).starts_with(' ')) return;
+    if (last.is(";") || last.is("{") || last.is("}")) return;
+    throw Mistake{tokens_.next().span, "this starts a new statement, so the subtraction would be dropped",
+                  "end the line above with the operator; to negate, leave out the space after `-`"};
   }
 
   Node* statement() {
@@ -203,7 +218,7 @@ class Parser {
   Node* loop() {
     Node* node = start(Node::Kind::plain_loop, tokens_.take());
     {
-      const Nested header(*this);
+      const Nested header(*this, true);
       if (node->word.text == "for") {
         node->kind = Node::Kind::for_loop;
         node->word = tokens_.expect_name("the loop variable, as in `for k in 0..n`");
@@ -257,8 +272,9 @@ class Parser {
     if (next.is("if")) return branch();
     if (next.is("{")) return block();
     if (!next.is("(")) {
-      const bool stray_operator = next.starts_line && precedence(next.text) > 0;
-      tokens_.unexpected("a value", stray_operator ? "to go on with a line, end it with the operator" : "");
+      if (next.starts_line && precedence(next.text) > 0)
+        tokens_.unexpected("a value", "to go on with a line, end it with the operator");
+      tokens_.unexpected("a value", next.is("+") ? "leave out the `+`" : "");
     }
     const Word opening = tokens_.take();
     const Nested nested(*this, true);
@@ -282,7 +298,7 @@ class Parser {
   Node* branch() {
     Node* node = start(Node::Kind::branch, tokens_.take());
     {
-      const Nested condition(*this);
+      const Nested condition(*this, true);
       node->children = {expression()};
     }
     node->children.push_back(block());
@@ -296,6 +312,7 @@ class Parser {
     return finish(node);
   }
 
+  std::string_view text_;
   TokenCursor tokens_;
   const Limits& limits_;
   syntax::Module module_;

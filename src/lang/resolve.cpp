@@ -125,7 +125,8 @@ class Resolver {
   const Item& array(Node& node) {
     const Item* item = look_up(node);
     if (item == nullptr || (item->kind != Item::Kind::input && item->kind != Item::Kind::output)) {
-      refuse(node.word, "is not an array");
+      refuse(node.word, "is not an array",
+             "only inputs and outputs are, and helpers see them by their own names");
     }
     return *item;
   }

@@ -39,8 +39,11 @@ syntax::Word TokenCursor::expect_name(std::string_view what) {
 
 void TokenCursor::expect_statement_end() {
   if (next_.starts_line || next_.is(";") || next_.is("}") || last_.is("}") || at_end()) return;
-  const bool after_type = last_.kind == Token::Kind::name && next_.kind == Token::Kind::name;
-  unexpected("the end of the statement", after_type ? "a variable is declared with `let name = value`" : "");
+  std::string fix = foreign_word_fix(last_.text);
+  if (fix.empty() && last_.kind == Token::Kind::name && next_.kind == Token::Kind::name) {
+    fix = "a variable is declared with `let name = value`";
+  }
+  unexpected("the end of the statement", fix);
 }
 
 void TokenCursor::skip_semicolons() {

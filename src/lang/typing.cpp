@@ -227,37 +227,52 @@ ir::Bits Typing::fold(const Builtin& builtin, Type operand, Type result, std::ve
 }
 
 Literal Typing::fold_open(const Builtin& builtin, const std::vector<Expr*>& operands, Span span) {
-  const std::optional<Op> op = builtin.on_floats.op;
-  const bool on_floats_too = op && (builtin.takes == ir::Takes::number || op == Op::select);
-  Literal folded;
-  for (const Type type : Literal::types) {
-    Literal::Outcome& outcome = folded.in(type);
-    if (is_float(type) && !on_floats_too) {
-      const Type whole = folded.fitting_type();
-      outcome = folded.in(whole);
-      outcome.bits = ir::compute(Op::convert, whole, type, outcome.bits);
-      continue;
-    }
+  const std::optional<Op> op = builtin.on_integers.op;
+  const auto fold_in = [&](Type type) {
+    Literal::Outcome outcome;
     std::vector<ir::Bits> bits;
     for (const Expr* operand : operands) {
       bits.push_back(is_open(operand) ? operand->literal->in(type).bits : operand->bits);
       if (is_open(operand) && !outcome.mistake) outcome.mistake = operand->literal->in(type).mistake;
     }
     outcome.bits = fold(builtin, op == Op::select ? Type::boolean : type, type, std::move(bits));
-  }
-
-  const auto exact = [&](std::size_t k) {
-    return ir::unpack<double>(operands[k]->literal->in(Type::f64).bits);
+    return outcome;
   };
-  if (op == Op::div && !folded.in(Type::f32).mistake && std::fmod(exact(0), exact(1)) != 0) {
-    folded.in(Type::f32) =
-        mistaken(span, "this divides integers, dropping the remainder, and then meets a float",
-                 fmt::format("write `{:.1f}` to divide floats", exact(0)));
-  }
+  const auto exact = [&](std::size_t k) { return operands[k]->literal->exact(); };
+
+  Literal folded;
+  for (const Type type : {Type::i32, Type::u32}) folded.in(type) = fold_in(type);
   if (op == Op::neg && exact(0) > 0) {
     folded.in(Type::u32) =
         mistaken(span, "a negative number does not fit in u32", "subtract instead, or work in i32");
   }
+
+  // A float gets the true value, rounded once. Where integers would wrap or truncate, it could mean two
+  // things.
+  Literal::Outcome& real = folded.in(Type::f64);
+  if (op == builtin.on_floats.op && op && (builtin.takes == ir::Takes::number || op == Op::select)) {
+    real = fold_in(Type::f64);
+    if (op == Op::div && !real.mistake && std::fmod(exact(0), exact(1)) != 0) {
+      real = mistaken(
+          span, "this divides integers, dropping the remainder, and then meets a float",
+          fmt::format("write `{:.1f}` to divide floats, or put `i32(...)` where the whole quotient is used",
+                      exact(0)));
+    }
+  } else {
+    const Type whole = folded.fitting_type();
+    real = {ir::compute(Op::convert, whole, Type::f64, folded.in(whole).bits), folded.in(whole).mistake};
+    const bool wrapped =
+        std::ranges::any_of(
+            operands,
+            [&](const Expr* operand) { return is_open(operand) && operand->literal->has_wrapped(whole); }) ||
+        (op == Op::shl &&
+         std::ldexp(exact(0), ir::unpack<std::int32_t>(operands[1]->bits)) != folded.exact());
+    if (wrapped && !real.mistake) {
+      real = mistaken(span, "this wraps or truncates as an integer, and then meets a float",
+                      "write it as a float, or choose its type with `i32(...)` or `u32(...)`");
+    }
+  }
+  folded.in(Type::f32) = {ir::compute(Op::convert, Type::f64, Type::f32, real.bits), real.mistake};
   return folded;
 }
 

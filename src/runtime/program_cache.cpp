@@ -4,15 +4,23 @@ namespace bridle::runtime {
 
 bool ProgramCache::contains(const Key& key) {
   const std::lock_guard lock(mutex_);
-  return programs_.contains(key);
+  const auto found = entries_.find(key);
+  return found != entries_.end() && found->second.ready;
+}
+
+ProgramCache::Entry& ProgramCache::entry(const Key& key) {
+  const std::lock_guard lock(mutex_);
+  std::erase_if(entries_, [](const auto& each) { return each.first.runtime.expired(); });
+  return entries_[key];
 }
 
 const backend::Program& ProgramCache::find(const Key& key,
                                            const std::function<std::unique_ptr<backend::Program>()>& make) {
-  const std::lock_guard lock(mutex_);
-  if (const auto found = programs_.find(key); found != programs_.end()) return *found->second;
-  std::erase_if(programs_, [](const auto& entry) { return entry.first.runtime.expired(); });
-  return *programs_.emplace(key, make()).first->second;
+  Entry& wanted = entry(key);
+  const std::lock_guard lock(wanted.making);
+  if (!wanted.program) wanted.program = make();
+  wanted.ready = true;
+  return *wanted.program;
 }
 
 }  // namespace bridle::runtime

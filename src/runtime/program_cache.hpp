@@ -3,6 +3,7 @@
 
 #include "backend/backend.hpp"
 
+#include <atomic>
 #include <functional>
 #include <map>
 #include <memory>
@@ -22,7 +23,8 @@ class ProgramCache {
 
   bool contains(const Key& key);
 
-  /// Threads that ask while a program is being made wait for it. A failure to make it is not remembered.
+  /// Only threads that ask for the same program wait while it is made. A failure to make it is not
+  /// remembered.
   const backend::Program& find(const Key& key,
                                const std::function<std::unique_ptr<backend::Program>()>& make);
 
@@ -35,8 +37,16 @@ class ProgramCache {
     }
   };
 
+  struct Entry {
+    std::mutex making;
+    std::unique_ptr<backend::Program> program;
+    std::atomic<bool> ready = false;
+  };
+
+  Entry& entry(const Key& key);
+
   std::mutex mutex_;
-  std::map<Key, std::unique_ptr<backend::Program>, Order> programs_;
+  std::map<Key, Entry, Order> entries_;
 };
 
 }  // namespace bridle::runtime

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <numeric>
 #include <utility>
 
 namespace bridle::runtime {
@@ -26,6 +27,21 @@ Reach reach_of(const ArrayView& view) {
         static_cast<std::uintptr_t>(strides[axis]) * (view.shape[axis] - 1);
   }
   return reach;
+}
+
+// Whether all steps in both are multiples of a period, in which each has bytes of its own, as fields of
+// structs do.
+bool are_interleaved(const ArrayView& a, const ArrayView& b) {
+  std::int64_t period = 0;
+  for (const ArrayView* view : {&a, &b}) {
+    for (const std::int64_t stride : strides_of(*view)) period = std::gcd(period, stride);
+  }
+  if (period == 0) return false;
+  const std::int64_t distance =
+      reinterpret_cast<std::intptr_t>(b.data) - reinterpret_cast<std::intptr_t>(a.data);
+  const std::int64_t phase = (distance % period + period) % period;
+  return std::cmp_greater_equal(phase, size_of(a.type)) &&
+         std::cmp_greater_equal(period - phase, size_of(b.type));
 }
 
 // Marks the view's bytes in a map of `reach`, and says whether any was marked already.
@@ -96,7 +112,7 @@ bool may_overlap(const ArrayView& a, const ArrayView& b) {
 }
 
 bool overlaps(const ArrayView& a, const ArrayView& b) {
-  if (!may_overlap(a, b)) return false;
+  if (!may_overlap(a, b) || are_interleaved(a, b)) return false;
   const Reach reach = reach_of(a);
   std::vector<bool> marks(reach.high - reach.low);
   return mark(a, reach, marks) || mark(b, reach, marks);

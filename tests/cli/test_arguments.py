@@ -158,3 +158,7 @@ def test_options_and_arguments_come_in_any_order(bridle):
 def test_a_kernel_can_come_through_a_pipe(bridle):
     source = Path(bridle.counter()).read_bytes()
     assert bridle.json("run", "/dev/stdin", "--shape", "2", input=source)["results"]["o"]["values"] == [0, 1]
+
+
+def test_a_shape_has_no_more_axes_than_a_file_can(bridle):
+    assert "64 axes" in bridle.fails("run", bridle.counter(), "--shape", "x".join("1" * 65))

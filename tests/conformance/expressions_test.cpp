@@ -92,6 +92,9 @@ TEST_P(Expressions, ALiteralTakesTheTypeThatItMeets) {
                {"{ let v: f32 = 3; v / 2 }", f32s({1.5F})},
                {"{ let v = 3; v += 0; v / 2 }", i32s({1})},
                {"{ let v = 0.5; v = n[3]; v / 2 }", f32s({1.5F})},
+               {"f32(50331651 / 3)", f32s({16777216})},
+               {"f32(16777217 - 16777216)", f32s({1})},
+               {"f[i] * (1 << 30)", f32s({0x3p30F})},
                {"THREE / 2", f32s({1.5F})},
                {"(1 << 33) + (-8 >> 33) + 9 / 0 + 9 % 0", i32s({7})}},
               {.inputs = {{"n", i32s({0, 1, 2, 3})}, {"f", f32s({3})}, {"u", u32s({0xFFFFFFFF})}}},
@@ -139,6 +142,7 @@ TEST_P(Expressions, WhereStatementsEnd) {
                {"if no() { 1 }\n else if yes() { 2 }\n\n else { 3 }", i32s({2})},
                {"one() /* + 5 */ + /* 6 +\n */ 1 // + 7", i32s({2})},
                {"{ let v = one(); v += 1; v += 1\r\n v += 1\r v }", i32s({4})},
+               {"if yes()\n && no() { 1 } else { 2 }", i32s({2})},
                {"yes() &&\n no() ||\n yes()", bools({1})}},
               with_numbers(), "\xEF\xBB\xBF// Caf\xC3\xA9\n" + numbers);
 }

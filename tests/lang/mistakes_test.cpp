@@ -132,6 +132,10 @@ TEST(Mistakes, InTypes) {
 TEST(Mistakes, ThatWouldSilentlyChangeAResult) {
   expect_refused({
       {"o[i] = 1\n@- n", "dropped", "operator"},
+      {"o[i] = { let d = i * i\n @- n * n }", "dropped", "operator"},
+      {"o[i] = int(a[i] / (@1 << 31))", "wraps", "u32"},
+      {"o[i] = int(a[i] / (@1 << 32))", "wraps", "float"},
+      {"o[i] = int(a[i] * @clamp(2000000000 * 2, 0, 10))", "wraps"},
       {"@o[i] == 1", "dropped", "`=`"},
       {"for k in 0..3 { @k + 1 }", "dropped"},
       {"o[@0] = 1", "own index"},
@@ -142,6 +146,31 @@ TEST(Mistakes, ThatWouldSilentlyChangeAResult) {
       {"o[i] = int(a[0, 0] + @a[0, 0, 0])", "3 indices here, and 2 elsewhere"},
   });
   expect_refused({{"let o = output(i32)\nfn element(y, x) { o[@x, y] = 1 }", "own index", "in order"}}, true);
+}
+
+TEST(Mistakes, InHelpersAndConstants) {
+  expect_refused(
+      {
+          {"fn f(x: i32) { return x * x\n (@x + 1) }\nfn element(i) {}", "dropped"},
+          {"fn h(x, k) { @x ^ k }\nfn element(i) { let v = h(u32(i), 5) }",
+           "when `h` is called with (u32, i32)"},
+          {"let o = output(i32)\nfn f() { @for k in 0..2 { o[k] = 1 }\n 1 }\nconst X = f()\nfn element(i) {}",
+           "constant cannot depend"},
+          {"const X = { @loop limit -1 { break }\n 1 }\nfn element(i) {}", "passes its limit"},
+          {"let r = @reduce(f32, sum)\nfn element(i) {}", "does not have `reduce`"},
+      },
+      true);
+}
+
+TEST(Mistakes, FromOtherLanguages) {
+  expect_refused({
+      {"if i > 0 {} elif @i < 0 {}", "end of the statement", "else if"},
+      {"o[i] = a@.len()", "found `.`", "len(a)"},
+      {"o[i]@--\n", "no `--`", "-= 1"},
+      {"o[i] = 0@b11", "letters", "hexadecimal"},
+      {"o[i] = @+1", "a value", "leave out"},
+      {"for k in 0..6 @step 2 {}", "expected `{`", "multiply"},
+  });
 }
 
 TEST(Excerpts, PointAtTheMistakeByCharacters) {
