@@ -50,7 +50,8 @@ std::vector<Bits> samples_of(Type type) {
   if (type == Type::boolean) return {0, 1};
   std::vector<Bits> samples;
   if (is_float(type)) {
-    for (const double value : {0.0, -0.0, 1.0, -1.5, 0.1, 3e9, -7.75, 1e15, 1e-9, HUGE_VAL, std::nan("")}) {
+    for (const double value :
+         {0.0, -0.0, 1.0, -1.5, 0.1, 3e9, -7.75, 1e15, -1e15, 5e9, 9e18, 1e-9, HUGE_VAL, std::nan("")}) {
       samples.push_back(ir::compute(Op::convert, Type::f64, type, ir::pack(value)));
     }
     return samples;

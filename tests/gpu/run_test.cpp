@@ -37,12 +37,13 @@ void expect_as_interpreted(const std::string& source, const Arguments& arguments
   EXPECT_EQ(output<int>(actual), output<int>(expected));
 }
 
+// An odd limit keeps a loop from being unrolled, so each of its turns is one of the device's.
 constexpr const char* two_loops = R"(
 let n = input(i32)
 let o = output(i32)
 fn element(i) {
-  for k in 0..n[i] limit 2000000000 { o[i] = o[i] * 3 + k }
-  for k in 0..n[i] limit 2000000000 { o[i] = o[i] * 5 + k }
+  for k in 0..n[i] limit 2000000001 { o[i] = o[i] * 3 + k }
+  for k in 0..n[i] limit 2000000001 { o[i] = o[i] * 5 + k }
 })";
 
 TEST(Loops, ALargeLimitIsNoReasonToDecline) {
@@ -71,7 +72,7 @@ TEST(Loops, NearTheCapAJobIsRightOrDeclined) {
 // Cut short, the first loop leaves `k` too small, and the element takes a dear path that is not its own.
 TEST(Loops, WorkDonePastTheCapIsNotHeldAgainstTheBudget) {
   std::string source = "let n = input(i32)\nlet o = output(f32)\nfn element(i) {\n let k = 0\n";
-  source += " while k < n[i] limit 2000000000 { k += 1 }\n if k < n[i] {\n";
+  source += " while k < n[i] limit 2000000001 { k += 1 }\n if k < n[i] {\n";
   for (int k = 0; k < 40; ++k) source += "  o[i] = exp(o[i])\n";
   source += " }\n}";
   const std::vector<int> turns{65'540};

@@ -23,7 +23,7 @@ using Flaw = std::function<std::optional<float>(const passes::Target&, Op, float
 struct Imagined final : backend::Program, backend::Launch {
   Flaw flaw;
   passes::Target target;
-  std::uint64_t most_turns = saturated;
+  std::uint32_t most_turns = UINT32_MAX;
   const backend::Job* job = nullptr;
 
   std::unique_ptr<backend::Launch> launch(const backend::Job& given) const override {
@@ -42,9 +42,8 @@ struct Imagined final : backend::Program, backend::Launch {
   void run_loop() const {
     std::uint32_t turns = 0;
     std::memcpy(&turns, job->inputs[0].data(), 4);
-    std::uint32_t sum = 0;
-    for (std::uint32_t turn = 0; turn < turns && turn < most_turns; ++turn) sum += turn;
-    std::memcpy(job->outputs[0].data(), &sum, 4);
+    const std::uint32_t result = vulkan::expected_after(std::min(turns, most_turns));
+    std::memcpy(job->outputs[0].data(), &result, 4);
   }
 
   void run_probes() const {
@@ -65,7 +64,7 @@ struct Imagined final : backend::Program, backend::Launch {
   }
 };
 
-Findings test_imagined(const Flaw& flaw, std::uint64_t most_turns = saturated) {
+Findings test_imagined(const Flaw& flaw, std::uint32_t most_turns = UINT32_MAX) {
   return vulkan::self_test([&](const ir::Kernel&, const backend::Variant&, const Findings& assumed) {
     auto program = std::make_unique<Imagined>();
     program->flaw = flaw;

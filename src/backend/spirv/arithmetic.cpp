@@ -95,6 +95,7 @@ class Arithmetic {
 
   Id convert() {
     if (module_.type(type_) == module_.type(result_)) return operands_[0];
+    if (type_ == Type::f32 && result_ == Type::u64) return f32_to_u64();
     if (ir::is_float(result_)) return plain(OpFConvert, OpConvertSToF, OpConvertUToF);
     return plain(ir::is_signed(result_) ? OpConvertFToS : OpConvertFToU, OpSConvert, OpUConvert);
   }
@@ -104,11 +105,28 @@ class Arithmetic {
   Id low_half(Id value) { return wide(OpBitwiseAnd, {value, module_.u64(0xFFFFFFFF)}); }
   Id high_half(Id value) { return wide(OpShiftRightLogical, {value, module_.u32(32)}); }
 
+  // NVIDIA's driver 580 gets the low half wrong. Each step here is exact, since neither half has more
+  // significant bits than the whole.
+  Id f32_to_u64() {
+    const auto real = [&](spv::Op op, Id a, Id b) {
+      const Id result = module_.emit(op, Type::f32, {a, b});
+      module_.decorate(result, spv::Decoration::NoContraction);
+      return result;
+    };
+    const auto scaled = [&](Id value, float factor) {
+      return real(OpFMul, value, module_.constant(Type::f32, ir::pack(factor)));
+    };
+    const Id high = narrow(OpConvertFToU, {scaled(operands_[0], 0x1p-32F)});
+    const Id rest =
+        real(OpFSub, operands_[0], scaled(module_.emit(OpConvertUToF, Type::f32, {high}), 0x1p32F));
+    return join_halves(module_, narrow(OpConvertFToU, {rest}), high);
+  }
+
   Id high_product_32() {
-    const Id half = module_.type(Type::u32);
-    const Id halves = module_.emit(ir::is_signed(type_) ? OpSMulExtended : OpUMulExtended,
-                                   module_.declare_type(OpTypeStruct, {half, half}), operands_);
-    return narrow(OpCompositeExtract, {halves, 1});
+    const spv::Op extend = ir::is_signed(type_) ? OpSConvert : OpUConvert;
+    const Id a = wide(extend, {operands_[0]});
+    const Id b = wide(extend, {operands_[1]});
+    return narrow(OpUConvert, {high_half(wide(OpIMul, {a, b}))});
   }
 
   // Long multiplication, since not every driver takes the extended multiply in 64 bits.

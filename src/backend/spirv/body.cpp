@@ -1,6 +1,7 @@
 #include "backend/spirv/body.hpp"
 
 #include "backend/spirv/arithmetic.hpp"
+#include "backend/spirv/loops.hpp"
 #include "base/failure.hpp"
 
 #include <algorithm>
@@ -17,10 +18,14 @@ using ir::Op;
 using ir::Type;
 using Variables = std::vector<Variable>;
 
-bool counts_work(const ir::Region& region) {
-  bool found = false;
-  ir::for_each_instruction(region, [&](const Instruction& inner) { found |= inner.op == Op::count; });
-  return found;
+// Whatever the modes say, drivers have rules about 0 and 1 that forget NaN or the sign of a zero: lavapipe
+// takes `x * 0.0` for 0, and a choice between -1 and 0 for one between -1 and -0. Its rules do not look at
+// types, so neither does this.
+bool invites_rewriting(Type type, ir::Bits constant) {
+  if (type == Type::boolean) return false;
+  const ir::Bits size = constant & ~ir::sign_bit(type);
+  const ir::Bits one = ir::width(type) == 32 ? ir::pack(1.0F) : ir::pack(1.0);
+  return size == one || (size == 0 && ir::is_float(type));
 }
 
 bool is_faulting_exit(const Instruction& first, const Instruction& second) {
@@ -40,8 +45,8 @@ class Body {
         values_(invocation.uniforms) {}
 
   /// Gives the work that the region still owes at its end.
-  std::uint64_t emit(const ir::Region& region) {
-    const std::uint64_t outer = std::exchange(owed_, 0);
+  std::uint64_t emit(const ir::Region& region, std::uint64_t owed_at_start = 0) {
+    const std::uint64_t outer = std::exchange(owed_, owed_at_start);
     for (auto next = region.code.begin(); next != region.code.end();) {
       const Instruction& instruction = *next++;
       if (next != region.code.end() && is_faulting_exit(instruction, *next)) {
@@ -60,9 +65,18 @@ class Body {
     std::optional<Variable> surcharge;  ///< What the exit taken owes beyond the first.
   };
 
+  Id hidden(ir::Value value) {
+    const std::optional<ir::Bits> constant = function_.constant(value);
+    return invocation_.parameters.opaque(
+        value.type, constant ? module_.constant(value.type, *constant) : values_[value.id]);
+  }
+
+  Id hidden_if_constant(ir::Value value) { return function_.constant(value) ? hidden(value) : id(value); }
+
   Id id(ir::Value value) {
     const std::optional<ir::Bits> constant = function_.constant(value);
-    return constant ? module_.constant(value.type, *constant) : values_[value.id];
+    if (!constant) return values_[value.id];
+    return invites_rewriting(value.type, *constant) ? hidden(value) : module_.constant(value.type, *constant);
   }
 
   Variables variables_like(const ir::Values& values) {
@@ -88,7 +102,7 @@ class Body {
                ? element_.index
                : module_.emit(OpUConvert, Type::u64, {element_.index}));
     } else if (op == Op::opaque) {
-      give(invocation_.parameters.opaque(instruction.result().type, operand(0)));
+      give(hidden(instruction.operands[0]));
     } else if (op == Op::load_own) {
       give(load_own(instruction.immediate));
     } else if (op == Op::load) {
@@ -106,11 +120,27 @@ class Body {
     } else if (op == Op::exit_if) {
       exit_if(instruction);
     } else {
-      Words operands;
-      for (const ir::Value value : instruction.operands) operands.push_back(id(value));
-      ensure(ir::is_computed(op), "the IR given to the SPIR-V backend is not native");
-      give(compute(module_, instruction, operands));
+      give(arithmetic(instruction));
     }
+  }
+
+  Id arithmetic(const Instruction& instruction) {
+    ensure(ir::is_computed(instruction.op), "the IR given to the SPIR-V backend is not native");
+    const Type from = instruction.operands[0].type;
+    const Type to = instruction.result().type;
+    Words operands;
+    for (const ir::Value value : instruction.operands) operands.push_back(id(value));
+    // NVIDIA's driver decides `abs(x) > -0.5` and `abs(x) >= -abs(x)` without a thought for NaN. It can
+    // decide nothing once one side is hidden, which is free for a static one.
+    if (ir::is_float(from) && to == Type::boolean) {
+      const std::size_t side = function_.is_static(instruction.operands[0]) ? 0 : 1;
+      operands[side] = hidden(instruction.operands[side]);
+    }
+    const Id result = compute(module_, instruction, operands);
+    // A driver that sees an integer to be 0 or 1 rewrites its float as it would those constants. And NVIDIA's
+    // goes wrong when it merges a high product into a sum that has it several times.
+    const bool from_integer = instruction.op == Op::convert && ir::is_integer(from) && ir::is_float(to);
+    return from_integer || instruction.op == Op::mul_hi ? invocation_.parameters.opaque(to, result) : result;
   }
 
   Id load_own(std::uint64_t input) {
@@ -161,38 +191,44 @@ class Body {
     owed_ += shared;
   }
 
-  // A 32-bit param that goes up by one in every turn.
-  std::optional<std::size_t> find_turn_counter(const ir::Region& turn) const {
-    for (const Instruction& step : turn.code) {
-      if (step.op != Op::add || !ir::is_integer(step.result().type) || ir::width(step.result().type) != 32 ||
-          function_.constant(step.operands[1]) != ir::Bits{1}) {
-        continue;
-      }
-      const std::size_t k = std::ranges::find(turn.params, step.operands[0]) - turn.params.begin();
-      if (k < turn.params.size() && turn.yields[k] == step.result()) return k;
+  // Gives the work of all the copies, and leaves the params for the next time round in `params`.
+  std::uint64_t emit_turns(const ir::Region& turn, const Unrolling& unrolling, const Variables& params) {
+    define(turn.params, params);
+    std::uint64_t work = emit(turn);
+    for (unsigned copy = 1; copy < unrolling.copies; ++copy) {
+      Words next;
+      for (const ir::Value yield : turn.yields) next.push_back(id(yield));
+      for (std::size_t k = 0; k < next.size(); ++k) values_[turn.params[k].id] = next[k];
+      known_false_ = unrolling.end_test;
+      work = emit(turn, work);
+      known_false_.reset();
     }
-    return std::nullopt;
+    set(params, turn.yields);
+    return work;
   }
 
   // Where the loop counts its turns anyway, they are paid for after it. A long element cannot wait for that.
   void loop(const Instruction& instruction) {
     const ir::Region& turn = instruction.regions[0];
     const std::optional<std::size_t> counter =
-        invocation_.long_elements ? std::nullopt : find_turn_counter(turn);
+        invocation_.long_elements ? std::nullopt : find_turn_counter(function_, turn);
     const Variables params = variables_like(turn.params);
     Loop loop{.results = variables_like(instruction.results)};
+    const Unrolling unrolling = plan_unrolling(function_, instruction);
     if (std::ranges::count(turn.code, Op::exit_if, &Instruction::op) > 1) {
       loop.surcharge = module_.variable(Type::u32);
     }
 
     std::uint64_t turn_work = 0;
     Loop* const outer = std::exchange(loop_, &loop);
-    set(params, instruction.operands);
+    // Given both of a loop's bounds, NVIDIA's driver 580 can miscount its turns.
+    for (std::size_t k = 0; k < params.size(); ++k) {
+      module_.set(params[k], hidden_if_constant(instruction.operands[k]));
+    }
     meter_.loop(counts_work(turn), [&] {
-      define(turn.params, params);
-      turn_work = emit(turn);
-      if (!counter) meter_.count_fixed(turn_work);
-      set(params, turn.yields);
+      const std::uint64_t work = emit_turns(turn, unrolling, params);
+      if (!counter) meter_.count_fixed(work);
+      turn_work = work / unrolling.copies;
     });
     loop_ = outer;
 
@@ -212,6 +248,7 @@ class Body {
 
   // A fault that comes with the exit is recorded on the way out, so that the other turns do not pay for it.
   void exit_if(const Instruction& instruction, const Instruction* with_fault = nullptr) {
+    if (instruction.operands[0] == known_false_) return;
     if (!loop_->owed_at_first_exit) loop_->owed_at_first_exit = owed_;
     if (loop_->surcharge) {
       module_.set(*loop_->surcharge, module_.u32(word(owed_ - *loop_->owed_at_first_exit)));
@@ -233,6 +270,7 @@ class Body {
   Meter& meter_;
   Words values_;
   std::uint64_t owed_ = 0;
+  std::optional<ir::Value> known_false_;
   Loop* loop_ = nullptr;  ///< The innermost.
 };
 

@@ -24,7 +24,8 @@ struct Header {
   std::uint32_t end = 0;    ///< The one after the last.
   std::uint64_t allowance = 0;
   std::uint64_t ledger = 0;  ///< Its address.
-  std::uint64_t zero = 0;    ///< Which the driver cannot know.
+  std::uint32_t zero = 0;    ///< Which the driver cannot know.
+  std::uint32_t unused = 0;
 };
 
 /// What some dispatches counted. The host zeroes it before the first.

@@ -67,10 +67,8 @@ void Meter::loop(bool counts, const Module::Block& turn) {
   // that the work so far is true. The first value is hidden so that the driver cannot rotate the test away.
   const Variable trusted = module_.variable(Type::boolean);
   const Id always = module_.constant(Type::boolean, 1);
-  module_.set(trusted, capped_loops_
-                           ? module_.emit(OpINotEqual, Type::boolean,
-                                          {parameters_.opaque(Type::u32, module_.u32(0)), module_.u32(0)})
-                           : always);
+  module_.set(trusted,
+              capped_loops_ ? parameters_.opaque(Type::boolean, module_.constant(Type::boolean, 0)) : always);
   module_.loop([&] {
     const Id is_due =
         module_.emit(OpUGreaterThanEqual, Type::boolean, {module_.get(work_), module_.get(due_)});

@@ -189,7 +189,8 @@ void Module::loop(const Block& turn) {
   const Id end = loop_ends_.emplace_back(new_id());
   effect(OpBranch, {header});
   effect(OpLabel, {header});
-  effect(OpLoopMerge, {end, again, word(spv::LoopControlMask::MaskNone)});
+  // Left to itself, NVIDIA's driver unrolls loops into slower code than plan_unrolling does.
+  effect(OpLoopMerge, {end, again, word(spv::LoopControlMask::DontUnroll)});
   effect(OpBranch, {body});
   nested(body, turn, again);
   effect(OpLabel, {again});
@@ -199,8 +200,11 @@ void Module::loop(const Block& turn) {
 }
 
 void Module::exit_if(Id condition) {
+  const Id leave = new_id();
   const Id stay = new_id();
-  effect(OpBranchConditional, {condition, loop_ends_.back(), stay});
+  effect(OpSelectionMerge, {stay, word(spv::SelectionControlMask::MaskNone)});
+  effect(OpBranchConditional, {condition, leave, stay});
+  nested(leave, [] {}, loop_ends_.back());
   effect(OpLabel, {stay});
 }
 

@@ -10,6 +10,7 @@ using enum spv::Op;
 using ir::Type;
 
 Parameters::Parameters(Module& module) : module_(module), pushed_(module.push_constants(pushed_words)) {
+  ++words_read_;  // Header::unused.
   ensure(words_read_ == sizeof(Header) / 4, "the shader reads another header than the host writes");
 }
 
@@ -35,11 +36,15 @@ Id Parameters::in_ledger(std::size_t offset) const {
 }
 
 Id Parameters::opaque(Type type, Id value) const {
+  if (type == Type::boolean) {
+    const Id never = module_.emit(OpINotEqual, type, {zero_, module_.u32(0)});
+    return module_.emit(OpLogicalNotEqual, type, {value, never});
+  }
   if (ir::is_float(type)) {
     const Type bits = ir::unsigned_like(type);
     return module_.emit(OpBitcast, type, {opaque(bits, module_.emit(OpBitcast, bits, {value}))});
   }
-  const Id zero = ir::width(type) == 64 ? zero_ : module_.emit(OpUConvert, type, {zero_});
+  const Id zero = ir::width(type) == 32 ? zero_ : module_.emit(OpUConvert, type, {zero_});
   // Not an exclusive or, since two of those cancel once a driver has removed what stood between them.
   return module_.emit(OpIAdd, type, {value, zero});
 }

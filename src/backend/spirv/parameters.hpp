@@ -22,7 +22,7 @@ class Parameters {
   Id allowance() const { return allowance_; }
   /// The address of the Ledger's byte at `offset`.
   Id in_ledger(std::size_t offset) const;
-  /// A number, hidden from the driver's folding.
+  /// A value, hidden from the driver's folding.
   Id opaque(ir::Type type, Id value) const;
 
  private:
@@ -36,7 +36,7 @@ class Parameters {
   Id end_ = next(ir::Type::u32);
   Id allowance_ = next(ir::Type::u64);
   Id ledger_ = next(ir::Type::u64);
-  Id zero_ = next(ir::Type::u64);
+  Id zero_ = next(ir::Type::u32);
 };
 
 }  // namespace bridle::spirv

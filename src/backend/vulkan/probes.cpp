@@ -137,16 +137,22 @@ ir::Kernel loop_kernel() {
 
   builder.open();
   const ir::Value turn = builder.add_param(Type::u32);
-  const ir::Value sum = builder.add_param(Type::u32);
-  builder.effect(Op::exit_if, {builder.emit(Op::le, {turns, turn}), sum});
-  // Hidden, or the driver would put a formula in the loop's place.
-  const ir::Value next_sum = builder.emit(Op::add, {sum, builder.emit(Op::opaque, Type::u32, {turn})});
+  const ir::Value value = builder.add_param(Type::u32);
+  builder.effect(Op::exit_if, {builder.emit(Op::le, {turns, turn}), value});
+  const ir::Value tripled = builder.emit(Op::mul, {value, builder.constant(Type::u32, 3)});
+  const ir::Value next_value = builder.emit(Op::bit_xor, {tripled, turn});
   const ir::Value next_turn = builder.emit(Op::add, {turn, builder.constant(Type::u32, 1)});
-  const ir::Values results = builder.loop({zero, zero}, builder.close({next_turn, next_sum}));
+  const ir::Values results = builder.loop({zero, zero}, builder.close({next_turn, next_value}));
 
   builder.effect(Op::store, results, 0);
   kernel.entry = builder.finish();
   return kernel;
+}
+
+std::uint32_t expected_after(std::uint32_t turns) {
+  std::uint32_t value = 0;
+  for (std::uint32_t turn = 0; turn < turns; ++turn) value = (value * 3) ^ turn;
+  return value;
 }
 
 }  // namespace bridle::vulkan

@@ -30,8 +30,9 @@ Operands probe_operands();
 /// What it should store for one element.
 std::uint32_t expected_result(const Probe& probe, const Operands& operands, std::size_t element);
 
-/// One input and one output of u32. An element makes as many turns as its input says, and stores the sum of
-/// their numbers, counted from 0.
+/// One input and one output of u32. An element makes as many turns as its input says, in which it sets a
+/// value, at first 0, to 3 times itself xor the turn's number. No driver has a formula for that.
 ir::Kernel loop_kernel();
+std::uint32_t expected_after(std::uint32_t turns);
 
 }  // namespace bridle::vulkan

@@ -14,7 +14,7 @@ using ir::Op;
 using Column = std::vector<std::uint32_t>;
 
 // Far past the one cap that is known, lavapipe's 65,535, and still only milliseconds on a GPU.
-constexpr std::uint64_t long_loop_turns = 1 << 20;
+constexpr std::uint32_t long_loop_turns = 1 << 20;
 
 // The kernel's outputs, or nothing if the device declines it.
 std::optional<std::vector<Column>> run(const Compiler& compile, const Findings& assumed,
@@ -91,11 +91,11 @@ passes::Target target_for(const Mistakes& mistakes) {
 // The shader watches for a cap here, so this also shows that it would notice one.
 bool caps_loops(const Compiler& compile) {
   const Column turns{long_loop_turns};
-  const auto sums = run(compile, {.options = {.capped_loops = true}}, loop_kernel(), {&turns, 1});
-  if (sums && (*sums)[0][0] != static_cast<std::uint32_t>(long_loop_turns * (long_loop_turns - 1) / 2)) {
+  const auto results = run(compile, {.options = {.capped_loops = true}}, loop_kernel(), {&turns, 1});
+  if (results && (*results)[0][0] != expected_after(long_loop_turns)) {
     fail(Status::unsupported, "the device gets a long loop wrong, in a way that Bridle cannot detect");
   }
-  return !sums;
+  return !results;
 }
 
 }  // namespace

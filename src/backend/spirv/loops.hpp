@@ -1,0 +1,25 @@
+// What the shape of a native loop tells about its turns.
+#pragma once
+
+#include "ir/function.hpp"
+
+#include <cstddef>
+#include <optional>
+
+namespace bridle::spirv {
+
+bool counts_work(const ir::Region& region);
+
+/// Which of the turn's params, if any, has 32 bits and goes up by one in every turn.
+std::optional<std::size_t> find_turn_counter(const ir::Function& function, const ir::Region& turn);
+
+/// How to write several turns of a loop in a row.
+struct Unrolling {
+  unsigned copies = 1;
+  std::optional<ir::Value> end_test;  ///< Which can hold in the first copy only.
+};
+
+/// Only small innermost loops of a constant length are worth it: their test is much of their time.
+Unrolling plan_unrolling(const ir::Function& function, const ir::Instruction& loop);
+
+}  // namespace bridle::spirv
