@@ -111,7 +111,7 @@ void expect_as_interpreted(const std::string& body) {
   EXPECT_EQ(difference(expected, run_job(kernel, job, "gpu")), std::nullopt) << body;
 }
 
-// These two are cut down from random kernels that NVIDIA's driver 580 once got wrong.
+// These are cut down from random kernels that NVIDIA's driver 580 got wrong or failed to compile.
 TEST(Rewriting, ALoopThatCrossesZeroMakesEveryTurn) {
   const Kernel kernel = shared_runtime().compile(R"(
     let a = input(i32)
@@ -133,6 +133,22 @@ TEST(Rewriting, ALoopThatCrossesZeroMakesEveryTurn) {
   job.inputs["a"] = array_of(std::vector<int>{4, 5});
   job.inputs["t"] = job.inputs["u"] = array_of(std::vector<bool>{true, false});
   EXPECT_EQ(run_job(kernel, job, "gpu").outputs.at("sum"), array_of(std::vector<float>{7, 7}));
+}
+
+TEST(Rewriting, AKernelThatTheOptimiserFailsOnStillRuns) {
+  expect_as_interpreted(R"(
+    let v = a[mod(b[0], len(a))]
+    let w = float(b[len(b) - 1])
+    for j in 0..min(len(a), 5) {
+      for k in 1..u32(len(b)) {
+        if select(v > 2, i > 2, w > 2) {
+          if mul_hi((i | int(float(b[j]))) * 0x3779B1, j * 0x1EBCA77) > sign(~v) {
+            if int(if i + 2 >= 0 && i + 2 < len(a) { float(a[i + 2]) } else { 3.25 }) <= v { continue }
+          }
+        }
+      }
+    }
+    o[i] = int(sign(tan(w))))");
 }
 
 TEST(Rewriting, AHighProductMayBeScaledAndSummed) {

@@ -96,7 +96,9 @@ TEST(Shader, RandomKernelsAreValid) {
     const ir::Kernel kernel = compile(generate(seed).source);
     const backend::Variant variant = variant_of(kernel, seed % 3 != 0, seed % 5 < 2);
     const ir::Function native = passes::prepare(kernel, variant.covered, target_of(seed));
-    ASSERT_EQ(complaints(spirv::translate(kernel, native, variant, {.capped_loops = seed > 32})), "")
+    ASSERT_EQ(complaints(spirv::translate(kernel, native, variant,
+                                          {.capped_loops = seed > 32, .hide_conditions = seed % 7 == 0})),
+              "")
         << "seed " << seed;
   }
 }

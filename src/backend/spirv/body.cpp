@@ -140,7 +140,9 @@ class Body {
     // A driver that sees an integer to be 0 or 1 rewrites its float as it would those constants. And NVIDIA's
     // goes wrong when it merges a high product into a sum that has it several times.
     const bool from_integer = instruction.op == Op::convert && ir::is_integer(from) && ir::is_float(to);
-    return from_integer || instruction.op == Op::mul_hi ? invocation_.parameters.opaque(to, result) : result;
+    const bool hide =
+        from_integer || instruction.op == Op::mul_hi || (to == Type::boolean && invocation_.hide_conditions);
+    return hide ? invocation_.parameters.opaque(to, result) : result;
   }
 
   Id load_own(std::uint64_t input) {

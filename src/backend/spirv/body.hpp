@@ -22,6 +22,7 @@ struct Invocation {
   const std::vector<Array>& inputs;
   const Words& uniforms;  ///< By the IR's value id.
   bool long_elements;
+  bool hide_conditions;
 };
 
 struct Element {

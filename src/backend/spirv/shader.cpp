@@ -50,7 +50,14 @@ class Translator {
         outputs_(read_arrays(kernel.outputs)),
         uniforms_(read_uniforms(native)),
         meter_(module_, parameters_, options, variant.long_elements, lanes_),
-        invocation_{module_, parameters_, meter_, native, inputs_, uniforms_, variant.long_elements} {}
+        invocation_{module_,
+                    parameters_,
+                    meter_,
+                    native,
+                    inputs_,
+                    uniforms_,
+                    variant.long_elements,
+                    options.hide_conditions} {}
 
   Shader run() {
     const Id offset = module_.emit(OpIMul, Type::u32,

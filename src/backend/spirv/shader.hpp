@@ -18,6 +18,8 @@ struct Options {
   /// The device silently ends loops once a shader has made too many turns. The shader then finds out whether
   /// that happened, and says so in its Ledger.
   bool capped_loops = false;
+  /// Hides every bool from the driver: slower, but it leaves its optimiser less to go wrong on.
+  bool hide_conditions = false;
 };
 
 /// It is given what interface.hpp describes.

@@ -18,7 +18,15 @@ std::unique_ptr<backend::Program> Gpu::compile(const ir::Kernel& kernel, const b
   if (const auto op = findings_.first_inexact(kernel)) {
     fail(Status::unsupported, "{} cannot compute {} exactly", device_->adapter().name, *op);
   }
-  return compile(kernel, variant, findings_);
+  try {
+    return compile(kernel, variant, findings_);
+  } catch (const Error& error) {
+    if (error.status() != Status::device_error) throw;
+  }
+  // NVIDIA's optimiser fails on a rare valid shader, and takes it once it cannot follow the conditions.
+  Findings cautious = findings_;
+  cautious.options.hide_conditions = true;
+  return compile(kernel, variant, cautious);
 }
 
 std::unique_ptr<backend::Program> Gpu::compile(const ir::Kernel& kernel, const backend::Variant& variant,
