@@ -114,8 +114,10 @@ class Simplifier {
     if (in_a == a.code.end() || in_b == b.code.end()) return;
     const std::uint64_t common = std::min(in_a->immediate, in_b->immediate);
     builder_.count(common);
-    if ((in_a->immediate -= common) == 0) a.code.erase(in_a);
-    if ((in_b->immediate -= common) == 0) b.code.erase(in_b);
+    in_a->immediate -= common;
+    in_b->immediate -= common;
+    if (in_a->immediate == 0) a.code.erase(in_a);
+    if (in_b->immediate == 0) b.code.erase(in_b);
   }
 
   void speculate(Region& region, Value condition) {
