@@ -34,8 +34,8 @@ constexpr const char* bodies[] = {
     "of[i] = fma(x[i], gain, -x[i]) / sqrt(abs(x[i])) - x[i] * 1.0",
     "of[i] = min(floor(x[i]), ceil(x[i])) + max(trunc(x[i]), round(x[i])) + float(n[i]) + float(u[i])",
     "oi[i] = min(-n[i], abs(n[i])) / max(n[i], i) % steps + int(x[i]) * (n[i] >> i)",
-    "ou[i] = (popcount(u[i]) ^ leading_zeros(u[i])) | (trailing_zeros(u[i]) & ~mul_hi(u[i], to_bits(x[i]))) "
-    "<< i",
+    "ou[i] = (popcount(u[i]) ^ leading_zeros(u[i])) | trailing_zeros(u[i]) << i",
+    "ou[i] = u[i] & ~mul_hi(u[i], to_bits(x[i]))",
     "ot[i] = select(t[i] != flip, x[i] < gain, n[i] <= i) == t[n[i]]",
     "if t[i] { of[i] = sin(x[n[i]]) } else { ot[i] = true }",
     "for k in 0..steps {\n while oi[i] < n[k] limit 9 { oi[i] += 2 }\n if t[k] { break }\n}",
