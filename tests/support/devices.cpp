@@ -25,10 +25,8 @@ std::vector<std::string> devices_under_test() {
 }
 
 Runtime& shared_runtime() {
-  // Never destroyed: a Vulkan layer's own statics are made later, and so would be gone by then.
-  static auto* const runtime =
-      new Runtime({.validate_vulkan = setting("BRIDLE_TEST_VALIDATION", "1") != "0"});
-  return *runtime;
+  static Runtime runtime({.validate_vulkan = setting("BRIDLE_TEST_VALIDATION", "1") != "0"});
+  return runtime;
 }
 
 }  // namespace bridle::test

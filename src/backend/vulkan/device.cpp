@@ -32,7 +32,9 @@ Device::Device(std::shared_ptr<const Instance> instance, Adapter adapter)
   api_.GetDeviceQueue(device_, adapter_.queue_family, 0, &queue_);
 }
 
-Device::~Device() { api_.DestroyDevice(device_, nullptr); }
+Device::~Device() {
+  if (!Instance::process_is_exiting()) api_.DestroyDevice(device_, nullptr);
+}
 
 void Device::submit(VkCommandBuffer commands, VkFence done) const {
   const VkSubmitInfo info{

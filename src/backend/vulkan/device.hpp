@@ -68,7 +68,7 @@ class Device : public std::enable_shared_from_this<Device> {
 
 template <class Handle>
 void Destroy<Handle>::operator()(Handle handle) const {
-  function(device->handle(), handle, nullptr);
+  if (!Instance::process_is_exiting()) function(device->handle(), handle, nullptr);
 }
 
 }  // namespace bridle::vulkan

@@ -4,6 +4,9 @@
 
 #include <dlfcn.h>
 
+#include <atomic>
+#include <cstdlib>
+
 namespace bridle::vulkan {
 namespace {
 
@@ -11,7 +14,11 @@ constexpr const char* loader_name = "libvulkan.so.1";
 constexpr const char* validation_layer = "VK_LAYER_KHRONOS_validation";
 constexpr const char* messenger_extension = VK_EXT_DEBUG_UTILS_EXTENSION_NAME;
 
+std::atomic<bool> exiting = false;
+
 }  // namespace
+
+bool Instance::process_is_exiting() { return exiting; }
 
 void Instance::CloseLibrary::operator()(void* library) const { dlclose(library); }
 
@@ -41,6 +48,8 @@ Instance::Instance(bool validate) : loader_(dlopen(loader_name, RTLD_NOW | RTLD_
   const auto create = reinterpret_cast<PFN_vkCreateInstance>(find(nullptr, "vkCreateInstance"));
   check(create(&info, nullptr, &instance_), "start");
   api_.load(find, instance_);
+  // Once for each instance, so that it runs before the destructor of whichever static owns this one.
+  std::atexit([] { exiting = true; });
 
   if (!validate) return;
   const VkResult result = api_.CreateDebugUtilsMessengerEXT(instance_, &messenger, nullptr, &messenger_);
@@ -49,6 +58,7 @@ Instance::Instance(bool validate) : loader_(dlopen(loader_name, RTLD_NOW | RTLD_
 }
 
 Instance::~Instance() {
+  if (process_is_exiting()) return;
   if (messenger_ != VK_NULL_HANDLE) api_.DestroyDebugUtilsMessengerEXT(instance_, messenger_, nullptr);
   api_.DestroyInstance(instance_, nullptr);
 }

@@ -22,6 +22,10 @@ class Instance {
   const InstanceApi& api() const { return api_; }
   std::vector<VkPhysicalDevice> physical_devices() const;
 
+  /// Whether the process is exiting. A host's static Runtime is destroyed after the statics of drivers and
+  /// layers, which were made later, so from then on nothing may call Vulkan.
+  static bool process_is_exiting();
+
   /// Throws `device_error` if the validation layer has ever said anything.
   void check_validation() const;
 
