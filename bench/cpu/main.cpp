@@ -17,7 +17,7 @@
 namespace bridle::bench {
 namespace {
 
-constexpr int rounds = 11;
+constexpr int rounds = 21;
 
 /// One way to compute a workload's output.
 struct Contender {
@@ -27,11 +27,13 @@ struct Contender {
   std::vector<double> seconds;
 };
 
-/// Medians, in nanoseconds for each element.
+/// Medians: of nanoseconds for each element, and of the ratios within a round.
 struct Figures {
   double peer;
   double one_thread;
   double two_threads;
+  double ratio;
+  double speed_up;
 };
 
 std::string read_kernel(std::string_view name) {
@@ -67,6 +69,12 @@ void verify(const Contender& contender, const Workload& work, const std::vector<
   }
 }
 
+double median_ratio(std::vector<double> above, const std::vector<double>& below) {
+  std::ranges::transform(above, below, above.begin(), std::divides());
+  std::ranges::sort(above);
+  return above[above.size() / 2];
+}
+
 Figures measure(Runtime& runtime, const Benchmark& benchmark) {
   const Workload work = benchmark.make();
   const Kernel kernel = runtime.compile(read_kernel(benchmark.name), benchmark.name);
@@ -91,11 +99,11 @@ Figures measure(Runtime& runtime, const Benchmark& benchmark) {
           std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
     }
   }
-  const auto median = [&](Contender& contender) {
-    std::ranges::sort(contender.seconds);
-    return contender.seconds[rounds / 2] * 1e9 / static_cast<double>(work.output.size());
-  };
-  return {median(contenders[0]), median(contenders[1]), median(contenders[2])};
+  const auto& [peer, one, two] = contenders;
+  const std::vector<double> billions(rounds, static_cast<double>(work.output.size()) / 1e9);
+  return {median_ratio(peer.seconds, billions), median_ratio(one.seconds, billions),
+          median_ratio(two.seconds, billions), median_ratio(one.seconds, peer.seconds),
+          median_ratio(one.seconds, two.seconds)};
 }
 
 std::vector<Benchmark> choose(std::span<char* const> names) {
@@ -122,9 +130,9 @@ void report(const std::vector<Benchmark>& chosen) {
   for (const Benchmark& benchmark : chosen) {
     fmt::print("{:<14}", benchmark.name);
     std::fflush(stdout);
-    const auto [peer, one, two] = measure(runtime, benchmark);
-    fmt::print("{:>10.3f}{:>10.3f}{:>13.2f}{:>11.3f}{:>10.2f}\n", peer, one, one / peer, two, one / two);
-    product *= one / peer;
+    const auto [peer, one, two, ratio, speed_up] = measure(runtime, benchmark);
+    fmt::print("{:>10.3f}{:>10.3f}{:>13.2f}{:>11.3f}{:>10.2f}\n", peer, one, ratio, two, speed_up);
+    product *= ratio;
   }
   fmt::print("{:<34}{:>13.2f}\n", "geometric mean",
              std::pow(product, 1 / static_cast<double>(chosen.size())));
