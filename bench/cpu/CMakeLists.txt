@@ -15,8 +15,7 @@ endif()
 # A target of its own, so that the linter knows how to compile it on a machine without ISPC.
 add_library(cpu_bench_driver OBJECT main.cpp workloads.cpp)
 target_link_libraries(cpu_bench_driver PUBLIC Bridle::bridle fmt::fmt)
-target_compile_definitions(cpu_bench_driver PRIVATE
-  BRIDLE_KERNEL_DIR="${PROJECT_SOURCE_DIR}/bench/kernels" BRIDLE_ISPC_TARGET="${ispc_target}")
+target_compile_definitions(cpu_bench_driver PRIVATE BRIDLE_ISPC_TARGET="${ispc_target}")
 
 find_program(BRIDLE_ISPC ispc PATHS ${PROJECT_SOURCE_DIR}/.tools/ispc/bin)
 if(BRIDLE_ISPC)

@@ -6,12 +6,11 @@
 #include <cmath>
 #include <cstdio>
 #include <cstring>
-#include <fstream>
-#include <iterator>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
+#include "driver.hpp"
 #include "workloads.hpp"
 
 namespace bridle::bench {
@@ -35,13 +34,6 @@ struct Figures {
   double ratio;
   double speed_up;
 };
-
-std::string read_kernel(std::string_view name) {
-  const std::string path = fmt::format("{}/{}.bridle", BRIDLE_KERNEL_DIR, name);
-  std::ifstream file(path);
-  if (!file) throw std::runtime_error("cannot read " + path);
-  return {std::istreambuf_iterator<char>(file), {}};
-}
 
 Arguments bind(const Kernel& kernel, const Workload& work) {
   Arguments arguments;
@@ -71,8 +63,7 @@ void verify(const Contender& contender, const Workload& work, const std::vector<
 
 double median_ratio(std::vector<double> above, const std::vector<double>& below) {
   std::ranges::transform(above, below, above.begin(), std::divides());
-  std::ranges::sort(above);
-  return above[above.size() / 2];
+  return median(std::move(above));
 }
 
 Figures measure(Runtime& runtime, const Benchmark& benchmark) {
@@ -106,21 +97,6 @@ Figures measure(Runtime& runtime, const Benchmark& benchmark) {
           median_ratio(one.seconds, two.seconds)};
 }
 
-std::vector<Benchmark> choose(std::span<char* const> names) {
-  if (names.empty()) return {benchmarks().begin(), benchmarks().end()};
-  std::vector<Benchmark> chosen;
-  for (const std::string_view name : names) {
-    const auto found = std::ranges::find(benchmarks(), name, &Benchmark::name);
-    if (found == benchmarks().end()) {
-      std::string known;
-      for (const Benchmark& benchmark : benchmarks()) known += fmt::format(" {}", benchmark.name);
-      throw std::runtime_error(fmt::format("there is no benchmark '{}'; choose from{}", name, known));
-    }
-    chosen.push_back(*found);
-  }
-  return chosen;
-}
-
 void report(const std::vector<Benchmark>& chosen) {
   Runtime runtime;
   fmt::print("ns per element, median of {} runs; ISPC is {} on one thread\n", rounds, BRIDLE_ISPC_TARGET);
@@ -142,7 +118,8 @@ void report(const std::vector<Benchmark>& chosen) {
 }  // namespace bridle::bench
 
 int main(int argc, char** argv) try {
-  bridle::bench::report(bridle::bench::choose({argv + 1, argv + argc}));
+  using namespace bridle::bench;
+  report(choose<Benchmark>(benchmarks(), {argv + 1, argv + argc}));
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "\nerror: %s\n", error.what());

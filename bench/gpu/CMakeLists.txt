@@ -1,7 +1,6 @@
 # A target of its own, so that the linter knows how to compile it on a machine without CUDA.
 add_library(gpu_bench_driver OBJECT main.cpp)
 target_link_libraries(gpu_bench_driver PUBLIC Bridle::bridle fmt::fmt)
-target_compile_definitions(gpu_bench_driver PRIVATE BRIDLE_KERNEL_DIR="${PROJECT_SOURCE_DIR}/bench/kernels")
 
 # nvcc is called by hand, so that configuring the project never depends on CUDA.
 find_program(BRIDLE_NVCC nvcc PATHS /usr/local/cuda/bin)

@@ -1,4 +1,5 @@
 // Times the benchmark kernels on the `gpu` device beside CUDA.   gpu_bench [KERNEL]...
+#include "driver.hpp"
 #include "peers.hpp"
 
 #include <fmt/core.h>
@@ -8,8 +9,6 @@
 #include <cmath>
 #include <cstdio>
 #include <cstring>
-#include <fstream>
-#include <iterator>
 #include <optional>
 #include <random>
 #include <span>
@@ -65,13 +64,6 @@ std::vector<Benchmark> benchmarks() {
   };
 }
 
-std::string read_kernel(std::string_view name) {
-  const std::string path = fmt::format("{}/{}.bridle", BRIDLE_KERNEL_DIR, name);
-  std::ifstream file(path);
-  if (!file) throw std::runtime_error("cannot read " + path);
-  return {std::istreambuf_iterator<char>(file), {}};
-}
-
 Array random_array(const Input& input, int elements, std::mt19937& engine) {
   const auto draw = [&] {
     return input.low + (input.high - input.low) * 0x1p-32 * static_cast<double>(engine());
@@ -99,11 +91,6 @@ void require_agreement(const Array& ours, const Array& theirs, double tolerance,
   if (static_cast<double>(apart) > strays * static_cast<double>(ours.size())) {
     throw std::runtime_error(fmt::format("Bridle and CUDA differ in {} of {} results", apart, ours.size()));
   }
-}
-
-double median(std::vector<double> seconds) {
-  std::ranges::sort(seconds);
-  return seconds[seconds.size() / 2];
 }
 
 void measure(Runtime& runtime, const std::string& device, const Benchmark& benchmark) {
@@ -148,18 +135,6 @@ void measure(Runtime& runtime, const std::string& device, const Benchmark& bench
   std::fflush(stdout);
 }
 
-std::vector<Benchmark> choose(std::span<char* const> names) {
-  std::vector<Benchmark> all = benchmarks();
-  if (names.empty()) return all;
-  std::vector<Benchmark> chosen;
-  for (const std::string_view name : names) {
-    const auto found = std::ranges::find(all, name, &Benchmark::name);
-    if (found == all.end()) throw std::runtime_error(fmt::format("there is no GPU benchmark '{}'", name));
-    chosen.push_back(*found);
-  }
-  return chosen;
-}
-
 void report(const std::vector<Benchmark>& chosen) {
   const std::string name = cuda_device_name();
   if (name.empty()) return fmt::print("The GPU benchmark did not run: CUDA finds no GPU.\n");
@@ -179,7 +154,8 @@ void report(const std::vector<Benchmark>& chosen) {
 }  // namespace bridle::bench
 
 int main(int argc, char** argv) try {
-  bridle::bench::report(bridle::bench::choose({argv + 1, argv + argc}));
+  using namespace bridle::bench;
+  report(choose<Benchmark>(benchmarks(), {argv + 1, argv + argc}));
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "error: %s\n", error.what());
