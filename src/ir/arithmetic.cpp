@@ -155,15 +155,11 @@ LaneLoop with_type(Type type, Visit visit) {
 }
 
 template <class T>
-constexpr bool is_taken(Takes takes) {
-  switch (takes) {
-    case Takes::any: return true;
-    case Takes::number: return !std::same_as<T, bool>;
-    case Takes::integer: return std::integral<T> && !std::same_as<T, bool>;
-    case Takes::real: return std::floating_point<T>;
-    case Takes::bits: return std::integral<T>;
-  }
-  return false;
+constexpr Type type_of() {
+  if (std::same_as<T, bool>) return Type::boolean;
+  if (std::floating_point<T>) return sizeof(T) == 4 ? Type::f32 : Type::f64;
+  if (std::is_signed_v<T>) return sizeof(T) == 4 ? Type::i32 : Type::i64;
+  return sizeof(T) == 4 ? Type::u32 : Type::u64;
 }
 
 template <class To, class From>
@@ -176,7 +172,7 @@ LaneLoop lane_loop_of(Type operand, Type result) {
   return with_type(operand, [&]<class T>(T) -> LaneLoop {
     if constexpr (op == Op::convert) {
       return with_type(result, []<class To>(To) -> LaneLoop { return all_lanes<convert_lane<To, T>>; });
-    } else if constexpr (is_computed(op) && is_taken<T>(info(op).takes)) {
+    } else if constexpr (is_computed(op) && is_taken(info(op).takes, type_of<T>())) {
       return all_lanes<one_lane<op, T>>;
     } else {
       return nullptr;

@@ -5,6 +5,8 @@
 // then assume.
 #pragma once
 
+#include "ir/type.hpp"
+
 #include <cstdint>
 #include <string_view>
 
@@ -12,6 +14,17 @@ namespace bridle::ir {
 
 /// The types that an op's first operand may have.
 enum class Takes : std::uint8_t { any, number, integer, real, bits };
+
+constexpr bool is_taken(Takes takes, Type type) {
+  switch (takes) {
+    case Takes::any: return true;
+    case Takes::number: return type != Type::boolean;
+    case Takes::integer: return is_integer(type);
+    case Takes::real: return is_float(type);
+    case Takes::bits: return !is_float(type);
+  }
+  return false;
+}
 
 enum class Kind : std::uint8_t {
   arithmetic,  ///< A function of operands of one type, which is also the result's.

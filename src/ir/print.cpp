@@ -5,6 +5,19 @@
 namespace bridle::ir {
 namespace {
 
+std::string print_constant(Type type, Bits bits) {
+  switch (type) {
+    case Type::boolean: return bits != 0 ? "true" : "false";
+    case Type::i32: return std::to_string(unpack<std::int32_t>(bits));
+    case Type::i64: return std::to_string(unpack<std::int64_t>(bits));
+    case Type::u32:
+    case Type::u64: return std::to_string(bits);
+    case Type::f32: return fmt::format("{:#}", unpack<float>(bits));
+    case Type::f64: return fmt::format("{:#}", unpack<double>(bits));
+  }
+  return {};
+}
+
 class Printer {
  public:
   Printer(const Kernel& kernel, const Function& function) : kernel_(kernel), function_(function) {}
@@ -91,18 +104,5 @@ class Printer {
 }  // namespace
 
 std::string print(const Kernel& kernel, const Function& function) { return Printer(kernel, function).run(); }
-
-std::string print_constant(Type type, Bits bits) {
-  switch (type) {
-    case Type::boolean: return bits != 0 ? "true" : "false";
-    case Type::i32: return std::to_string(unpack<std::int32_t>(bits));
-    case Type::i64: return std::to_string(unpack<std::int64_t>(bits));
-    case Type::u32:
-    case Type::u64: return std::to_string(bits);
-    case Type::f32: return fmt::format("{:#}", unpack<float>(bits));
-    case Type::f64: return fmt::format("{:#}", unpack<double>(bits));
-  }
-  return {};
-}
 
 }  // namespace bridle::ir

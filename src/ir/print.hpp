@@ -9,6 +9,4 @@ namespace bridle::ir {
 /// `function`, which is the kernel's entry or was made from it, as text for people.
 std::string print(const Kernel& kernel, const Function& function);
 
-std::string print_constant(Type type, Bits bits);
-
 }  // namespace bridle::ir

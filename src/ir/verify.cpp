@@ -8,17 +8,6 @@
 namespace bridle::ir {
 namespace {
 
-bool is_taken(Takes takes, Type type) {
-  switch (takes) {
-    case Takes::any: return true;
-    case Takes::number: return type != Type::boolean;
-    case Takes::integer: return is_integer(type);
-    case Takes::real: return is_float(type);
-    case Takes::bits: return !is_float(type);
-  }
-  return false;
-}
-
 bool same_types(std::span<const Value> a, std::span<const Value> b) {
   return std::ranges::equal(a, b, {}, &Value::type, &Value::type);
 }

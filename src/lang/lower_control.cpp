@@ -26,14 +26,6 @@ Operand Lowering::stopped() const {
 
 Operand Lowering::if_running(const std::function<Operand()>& rest) {
   if (is_running()) return rest();
-  const auto go_on = [&] {
-    set_flag(frame_.returned, false);
-    if (frame_.loop) {
-      set_flag(frame_.loop->skipping, false);
-      set_flag(frame_.loop->leaving, false);
-    }
-    return rest();
-  };
   // The flags come out of the branch as new values. If `rest` raises none, the old ones still hold, and using
   // them keeps two flags that were one value recognisable as one.
   std::vector<std::pair<Variable, Operand>> flags{{frame_.returned, variables_.get(frame_.returned)}};
@@ -44,7 +36,8 @@ Operand Lowering::if_running(const std::function<Operand()>& rest) {
   return variables_.branch(
       stopped(), [] { return Operand{}; },
       [&] {
-        const Operand result = go_on();
+        for (const auto& [flag, before] : flags) set_flag(flag, false);
+        const Operand result = rest();
         for (const auto& [flag, before] : flags) {
           if (builder_.is(*variables_.get(flag).value, 0)) variables_.set(flag, before);
         }

@@ -140,9 +140,8 @@ std::optional<Type> Typing::meet(const Builtin& builtin, std::span<Expr*> operan
     for (Expr*& operand : operands) operand = coerce(operand, Type::f32);
   }
   const std::optional<Type> type = unify(operands, span);
-  const bool integers_only = builtin.takes == ir::Takes::integer || builtin.takes == ir::Takes::bits;
-  const bool takes_bools = builtin.takes == ir::Takes::any || builtin.takes == ir::Takes::bits;
-  if (type && ((is_float(*type) && integers_only) || (*type == Type::boolean && !takes_bools))) {
+  if (type && !is_taken(builtin.takes, *type)) {
+    const bool integers_only = !is_taken(builtin.takes, Type::f32);
     throw Mistake{span,
                   fmt::format("`{}` takes {}, not {}", builtin.name, integers_only ? "integers" : "numbers",
                               name(*type)),
