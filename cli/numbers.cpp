@@ -81,7 +81,7 @@ std::optional<std::int64_t> read_integer(std::string_view text) {
 }
 
 template <class T>
-Scalar parse_as(const Declaration& param, std::string_view text) {
+ParamValue parse_as(const Declaration& param, std::string_view text) {
   const std::string plain = normalised(text);
   if constexpr (std::is_same_v<T, Byte>) {
     if (plain == "true" || plain == "1") return true;
@@ -136,7 +136,7 @@ Shape parse_shape(std::string_view text) {
   return shape;
 }
 
-Scalar parse_param(const Declaration& param, std::string_view text) {
+ParamValue parse_param(const Declaration& param, std::string_view text) {
   return with_type(param.type, [&]<class T>(T) { return parse_as<T>(param, text); });
 }
 

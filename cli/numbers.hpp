@@ -16,6 +16,6 @@ std::uint64_t parse_count(std::string_view option, std::string_view text, std::u
 /// Counts joined by `x`.
 Shape parse_shape(std::string_view text);
 
-Scalar parse_param(const Declaration& param, std::string_view text);
+ParamValue parse_param(const Declaration& param, std::string_view text);
 
 }  // namespace bridle::cli

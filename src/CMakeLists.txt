@@ -1,5 +1,6 @@
 add_subdirectory(base)
 add_subdirectory(ir)
+add_subdirectory(collect)
 add_subdirectory(lang)
 add_subdirectory(analysis)
 add_subdirectory(passes)

@@ -33,7 +33,7 @@ struct Benchmark {
   int elements;
   DataType output;
   std::vector<Input> inputs;
-  std::map<std::string, Scalar, std::less<>> params;
+  std::map<std::string, ParamValue, std::less<>> params;
   double tolerance = 0;            ///< How far CUDA's results may be from Bridle's.
   double strays = 0;               ///< The share of them that may be further.
   std::optional<Peer> exact_peer;  ///< None of whose results may differ at all.

@@ -7,6 +7,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <initializer_list>
 #include <map>
 #include <memory>
 #include <optional>
@@ -21,12 +22,32 @@ namespace bridle {
 
 BRIDLE_API std::string_view version();
 
+/// One array or param that a caller gives or gets.
+struct Field {
+  std::string name;  ///< The declaration's; for a record, with the field's after a dot: `p.pos`.
+  DataType type;     ///< For a collector, the result's.
+  Shape shape;       ///< The last axes, which hold one value: {3} for a `vec3`, and none for a scalar.
+};
+
 /// A name that a kernel declares.
 struct Declaration {
-  enum class Kind : std::uint8_t { input, param, output };
+  enum class Kind : std::uint8_t { input, param, output, inout, reduce, scatter, scan, emit };
   std::string name;
   Kind kind;
+  std::vector<Field> fields;  ///< One, unless its type is a record.
+};
+
+/// A member of the caller's own struct.
+struct Member {
+  std::string name;  ///< As in the kernel's record; `a.b` in a nested one.
+  std::size_t offset;
   DataType type;
+  Shape shape;  ///< If it is a packed array.
+};
+
+struct CompileOptions {
+  /// The sources that `use NAME` brings in, besides `std`'s. They are trusted no more than the kernel.
+  std::map<std::string, std::string, std::less<>> modules;
 };
 
 /// Checked source. Copies share it and the native code made from it. It may be used by any number of threads
@@ -43,16 +64,20 @@ class BRIDLE_API Kernel {
   std::shared_ptr<State> state_;
 };
 
-/// A param's value. It is converted to the param's type as an array's values are.
-using Scalar = std::variant<bool, std::int64_t, double>;
+/// A param's value, of its Field's shape. It is converted to the param's type as an array's values are.
+using ParamValue = std::variant<bool, std::int64_t, std::uint64_t, double, Array>;
 
-/// What a run is given, by the kernel's names. It holds views, not copies.
+/// What a run is given, by the names of the kernel's Fields. It holds views, not copies. An array for a field
+/// that a record does not have is left alone.
 struct Arguments {
+  /// An `inout` that is given here is not changed: its new values are a result.
   std::map<std::string, ArrayView, std::less<>> inputs;
-  std::map<std::string, Scalar, std::less<>> params;
-  /// Bridle allocates the outputs that are not here. After a failed run these hold unspecified values.
+  std::map<std::string, ParamValue, std::less<>> params;
+  /// For any result but an `emit`'s, and for an `inout`. Bridle allocates the results that are not here. After
+  /// a failed run these hold unspecified values.
   std::map<std::string, MutableView, std::less<>> outputs;
-  /// The domain. Without it: the shape of the first bound output, or else of the first input.
+  /// The domain, unless the kernel has its own. Without either: the shape of the first bound output or
+  /// `inout`, or else of the first input.
   std::optional<Shape> shape;
 
   /// Binds a vector, span or other contiguous range as an array of one axis.
@@ -70,9 +95,32 @@ struct Arguments {
     return *this;
   }
 
-  Arguments& param(const std::string& name, Scalar value) {
-    params[name] = value;
+  /// Binds a contiguous range of the caller's structs to records.
+  template <std::ranges::contiguous_range Range>
+    requires std::ranges::borrowed_range<Range>
+  Arguments& input(const std::string& name, Range&& records, const std::vector<Member>& members) {
+    for (const Member& member : members)
+      inputs[name + '.' + member.name] = view_of<ArrayView, const char>(records, member);
     return *this;
+  }
+
+  template <std::ranges::contiguous_range Range>
+    requires std::ranges::borrowed_range<Range>
+  Arguments& output(const std::string& name, Range&& records, const std::vector<Member>& members) {
+    for (const Member& member : members)
+      outputs[name + '.' + member.name] = view_of<MutableView, char>(records, member);
+    return *this;
+  }
+
+  Arguments& param(const std::string& name, ParamValue value) {
+    params.insert_or_assign(name, std::move(value));
+    return *this;
+  }
+
+  /// For a vector, or another array of one axis.
+  Arguments& param(const std::string& name, std::initializer_list<double> values) {
+    const ArrayView view{values.begin(), DataType::f64, {std::ssize(values)}};
+    return param(name, Array::converted(view, DataType::f64));
   }
 
  private:
@@ -82,13 +130,27 @@ struct Arguments {
             data_type_of<std::ranges::range_value_t<Range>>(),
             {static_cast<std::int64_t>(std::ranges::size(values))}};
   }
+
+  template <class View, class Byte, class Range>
+  static View view_of(Range& records, const Member& member) {
+    const auto count = static_cast<std::int64_t>(std::ranges::size(records));
+    View view{reinterpret_cast<Byte*>(std::ranges::data(records)) + (count > 0 ? member.offset : 0),
+              member.type, member.shape, member.shape};
+    auto stride = static_cast<std::int64_t>(size_of(member.type));
+    for (std::size_t axis = view.shape.size(); axis-- > 0; stride *= view.shape[axis]) view.strides[axis] = stride;
+    view.shape.insert(view.shape.begin(), count);
+    view.strides.insert(view.strides.begin(), sizeof(std::ranges::range_value_t<Range>));
+    return view;
+  }
 };
 
-/// No option changes a run's bits, work or verdict, but for the budget.
+/// No option changes a run's bits, work or verdict, but for the two limits.
 struct RunOptions {
   std::string device = "auto";          ///< `auto`, `interp`, `cpu`, `gpu` or `gpu:N`.
   unsigned threads = 0;                 ///< 0: the cores that the process may use.
   std::optional<std::uint64_t> budget;  ///< In ops. A run that counts more fails with `over_budget`.
+  /// In bytes, for all of a run's `emit`s together. A run that emits more fails with `over_output`.
+  std::uint64_t emit_limit = std::uint64_t{16} << 30;
 };
 
 struct Decision {
@@ -125,7 +187,7 @@ struct BRIDLE_API Report {
   Seconds seconds;
   std::vector<Batch> batches;
   Plan plan;
-  std::map<std::string, Array, std::less<>> results;  ///< The outputs that the caller did not bind.
+  std::map<std::string, Array, std::less<>> results;  ///< Those that the caller did not bind, by Field.
 
   /// Throws `bad_input` if there is no such result.
   const Array& operator[](std::string_view name) const;
@@ -173,7 +235,8 @@ class BRIDLE_API Runtime {
   ~Runtime();
 
   /// Throws `compile_error`. Messages call the source `name`.
-  Kernel compile(std::string_view source, std::string_view name = "kernel") const;
+  Kernel compile(std::string_view source, std::string_view name = "kernel",
+                 const CompileOptions& options = {}) const;
 
   Report run(const Kernel& kernel, const Arguments& arguments, const RunOptions& options = {});
 

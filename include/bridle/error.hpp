@@ -19,6 +19,7 @@ enum class Status : std::uint8_t {
   ok = 0,
   // The run failed.
   over_budget = 10,
+  over_output = 11,
   out_of_bounds = 12,
   loop_limit = 13,
   device_error = 16,
@@ -36,6 +37,7 @@ constexpr std::string_view name(Status status) {
   switch (status) {
     case Status::ok: return "ok";
     case Status::over_budget: return "over_budget";
+    case Status::over_output: return "over_output";
     case Status::out_of_bounds: return "out_of_bounds";
     case Status::loop_limit: return "loop_limit";
     case Status::device_error: return "device_error";
@@ -51,7 +53,7 @@ constexpr std::string_view name(Status status) {
 /// What every expected failure throws. `what()` is one plain sentence.
 class BRIDLE_API Error : public std::exception {
  public:
-  /// Counts of ops (`work`, `limit`) are unsigned; every other number is signed.
+  /// `work`, `limit` and an `index` past 2^63 - 1 are unsigned; every other number is signed.
   using Fact = std::variant<std::int64_t, std::uint64_t, std::string>;
   using Facts = std::map<std::string, Fact, std::less<>>;
 

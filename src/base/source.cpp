@@ -30,37 +30,53 @@ std::size_t utf8_length(std::string_view text) {
   return overlong || no_character ? 0 : length;
 }
 
-Source::Source(std::string_view name, std::string_view text) : name_(name) {
+Span Source::add(std::string_view name, std::string_view text) {
+  // One place is left between texts, for a mistake at the end of the earlier.
+  const std::uint32_t start = files_.empty() ? 0 : files_.back().whole().end + 1;
+  File& file = files_.emplace_back(File{.name = std::string(name), .start = start});
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
-  text_.reserve(text.size());
+  file.text.reserve(text.size());
   for (std::size_t k = 0; k < text.size(); ++k) {
     if (text[k] == '\r' && k + 1 < text.size() && text[k + 1] == '\n') continue;
-    text_ += text[k] == '\r' ? '\n' : text[k];
-    if (text_.back() == '\n') line_starts_.push_back(text_.size());
+    file.text += text[k] == '\r' ? '\n' : text[k];
+    if (file.text.back() == '\n') file.line_starts.push_back(file.text.size());
   }
+  return file.whole();
 }
 
-std::size_t Source::line_index(Span span) const {
-  return std::ranges::upper_bound(line_starts_, span.begin) - line_starts_.begin() - 1;
+const Source::File& Source::file_of(Span span) const {
+  return *std::prev(std::ranges::upper_bound(files_, span.begin, {}, &File::start));
+}
+
+std::string_view Source::text(Span span) const {
+  const File& file = file_of(span);
+  return std::string_view(file.text).substr(span.begin - file.start, span.end - span.begin);
+}
+
+std::size_t Source::File::line_index(std::size_t at) const {
+  return std::ranges::upper_bound(line_starts, at) - line_starts.begin() - 1;
 }
 
 Source::Place Source::place(Span span) const {
-  const std::size_t line = line_index(span);
-  const std::string_view before = std::string_view(text_).substr(0, span.begin).substr(line_starts_[line]);
+  const File& file = file_of(span);
+  const std::size_t at = span.begin - file.start;
+  const std::size_t line = file.line_index(at);
+  const std::string_view before = std::string_view(file.text).substr(0, at).substr(file.line_starts[line]);
   const auto characters = std::ranges::count_if(before, [](char byte) { return !continues_character(byte); });
   return {static_cast<int>(line) + 1, static_cast<int>(characters) + 1};
 }
 
-std::string Source::excerpt(Span span) const {
-  const std::size_t start = line_starts_[line_index(span)];
-  const std::size_t stop = std::min(text_.find('\n', span.begin), text_.size());
-  std::size_t at = span.begin - std::min(span.begin - start, excerpt_reach);
-  while (at > start && at < span.begin && continues_character(text_[at])) ++at;
+std::string Source::File::excerpt(Span span) const {
+  span = {span.begin - start, span.end - start};
+  const std::size_t first = line_starts[line_index(span.begin)];
+  const std::size_t stop = std::min(text.find('\n', span.begin), text.size());
+  std::size_t at = span.begin - std::min(span.begin - first, excerpt_reach);
+  while (at > first && at < span.begin && continues_character(text[at])) ++at;
 
-  std::string line = at > start ? "..." : "";
+  std::string line = at > first ? "..." : "";
   std::string carets(line.size(), ' ');
   while (at < std::min(stop, span.begin + excerpt_reach)) {
-    const std::string_view rest = std::string_view(text_).substr(at);
+    const std::string_view rest = std::string_view(text).substr(at);
     const std::size_t length = utf8_length(rest);
     line += rest[0] == '\t' ? " " : length == 0 || is_control(rest) ? "?" : rest.substr(0, length);
     if (at < span.end) carets += at < span.begin ? ' ' : '^';
@@ -73,10 +89,10 @@ std::string Source::excerpt(Span span) const {
 
 Error Source::error(Status status, const Mistake& mistake, Error::Facts facts) const {
   const Place where = place(mistake.span);
-  facts["source"] = name_;
+  facts["source"] = file_of(mistake.span).name;
   facts["line"] = std::int64_t{where.line};
   facts["column"] = std::int64_t{where.column};
-  facts["excerpt"] = excerpt(mistake.span);
+  facts["excerpt"] = file_of(mistake.span).excerpt(mistake.span);
   if (!mistake.fix.empty()) facts["fix"] = mistake.fix;
   return {status, mistake.message, std::move(facts)};
 }

@@ -1,9 +1,10 @@
-// A kernel's text, places in it, and the mistakes that point at them.
+// The text of a kernel and its modules, places in it, and the mistakes that point at them.
 #pragma once
 
 #include <bridle/error.hpp>
 
 #include <cstdint>
+#include <deque>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -34,21 +35,36 @@ class Source {
   };
 
   /// Drops a byte order mark, and turns every kind of line end into '\n'.
-  Source(std::string_view name, std::string_view text);
+  Source(std::string_view name, std::string_view text) { add(name, text); }
 
-  const std::string& text() const { return text_; }
+  /// Adds a module's text, whose spans follow those of the texts before. Gives the span of all of it.
+  Span add(std::string_view name, std::string_view text);
+
+  /// The first text, which is the kernel's.
+  Span whole() const { return files_.front().whole(); }
+  /// It stays valid while the Source lives.
+  std::string_view text(Span span) const;
+  /// Within the text that the span is in.
   Place place(Span span) const;
 
   /// An Error whose facts give the place, and show it with a caret.
   Error error(Status status, const Mistake& mistake, Error::Facts facts = {}) const;
 
  private:
-  std::size_t line_index(Span span) const;
-  std::string excerpt(Span span) const;
+  struct File {
+    std::string name;
+    std::string text;
+    std::uint32_t start = 0;
+    std::vector<std::size_t> line_starts{0};
 
-  std::string name_;
-  std::string text_;
-  std::vector<std::size_t> line_starts_{0};
+    Span whole() const { return {start, start + static_cast<std::uint32_t>(text.size())}; }
+    std::size_t line_index(std::size_t at) const;
+    std::string excerpt(Span span) const;
+  };
+
+  const File& file_of(Span span) const;
+
+  std::deque<File> files_;
 };
 
 /// The length of the UTF-8 character that starts `text`, or 0 if it is not valid.

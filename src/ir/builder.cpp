@@ -74,6 +74,12 @@ void Builder::effect(Op op, Values operands, std::uint64_t immediate) {
   open_.back().code.push_back({op, std::move(operands), {}, immediate});
 }
 
+Values Builder::effect(Op op, Values operands, std::uint64_t immediate, const std::vector<Type>& results) {
+  Values like;
+  for (const Type type : results) like.push_back({0, type});
+  return construct({op, std::move(operands), {}, immediate}, like);
+}
+
 void Builder::count(std::uint64_t ops) {
   if (ops == 0) return;
   const Value always = boolean(true);

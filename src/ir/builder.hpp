@@ -35,6 +35,8 @@ class Builder {
   Value bitcast(Type type, Value value);
   /// Any op with no result and no region.
   void effect(Op op, Values operands, std::uint64_t immediate = 0);
+  /// An effect with results.
+  Values effect(Op op, Values operands, std::uint64_t immediate, const std::vector<Type>& results);
   /// Adds to the count before, unless the element may have left in between.
   void count(std::uint64_t ops);
 

@@ -4,25 +4,34 @@
 #include "ir/arithmetic.hpp"
 
 #include <algorithm>
+#include <array>
+#include <cstring>
 
 namespace bridle::ir {
 namespace {
 
 class Evaluator {
  public:
-  Evaluator(const Function& function, const Library& library, std::span<const Bits> arguments,
-            std::uint64_t& fuel)
-      : library_(library), arguments_(arguments), fuel_(fuel), values_(function.values.size()) {
+  Evaluator(const Function& function, const Library& library, std::span<const Bits> arguments = {})
+      : library_(library), arguments_(arguments), values_(function.values.size()) {
     run(function.prologue);
+  }
+
+  Evaluation run_entry(const Kernel& kernel, std::uint64_t& fuel) {
+    tables_ = kernel.inputs;
+    locals_.resize(kernel.local_words);
+    fuel_ = fuel;
+    outcome_.results = call(kernel.entry.body, {});
+    fuel = fuel_;
+    return std::move(outcome_);
   }
 
   std::vector<Bits> take_values() { return std::move(values_); }
 
-  Evaluation call(const Region& body, std::span<const Bits> params) {
+  std::vector<Bits> call(const Region& body, std::span<const Bits> params) {
     set(body.params, params);
     run(body);
-    outcome_.result = values_[body.yields.front().id];
-    return outcome_;
+    return get(body.yields);
   }
 
  private:
@@ -70,8 +79,23 @@ class Evaluator {
     } else if (op == Op::argument) {
       give(arguments_[instruction.immediate]);
     } else if (op == Op::call) {
-      give(evaluate(library_[instruction.immediate].function, library_, get(instruction.operands), fuel_)
-               .result);
+      give(evaluate_call(library_, instruction.immediate, get(instruction.operands)));
+    } else if (op == Op::locate) {
+      // A constant's arrays are indexed one axis at a time.
+      const bool inside = operand(0) < operand(1);
+      if (!inside && !outcome_.fault_site) outcome_.fault_site = instruction.immediate;
+      set(instruction.results, std::array{operand(0) & all_ones(Type::u32), pack(inside)});
+    } else if (op == Op::load) {
+      const Buffer& table = tables_[instruction.immediate];
+      Bits bits = 0;
+      if (operand(1) != 0) {
+        std::memcpy(&bits, &table.constant[(operand(0) * table.width + operand(2)) * table.stride()], table.stride());
+      }
+      give(bits);
+    } else if (op == Op::get_local) {
+      give(operand(1) != 0 ? locals_[operand(0)] : 0);
+    } else if (op == Op::set_local) {
+      if (operand(1) != 0) locals_[operand(0)] = operand(2);
     } else if (op == Op::count) {
       const std::uint64_t ops = operand(0) * instruction.immediate;
       outcome_.out_of_fuel |= ops > fuel_;
@@ -91,7 +115,9 @@ class Evaluator {
 
   const Library& library_;
   std::span<const Bits> arguments_;
-  std::uint64_t& fuel_;
+  std::span<const Buffer> tables_;
+  std::uint64_t fuel_ = 0;  // A prologue and the library count nothing.
+  std::vector<Bits> locals_;
   std::vector<Bits> values_;
   Evaluation outcome_;
 };
@@ -100,13 +126,16 @@ class Evaluator {
 
 std::vector<Bits> evaluate_prologue(const Function& function, const Library& library,
                                     std::span<const Bits> arguments) {
-  std::uint64_t no_fuel = 0;  // A prologue counts nothing.
-  return Evaluator(function, library, arguments, no_fuel).take_values();
+  return Evaluator(function, library, arguments).take_values();
 }
 
-Evaluation evaluate(const Function& function, const Library& library, std::span<const Bits> params,
-                    std::uint64_t& fuel) {
-  return Evaluator(function, library, {}, fuel).call(function.body, params);
+Bits evaluate_call(const Library& library, std::size_t function, std::span<const Bits> params) {
+  const Function& called = library[function].function;
+  return Evaluator(called, library).call(called.body, params).front();
+}
+
+Evaluation evaluate(const Kernel& kernel, const Library& library, std::uint64_t& fuel) {
+  return Evaluator(kernel.entry, library).run_entry(kernel, fuel);
 }
 
 }  // namespace bridle::ir

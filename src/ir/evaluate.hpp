@@ -14,14 +14,16 @@ namespace bridle::ir {
 std::vector<Bits> evaluate_prologue(const Function& function, const Library& library,
                                     std::span<const Bits> arguments);
 
+/// What one of the library's functions gives.
+Bits evaluate_call(const Library& library, std::size_t function, std::span<const Bits> params);
+
 struct Evaluation {
-  Bits result = 0;
+  std::vector<Bits> results;
   bool out_of_fuel = false;
   std::optional<std::uint32_t> fault_site;
 };
 
-/// What a function that touches no array yields. Its counted work is taken from `fuel`.
-Evaluation evaluate(const Function& function, const Library& library, std::span<const Bits> params,
-                    std::uint64_t& fuel);
+/// What the entry of a kernel yields whose only arrays are constant. Its counted work is taken from `fuel`.
+Evaluation evaluate(const Kernel& kernel, const Library& library, std::uint64_t& fuel);
 
 }  // namespace bridle::ir

@@ -46,7 +46,7 @@ struct ValueInfo {
 struct Function {
   /// Straight-line code for the values that no element can change. The host evaluates it once for a run.
   Region prologue;
-  /// What each element does. It sees the prologue's values. Only a library function has params and yields.
+  /// What each element does. It sees the prologue's values. An entry has no params and no yields.
   Region body;
   std::vector<ValueInfo> values;
 

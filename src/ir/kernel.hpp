@@ -4,6 +4,9 @@
 #include "base/source.hpp"
 #include "ir/function.hpp"
 
+#include <bridle/bridle.hpp>
+
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -11,33 +14,102 @@
 
 namespace bridle::ir {
 
+/// The type that a stored value reads as.
+constexpr Type read_type(DataType stored) {
+  using enum Type;
+  constexpr Type types[] = {boolean, i32, i32, i32, i32, i32, u32, i64, u64, f32, f32, f64};
+  return types[static_cast<std::size_t>(stored)];
+}
+
+constexpr DataType stored_type(Type type) {
+  using enum DataType;
+  constexpr DataType types[] = {boolean, i32, u32, i64, u64, f32, f64};
+  return types[static_cast<std::size_t>(type)];
+}
+
+/// How two words of a collector become one. Each is associative but for rounding.
+enum class Combine : std::uint8_t {
+  add,        ///< u64, f32 or f64.
+  multiply,   ///< Likewise. Its identity is 1; every other's is all zero bits.
+  max,        ///< u32 or u64: the keys of collect/keys.hpp.
+  first_max,  ///< Pairs of u64: the pair with the larger first word, or on a tie, the larger second.
+  /// u64 words, read as signed. Where a sum overflows upwards, 1 is added in the same way to the word two
+  /// further on, and where downwards, -1. That word is always in the same cell.
+  add_carrying,
+};
+
+/// A reduction, a scatter's table, or a scan. Each word of a cell, or each pair, combines by itself.
+struct Collector {
+  std::string name;
+  Combine combine = Combine::add;
+  Type type = Type::u64;    ///< Of a word.
+  std::uint32_t width = 1;  ///< The words in a cell.
+};
+
+/// A packed array of cells, each of `width` stored values. A record has one for each field. The number of a
+/// cell fits Kernel::cell_type, but its product with the width may not.
 struct Buffer {
   std::string name;
-  Type type;
-  Span span;
-  unsigned rank = 0;            ///< How many indices the kernel gives it, if ever more than one.
-  bool read_at_own = false;     ///< Read at the own index.
-  bool read_elsewhere = false;  ///< Read at any other.
+  DataType type = DataType::f32;
+  std::uint32_t width = 1;
+
+  /// An input that is a table of constants: its bytes.
+  std::vector<std::byte> constant;
+  /// An input that holds the values of this one of Kernel::params.
+  std::optional<std::uint32_t> param;
+
+  /// An output that has `fetch` and `put` and no `store`. No two elements touch one of its cells. The others
+  /// have a cell for each element.
+  bool addressed = false;
+  bool preloaded = false;  ///< An addressed `inout`.
+  /// Any other `inout`: the input that holds its first values, and is read only by `load_own`.
+  std::optional<std::uint32_t> twin;
+  /// An output in which the elements store a scan's leaves.
+  std::optional<Collector> scan;
 
   /// The bytes of one stored value.
-  unsigned stride() const { return type == Type::boolean ? 1 : width(type) / 8; }
+  unsigned stride() const { return static_cast<unsigned>(size_of(type)); }
+  std::uint64_t cell_bytes() const { return std::uint64_t{stride()} * width; }
+  Type bits_type() const { return stride() == 8 ? Type::u64 : Type::u32; }
 };
 
+/// One Field of a param. Its values are bits of read_type(field.type), in C order.
 struct Param {
-  std::string name;
-  Type type;
-  Span span;
-  std::optional<Bits> default_value;
+  Field field;
+  std::vector<Bits> default_value;  ///< Each of these is empty if the source has none.
+  std::vector<Bits> least;
+  std::vector<Bits> most;
 };
 
-/// A number that is fixed for a run.
+enum class Edge : std::uint8_t { fault, clamp, wrap, zero };
+enum class Fold : std::uint8_t { sum, prod, min, max, argmin, argmax };
+
+/// What the source declares. Field k is at `first + k` in the Kernel's list for its kind: `inputs`, `params`,
+/// `outputs` (an output, inout or scan), `reductions` or `tables`. An emit's are the columns of
+/// `emitters[first]`.
+struct Declared : Declaration {
+  Span span;
+  std::uint32_t first = 0;
+  /// In what Kernel::sizes yields: the length of a row, or of each axis of a scatter.
+  std::vector<std::uint32_t> sizes;
+
+  unsigned rank = 0;            ///< How many indices the kernel gives an input, if ever more than one.
+  bool read_at_own = false;     ///< An input that is read at the own index.
+  bool read_elsewhere = false;  ///< And at any other.
+
+  Fold fold = Fold::sum;   ///< Of a reduce, scatter or scan.
+  Type added = Type::f32;  ///< The type of each lane that is added to it.
+};
+
+/// A number that is fixed for a run. All but a param are of Kernel::index_type. The shape of a declaration is
+/// the one that the kernel sees, without its Fields' own axes.
 struct Argument {
   enum class Kind : std::uint8_t {
-    param,     ///< Params[index].
-    length,    ///< Of inputs[index].
-    dim,       ///< Of inputs[index], on `axis`.
-    extent,    ///< Of the domain, on `axis`.
-    elements,  ///< In the domain.
+    param,   ///< Value `axis` of params[index].
+    length,  ///< Of declared[index].
+    dim,     ///< Of declared[index], on `axis`.
+    extent,  ///< Of the domain, on `axis`.
+    size,    ///< Yield `index` of Kernel::sizes.
   };
   Kind kind;
   std::uint32_t index = 0;
@@ -45,15 +117,19 @@ struct Argument {
   Span span;  ///< Of its first use.
 };
 
-/// A place in the source where an element can fault. A read has one for each axis, in a row.
+/// A place in the source where an element can fault. An indexing has one for each axis, in a row.
 struct Site {
-  enum class Kind : std::uint8_t { read, loop };
+  enum class Kind : std::uint8_t { read, write, loop };
   Kind kind;
   Span span;
-  std::uint32_t input = 0;
-  std::optional<std::uint32_t> axis;  ///< Absent for a flat index.
-  bool signed_index = true;
-  bool own_index = false;
+  Span array;                         ///< The text of what is indexed.
+  std::optional<std::uint32_t> axis;  ///< Absent for a single index.
+  Type index_type = Type::i32;
+  /// With any but `fault`, no index faults: it is moved inside, or with `zero`, or on an empty axis, the
+  /// place is not valid. A wrapped index is its true value modulo the length, from 0 up.
+  Edge edge = Edge::fault;
+  /// If this reads an input at the own index: that input, or its first field.
+  std::optional<std::uint32_t> own_input;
   bool default_limit = false;  ///< A loop that needs a limit and names none.
 };
 
@@ -64,15 +140,32 @@ struct LibraryFunction {
 using Library = std::vector<LibraryFunction>;
 
 struct Kernel {
-  unsigned axes = 1;  ///< The entry's indices.
+  unsigned axes = 1;            ///< The entry's indices.
+  Type index_type = Type::i32;  ///< Or i64. No domain, array or table has more cells than it can count.
+
+  // What backends see.
   std::vector<Buffer> inputs;
   std::vector<Buffer> outputs;
-  std::vector<Param> params;
-  std::vector<Argument> arguments;
+  std::vector<Collector> reductions;
+  std::vector<Collector> tables;
+  std::vector<std::vector<Buffer>> emitters;  ///< The columns of each.
+  std::uint32_t local_words = 0;              ///< Each element's own memory, in u32s: at most 2^14.
   std::vector<Site> sites;
   Library library;  ///< The built-ins that are written in Bridle, as far as this kernel calls them.
   Function entry;
   std::uint64_t inlined_size = 0;  ///< The body's weight, with the library inlined.
+
+  // What binding sees.
+  std::vector<Declared> declared;  ///< In the order of the source.
+  std::vector<Param> params;
+  std::vector<Argument> arguments;
+  /// Yields values of its prologue, of any integer type. The first `domain_axes` are the kernel's own domain,
+  /// and depend only on params, inputs and inouts. The others may depend on the domain, but not on a size.
+  Function sizes;
+  std::vector<Span> size_spans;
+  unsigned domain_axes = 0;
+
+  Type cell_type() const { return unsigned_like(index_type); }
 };
 
 }  // namespace bridle::ir

@@ -72,24 +72,43 @@ enum class Kind : std::uint8_t {
   X(bitcast,        1, number,  mixed,      0) /* Keeps every bit. */                                           \
   X(to_bits,        1, real,    mixed,      1) /* Gives the canonical NaN. Not in native IR. */                 \
   X(from_bits,      1, integer, mixed,      1) /* Flushes an f32 subnormal. Not in native IR. */                \
+  X(to_half,        1, real,    mixed,      0) /* An f32, rounded, as an f16's bits in a u32. Not native. */    \
+  X(from_half,      1, integer, mixed,      0) /* Back to an f32. Not in native IR. */                          \
   X(constant,       0, any,     value,      0) /* The immediate. Only in a prologue. */                         \
   X(argument,       0, any,     value,      0) /* Kernel::arguments[immediate]. Only in a prologue. */          \
-  X(element,        0, any,     value,      0) /* The element's flat index in the whole job. */                 \
+  X(element,        0, any,     value,      0) /* Its flat index in the whole job, as a Kernel::cell_type. */   \
   X(call,          -1, any,     value,      0) /* Kernel::library[immediate]. Not in native IR. */              \
   /* Its operand, which the device's compiler must not be able to see: it would fold by other rules. */         \
   X(opaque,         1, number,  value,      0)                                                                  \
-  /* Input [immediate] at the element's flat index, which is inside it. Gives the stored bits as a u32. */      \
-  X(load_own,       0, any,     value,      0)                                                                  \
-  /* (u32 index, valid): as load_own, at any index. Where not valid it gives 0 and touches no memory. */        \
-  X(load,           2, integer, value,      0)                                                                  \
-  /* (index, length) for each axis: the source's a[...], at site [immediate]. Not in native IR. */              \
-  X(read,          -1, integer, effect,     0)                                                                  \
-  /* Gives the element's slot of output [immediate] its value: once, and never inside a branch or loop. */      \
-  /* Native: the operand is a u32 that holds the bits to store. */                                              \
-  X(store,          1, any,     effect,     0)                                                                  \
+  /* Memory holds bits: a u64 for a value of eight bytes, and else a u32, of which the low bytes are kept */    \
+  /* and the others read as zeros. A place in a Buffer is a cell, and a u32 component below its width. */       \
+  /* Where `valid` is false, the place may be anything, no memory is touched, and a read gives 0. */            \
+  /* (constant component): input [immediate] at the element's own cell, which is inside it. */                  \
+  X(load_own,       1, integer, value,      0)                                                                  \
+  /* (cell, valid, component): input [immediate] anywhere. */                                                   \
+  X(load,           3, integer, value,      0)                                                                  \
+  /* (index, length) for each axis, gives (cell, valid): the bounds checks and edge mode of the sites from */   \
+  /* [immediate] on. The cell is unsigned and as wide as the lengths. Not in native IR. */                      \
+  X(locate,        -1, integer, effect,     0)                                                                  \
+  /* (bits of each component): gives the element's own cell of output [immediate] its value. Once, never */     \
+  /* inside a branch or loop, and after every load. */                                                          \
+  X(store,         -1, integer, effect,     0)                                                                  \
+  /* (cell, valid, component) and (cell, valid, component, bits): for an addressed output [immediate]. */       \
+  X(fetch,          3, integer, effect,     0)                                                                  \
+  X(put,            4, integer, effect,     0)                                                                  \
+  /* (u32 index, valid) and (u32 index, valid, u32): the element's Kernel::local_words, which it sets */        \
+  /* before it gets them. */                                                                                    \
+  X(get_local,      2, integer, effect,     0)                                                                  \
+  X(set_local,      3, integer, effect,     0)                                                                  \
+  /* (each word of the element's leaf): for Kernel::reductions[immediate]. It stands where a store may. */      \
+  X(reduce,        -1, number,  effect,     0)                                                                  \
+  /* (cell, valid, component, value): combines the value into that word of Kernel::tables[immediate]. */        \
+  X(scatter,        4, integer, effect,     0)                                                                  \
+  /* (bits of each component of each column): appends one value to Kernel::emitters[immediate]. */              \
+  X(emit,          -1, integer, effect,     0)                                                                  \
   /* (condition): adds the immediate to the work, if the condition holds. */                                    \
   X(count,          1, bits,    effect,     0)                                                                  \
-  /* (condition, 32-bit detail): if it holds, the element faults at site [immediate] and goes on. */            \
+  /* (condition, integer detail): if it holds, the element faults at site [immediate] and goes on. */           \
   X(fault,          2, bits,    effect,     0)                                                                  \
   /* (static i64): a turn starts here, at most so often each time the loop is entered. It does nothing, */      \
   /* and is for the worst case. The immediate is the loop's site. Not in native IR. */                          \

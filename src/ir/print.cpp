@@ -44,12 +44,15 @@ class Printer {
 
   std::string describe(const Argument& argument) const {
     switch (argument.kind) {
-      case Argument::Kind::param: return kernel_.params[argument.index].name;
-      case Argument::Kind::length: return fmt::format("len({})", kernel_.inputs[argument.index].name);
+      case Argument::Kind::param: {
+        const Field& field = kernel_.params[argument.index].field;
+        return field.shape.empty() ? field.name : fmt::format("{}[{}]", field.name, argument.axis);
+      }
+      case Argument::Kind::length: return fmt::format("len({})", kernel_.declared[argument.index].name);
       case Argument::Kind::dim:
-        return fmt::format("dim({}, {})", kernel_.inputs[argument.index].name, argument.axis);
+        return fmt::format("dim({}, {})", kernel_.declared[argument.index].name, argument.axis);
+      case Argument::Kind::size: return fmt::format("size {}", argument.index);
       case Argument::Kind::extent: return fmt::format("extent({})", argument.axis);
-      case Argument::Kind::elements: return "elements";
     }
     return {};
   }
@@ -60,8 +63,10 @@ class Printer {
     if (op == Op::argument) return describe(kernel_.arguments[value]);
     if (op == Op::call) return kernel_.library[value].name;
     if (op == Op::load || op == Op::load_own) return kernel_.inputs[value].name;
-    if (op == Op::read) return kernel_.inputs[kernel_.sites[value].input].name;
-    if (op == Op::store) return kernel_.outputs[value].name;
+    if (op == Op::store || op == Op::fetch || op == Op::put) return kernel_.outputs[value].name;
+    if (op == Op::reduce) return kernel_.reductions[value].name;
+    if (op == Op::scatter) return kernel_.tables[value].name;
+    if (op == Op::emit) return kernel_.emitters[value].front().name;
     if (op == Op::count) return std::to_string(value);
     if (op == Op::fault)
       return kernel_.sites[value].kind == Site::Kind::loop ? "loop_limit" : "out_of_bounds";

@@ -28,7 +28,16 @@ bool is_well_typed(const Instruction& instruction) {
   if (op == Op::bitcast || op == Op::to_bits || op == Op::from_bits || op == Op::opaque) {
     return width(operands[0].type) == width(instruction.result().type);
   }
-  if (op == Op::load) return operands[1].type == Type::boolean;
+  if (op == Op::to_half) return operands[0].type == Type::f32 && instruction.result().type == Type::u32;
+  if (op == Op::from_half) return operands[0].type == Type::u32 && instruction.result().type == Type::f32;
+  if (op == Op::locate) return operands.size() % 2 == 0 && instruction.results.size() == 2;
+  if (op == Op::get_local || op == Op::set_local) {
+    return operands[0].type == Type::u32 && operands[1].type == Type::boolean &&
+           (op == Op::get_local || operands[2].type == Type::u32);
+  }
+  if (op == Op::load || op == Op::fetch || op == Op::put || op == Op::scatter) {
+    return !is_signed(operands[0].type) && operands[1].type == Type::boolean && operands[2].type == Type::u32;
+  }
   const bool has_condition =
       op == Op::select || op == Op::count || op == Op::fault || op == Op::branch || op == Op::exit_if;
   if (has_condition && (operands.empty() || operands[0].type != Type::boolean)) return false;
@@ -88,7 +97,8 @@ class Verifier {
   void check(const Instruction& instruction, const Instruction* owner) {
     require(are_visible(instruction.operands), instruction, "uses a value that is not in scope");
     require(is_well_typed(instruction), instruction, "has the wrong types");
-    require(instruction.op != Op::store || owner == nullptr, instruction, "is inside a branch or loop");
+    require((instruction.op != Op::store && instruction.op != Op::reduce) || owner == nullptr, instruction,
+            "is inside a branch or loop");
     if (instruction.op == Op::exit_if) {
       require(owner != nullptr && owner->op == Op::loop &&
                   same_types(std::span(instruction.operands).subspan(1), owner->results),

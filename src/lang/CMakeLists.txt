@@ -1,4 +1,4 @@
-bridle_layer(lang bridle_ir)
+bridle_layer(lang bridle_collect)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/lib/*.bridle)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${library_sources})

@@ -1,4 +1,3 @@
-// The front end: source in, checked IR out. The IR already counts its work and limits its loops.
 #pragma once
 
 #include "base/limits.hpp"
@@ -7,7 +6,8 @@
 
 namespace bridle::lang {
 
-/// Throws `compile_error`. The thread must be in a default FloatMode.
-ir::Kernel compile(const Source& source, const Limits& limits = {});
+/// Source to checked IR. The modules that it uses are added to `source`. Throws `compile_error`. The thread
+/// must be in a default FloatMode.
+ir::Kernel compile(Source& source, const CompileOptions& options = {}, const Limits& limits = {});
 
 }  // namespace bridle::lang

@@ -1,1 +1,1 @@
-bridle_layer(passes bridle_analysis)
+bridle_layer(passes bridle_analysis bridle_collect)

@@ -1,4 +1,4 @@
-#include "passes/formula.hpp"
+#include "ir/formula.hpp"
 #include "passes/passes.hpp"
 #include "passes/rewrite.hpp"
 
@@ -9,6 +9,7 @@ namespace bridle::passes {
 namespace {
 
 using ir::Op;
+using ir::Term;
 using ir::Type;
 
 // Granlund and Montgomery's division by an invariant integer. The host works out the multiplier and the

@@ -1,6 +1,6 @@
 // Gives the language's f32 results on a device whose own operations give others.
 #include "ir/arithmetic.hpp"
-#include "passes/formula.hpp"
+#include "ir/formula.hpp"
 #include "passes/passes.hpp"
 #include "passes/rewrite.hpp"
 
@@ -10,6 +10,7 @@ namespace bridle::passes {
 namespace {
 
 using ir::Op;
+using ir::Term;
 using ir::Type;
 
 Term zero_if(Term is_tiny, Term value) { return is_tiny.pick(value.sign().as(Type::f32), value); }

@@ -21,4 +21,8 @@ struct Target {
 /// that such reads need no guard. Throws `unsupported` for a kernel that is too large to compile.
 ir::Function prepare(const ir::Kernel& kernel, const std::vector<bool>& covered, const Target& target);
 
+/// Native IR for one step of a reduction's or a scan's tree. Its params are the words of the earlier part and
+/// then those of the later; it yields as many. That is one word, but two for Combine::first_max.
+ir::Function prepare_combine(const ir::Collector& collector, const Target& target);
+
 }  // namespace bridle::passes

@@ -48,7 +48,7 @@ std::vector<const Given*> match(const std::vector<Declared>& declared,
   return matched;
 }
 
-ir::Bits param_bits(const ir::Param& param, const Scalar& value) {
+ir::Bits param_bits(const ir::Param& param, const ParamValue& value) {
   const Array converted = std::visit(
       [&]<class T>(const T& given) {
         return Array::converted({&given, data_type_of<T>()}, data_type(param.type),
@@ -100,7 +100,7 @@ class Binder {
   }
 
   void bind_params() {
-    const std::vector<const Scalar*> values = match(kernel_.params, given_.params, "param");
+    const std::vector<const ParamValue*> values = match(kernel_.params, given_.params, "param");
     for (std::size_t k = 0; k < values.size(); ++k) {
       const ir::Param& param = kernel_.params[k];
       params_.push_back(values[k] != nullptr ? param_bits(param, *values[k]) : param.default_value);

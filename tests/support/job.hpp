@@ -12,7 +12,7 @@ namespace bridle::test {
 
 struct Job {
   std::map<std::string, Values> inputs;
-  std::map<std::string, Scalar, std::less<>> params;
+  std::map<std::string, ParamValue, std::less<>> params;
   /// With a shape the outputs are guarded like the inputs; without one Bridle allocates them.
   std::optional<Shape> shape;
   std::optional<std::uint64_t> budget;

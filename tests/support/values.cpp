@@ -73,7 +73,7 @@ const std::vector<Bits>& edge_values(DataType type) {
   throw std::logic_error(fmt::format("there are no edge values for {}", name(type)));
 }
 
-Scalar scalar_of(DataType type, Bits bits) {
+ParamValue scalar_of(DataType type, Bits bits) {
   if (type == DataType::boolean) return bits != 0;
   if (type == DataType::f32) return static_cast<double>(value_of<float>(bits));
   if (type == DataType::i32) return std::int64_t{value_of<std::int32_t>(bits)};

@@ -57,7 +57,7 @@ std::size_t count_of(const Shape& shape);
 const std::vector<Bits>& edge_values(DataType type);
 
 /// As a param.
-Scalar scalar_of(DataType type, Bits bits);
+ParamValue scalar_of(DataType type, Bits bits);
 
 /// As source that takes the type of what it meets, such as `(-1.5)`.
 std::string literal(DataType type, Bits bits);

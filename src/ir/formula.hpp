@@ -1,10 +1,10 @@
-// Lets a pass write a replacement as a formula. Operands are evaluated before the op that takes them, but in
+// Lets IR be written as a formula. Operands are evaluated before the op that takes them, but in
 // an order that the C++ compiler picks, which is harmless since all of these ops are pure.
 #pragma once
 
 #include "ir/builder.hpp"
 
-namespace bridle::passes {
+namespace bridle::ir {
 
 class Term {
  public:
@@ -57,4 +57,4 @@ class Term {
   ir::Value value_;
 };
 
-}  // namespace bridle::passes
+}  // namespace bridle::ir

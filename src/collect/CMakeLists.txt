@@ -1,0 +1,1 @@
+bridle_layer(collect bridle_ir)

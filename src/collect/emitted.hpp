@@ -1,0 +1,42 @@
+// What elements emit, on its way from a backend to the result.
+#pragma once
+
+#include <bridle/array.hpp>
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+namespace bridle::collect {
+
+/// The bytes that a job may still emit. Thread-safe.
+///
+/// A part must have taken the bytes of all that it emitted when it ends, and never more. It takes them often
+/// enough that what it holds untaken stays small. Once they are refused it drops what it emits, and runs on,
+/// since its work may yet pass the budget.
+class Room {
+ public:
+  explicit Room(std::uint64_t bytes) : limit_(bytes) {}
+
+  bool take(std::uint64_t bytes) {
+    if (bytes > limit_ || taken_.fetch_add(bytes) > limit_ - bytes) overflowed_ = true;
+    return !overflowed_;
+  }
+  bool overflowed() const { return overflowed_; }
+
+ private:
+  std::uint64_t limit_;
+  std::atomic<std::uint64_t> taken_ = 0;
+  std::atomic<bool> overflowed_ = false;
+};
+
+/// Values in order. Pieces with the same `first_element` keep the order that they have in their Tally.
+struct Emitted {
+  std::size_t emitter = 0;
+  std::uint64_t first_element = 0;  ///< Of the range that they came from.
+  std::uint64_t count = 0;
+  std::vector<Array> columns;  ///< Each starts with `count` packed cells, whatever its own type and shape.
+};
+
+}  // namespace bridle::collect
