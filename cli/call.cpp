@@ -19,10 +19,12 @@ struct Words {
   std::string kernel;
   std::vector<std::string> given;
   std::vector<std::string> outputs;
+  std::vector<std::string> modules;
   std::string shape;
   std::string device = RunOptions().device;
   std::string threads;
   std::string budget;
+  std::string emit_limit;
   std::string emit;
 };
 
@@ -43,14 +45,18 @@ CLI::App* add_job_command(CLI::App& app, const std::string& name, const std::str
     return command->add_option(option, target, help)->type_name(kind);
   };
   add("KERNEL", words.kernel, "FILE", "The kernel's source")->required();
-  add("ARGUMENTS", words.given, "", "NAME=FILE.npy for an input, NAME=VALUE for a param");
-  add("-o", words.outputs, "NAME=FILE", "Write an output to a .npy or .png file instead of printing it")
+  add("ARGUMENTS", words.given, "", "NAME=FILE.npy for an input or inout, NAME=VALUE for a param");
+  add("-o", words.outputs, "NAME=FILE", "Write a result to a .npy or .png file instead of printing it")
+      ->allow_extra_args(false);
+  add("--module", words.modules, "NAME=FILE", "The source that `use NAME` brings in")
       ->allow_extra_args(false);
   add("--shape", words.shape, "SHAPE",
-      "The domain, rows first: 1000, 1e9, 1080x1920 (default: the first input's)");
+      "The domain, rows first: 1000, 1e10, 1080x1920 (default: the first input's)");
   add("--device", words.device, "DEVICE", "auto (the default), interp, cpu, gpu or gpu:N");
   add("--threads", words.threads, "N", "Default: the cores that the process may use");
   add("--budget", words.budget, "OPS", "Fail a run that counts more work than this: 1000000, 1e9");
+  add("--emit-limit", words.emit_limit, "SIZE",
+      "Fail a run that emits more than this: 64MiB (default: 16GiB)");
   return command;
 }
 
@@ -85,6 +91,7 @@ Call job_call(Command command, const CLI::App& parsed, const Words& words) {
   Call call{.command = command, .kernel = words.kernel};
   call.given = parse_bindings(words.given, "NAME=FILE or NAME=VALUE");
   call.outputs = parse_bindings(words.outputs, "-o NAME=FILE");
+  call.modules = parse_bindings(words.modules, "--module NAME=FILE");
   call.options.device = words.device;
   if (parsed.count("--shape")) call.shape = parse_shape(words.shape);
   if (parsed.count("--threads")) {
@@ -94,6 +101,7 @@ Call job_call(Command command, const CLI::App& parsed, const Words& words) {
   if (parsed.count("--budget")) {
     call.options.budget = parse_count("--budget", words.budget, 0, std::numeric_limits<std::uint64_t>::max());
   }
+  if (parsed.count("--emit-limit")) call.options.emit_limit = parse_size("--emit-limit", words.emit_limit);
   if (command == Command::explain && parsed.count("--emit")) call.emit = parse_stage(words.emit);
   return call;
 }

@@ -24,6 +24,7 @@ struct Call {
   std::string kernel;  ///< The path of its source.
   std::vector<Binding> given;
   std::vector<Binding> outputs;
+  std::vector<Binding> modules;
   std::optional<Shape> shape;
   RunOptions options;
   std::optional<Stage> emit;

@@ -26,13 +26,25 @@ class LapTimer {
   Clock::time_point last_ = Clock::now();
 };
 
-Job load_job(const Runtime& runtime, const Call& call) {
-  return {runtime, runtime.compile(read_source(call.kernel), call.kernel), call};
+Kernel compile(const Runtime& runtime, const Call& call) {
+  const std::string source = read_source(call.kernel);
+  CompileOptions options;
+  for (const Binding& module : call.modules) options.modules[module.name] = read_source(module.text);
+  return runtime.compile(source, call.kernel, options);
 }
 
-void write_result(const Array& array, Format format, OutputFile& file, std::vector<std::string>& warnings) {
+Job load_job(const Runtime& runtime, const Call& call) { return {runtime, compile(runtime, call), call}; }
+
+Result result_of(const Report& report, const std::string& name, const std::vector<Field>& fields) {
+  Result result{name};
+  for (const Field& field : fields) result.columns.push_back({field, report[field.name]});
+  return result;
+}
+
+void write_result(const Result& result, Format format, OutputFile& file, std::vector<std::string>& warnings) {
+  const Array& array = result.columns[0].array;
   switch (format) {
-    case Format::npy: return write_npy(array, file);
+    case Format::npy: return write_npy(result, file);
     case Format::png:
       if (const std::uint64_t clipped = write_png(array, file)) {
         warnings.push_back(fmt::format("{} of the {} samples in `{}` were clipped to 0..255", clipped,
@@ -42,15 +54,28 @@ void write_result(const Array& array, Format format, OutputFile& file, std::vect
   }
 }
 
+/// Adds what goes to files, and then the fields that are left.
+void add_results(const Declaration& declared, const Job& job, OutputFiles& files, Ran& ran) {
+  std::vector<Field> unwritten = declared.fields;
+  for (const auto& [selection, path, format] : job.destinations()) {
+    if (!is_within(selection.name, declared.name)) continue;
+    Result& result = ran.results.emplace_back(result_of(ran.report, selection.name, selection.fields));
+    result.file = path;
+    write_result(result, format, files.create(path), ran.warnings);
+    std::erase_if(unwritten, [&result](const Field& field) { return is_within(field.name, result.name); });
+  }
+  if (!unwritten.empty()) ran.results.push_back(result_of(ran.report, declared.name, unwritten));
+}
+
 Ran run(const Call& call, OutputFiles& files) {
   Runtime runtime;
   LapTimer timer;
-  Kernel kernel = runtime.compile(read_source(call.kernel), call.kernel);
+  Kernel kernel = compile(runtime, call);
   const double checking_seconds = timer.lap();
 
   Ran ran;
   Job job(runtime, std::move(kernel), call);
-  for (const auto& [name, destination] : job.destinations()) files.probe(destination.path);
+  for (const Destination& destination : job.destinations()) files.probe(destination.path);
   job.convert_inputs();
   ran.read_seconds = timer.lap();
 
@@ -59,12 +84,8 @@ Ran run(const Call& call, OutputFiles& files) {
   timer.lap();
 
   for (const Declaration& declared : job.kernel().declarations()) {
-    if (declared.kind != Declaration::Kind::output) continue;
-    Result& result = ran.results.emplace_back(Result{declared.name, ran.report[declared.name]});
-    if (!job.destinations().contains(declared.name)) continue;
-    const Destination& destination = job.destinations().at(declared.name);
-    result.file = destination.path;
-    write_result(result.array, destination.format, files.create(destination.path), ran.warnings);
+    if (declared.kind != Declaration::Kind::input && declared.kind != Declaration::Kind::param)
+      add_results(declared, job, files, ran);
   }
   files.commit();
   ran.write_seconds = timer.lap();

@@ -1,30 +1,26 @@
 #include "convert.hpp"
 
-#include <algorithm>
 #include <cstddef>
 #include <cstring>
 #include <span>
-#include <vector>
 
 #include "values.hpp"
 
 namespace bridle::cli {
 namespace {
 
-/// At most 16 MiB of the file and as much of its copy.
-constexpr std::int64_t piece_values = std::int64_t{1} << 21;
+/// The most of the file that a piece spans, and the most that its copy takes.
+constexpr std::int64_t piece_bytes = std::int64_t{16} << 20;
 
-/// Spreads packed values of `shape` over `to`, whose last axis is packed too. Returns the end of what it
-/// read.
-const std::byte* spread(const std::byte* from, std::span<const std::int64_t> shape, std::byte* to,
-                        std::span<const std::int64_t> strides) {
-  if (shape.size() == 1) {
-    const auto bytes = static_cast<std::size_t>(shape[0] * strides[0]);
-    std::memcpy(to, from, bytes);
-    return from + bytes;
+/// Spreads packed runs of `run_bytes`, which form `shape`, over `to`. Returns the end of what it read.
+const std::byte* spread(const std::byte* from, std::span<const std::int64_t> shape, std::size_t run_bytes,
+                        std::byte* to, std::span<const std::int64_t> strides) {
+  if (shape.empty()) {
+    std::memcpy(to, from, run_bytes);
+    return from + run_bytes;
   }
   for (std::int64_t k = 0; k < shape[0]; ++k) {
-    from = spread(from, shape.subspan(1), to + k * strides[0], strides.subspan(1));
+    from = spread(from, shape.subspan(1), run_bytes, to + k * strides[0], strides.subspan(1));
   }
   return from;
 }
@@ -32,18 +28,18 @@ const std::byte* spread(const std::byte* from, std::span<const std::int64_t> sha
 struct Converter {
   const MappedFile& file;
   DataType type;
-  std::vector<std::int64_t> target_strides;
+  Strides target_strides;
 
-  /// `part` is in Fortran order, so halving its last long axis leaves two unbroken stretches of the file.
+  /// Halving the axis with the longest stride leaves two stretches of the file that do not overlap.
   void convert(const ArrayView& part, std::byte* target) const {
-    if (*value_count(part.shape) <= piece_values) {
-      const Array piece = Array::converted(part, type);
-      spread(static_cast<const std::byte*>(piece.data()), part.shape, target, target_strides);
-      file.release_pages();
-      return;
+    std::size_t axis = 0;
+    std::int64_t spanned = 0;
+    for (std::size_t k = 0; k < part.shape.size(); ++k) {
+      spanned += (part.shape[k] - 1) * part.strides[k];
+      if (part.shape[k] > 1 && (part.shape[axis] == 1 || part.strides[k] > part.strides[axis])) axis = k;
     }
-    std::size_t axis = part.shape.size() - 1;
-    while (part.shape[axis] == 1) --axis;
+    if (spanned <= piece_bytes && *value_count(part.shape) * target_strides.back() <= piece_bytes)
+      return convert_piece(part, target);
     const std::int64_t cut = part.shape[axis] / 2;
     ArrayView half = part;
     half.shape[axis] = cut;
@@ -52,6 +48,16 @@ struct Converter {
     half.data = static_cast<const std::byte*>(part.data) + cut * part.strides[axis];
     convert(half, target + cut * target_strides[axis]);
   }
+
+  void convert_piece(const ArrayView& part, std::byte* target) const {
+    const Array piece = Array::converted(part, type);
+    std::size_t axes = part.shape.size();
+    std::int64_t run_bytes = target_strides.back();
+    while (axes > 0 && target_strides[axes - 1] == run_bytes) run_bytes *= part.shape[--axes];
+    spread(static_cast<const std::byte*>(piece.data()), std::span(part.shape).first(axes),
+           static_cast<std::size_t>(run_bytes), target, target_strides);
+    file.release_pages();
+  }
 };
 
 }  // namespace
@@ -59,19 +65,15 @@ struct Converter {
 Array convert_in_pieces(const MappedFile& file, const ArrayView& view, DataType type,
                         std::string_view label) {
   const std::int64_t count = *value_count(view.shape);
-  if (count <= piece_values) return Array::converted(view, type, label);
+  if (count <= 1) return Array::converted(view, type, label);
 
   ArrayView source = view;
-  if (source.strides.empty()) {  // C order, seen as one axis, is Fortran order too.
+  if (source.strides.empty()) {
     source.shape = {count};
     source.strides = {static_cast<std::int64_t>(size_of(view.type))};
   }
-  Converter converter{file, type, source.shape};
-  auto stride = static_cast<std::int64_t>(size_of(type));
-  for (std::size_t axis = source.shape.size(); axis-- > 0; stride *= source.shape[axis]) {
-    converter.target_strides[axis] = stride;
-  }
-
+  const Converter converter{file, type,
+                            packed_strides(source.shape, static_cast<std::int64_t>(size_of(type)))};
   try {
     Array whole(type, view.shape);
     converter.convert(source, static_cast<std::byte*>(whole.data()));

@@ -9,7 +9,7 @@
 
 namespace bridle::cli {
 
-/// `Array::converted` for a view of `file` from `view_npy`, done a piece at a time.
+/// `Array::converted` for a view of `file` with no negative stride, done a piece at a time.
 Array convert_in_pieces(const MappedFile& file, const ArrayView& view, DataType type, std::string_view label);
 
 }  // namespace bridle::cli

@@ -31,16 +31,16 @@ Json value_json(const Array& array, std::size_t index) {
   return Json::accept(text) ? Json::parse(text) : Json(text);
 }
 
-Json result_json(const Result& result) {
-  Json json = {{"type", name(result.array.type())}, {"shape", result.array.shape()}};
-  if (result.file) {
-    json["file"] = *result.file;
+Json result_json(const Array& array, const std::optional<std::string>& file) {
+  Json json = {{"type", name(array.type())}, {"shape", array.shape()}};
+  if (file) {
+    json["file"] = *file;
     return json;
   }
   Json& values = json["values"] = Json::array();
-  const std::size_t count = std::min(result.array.size(), max_listed_values);
-  for (std::size_t index = 0; index < count; ++index) values.push_back(value_json(result.array, index));
-  json["abridged"] = count < result.array.size();
+  const std::size_t count = std::min(array.size(), max_listed_values);
+  for (std::size_t index = 0; index < count; ++index) values.push_back(value_json(array, index));
+  json["abridged"] = count < array.size();
   return json;
 }
 
@@ -69,7 +69,10 @@ void add_fields(Json& json, const Ran& ran) {
   }
   json["plan"] = plan_json(report.plan);
   json["results"] = Json::object();
-  for (const Result& result : ran.results) json["results"][result.name] = result_json(result);
+  for (const Result& result : ran.results) {
+    for (const Column& column : result.columns)
+      json["results"][column.field.name] = result_json(column.array, result.file);
+  }
   json["warnings"] = ran.warnings;
 }
 

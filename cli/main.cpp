@@ -26,6 +26,7 @@ int exit_code(const Reply& reply) {
   switch (error ? error->status() : Status::ok) {
     case Status::ok: return EXIT_SUCCESS;
     case Status::over_budget:
+    case Status::over_output:
     case Status::out_of_bounds:
     case Status::loop_limit:
     case Status::device_error:

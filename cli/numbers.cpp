@@ -1,14 +1,17 @@
 #include "numbers.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cctype>
-#include <cerrno>
+#include <cfenv>
 #include <charconv>
 #include <cmath>
 #include <cstdlib>
 #include <limits>
 #include <optional>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "refuse.hpp"
 #include "values.hpp"
@@ -46,16 +49,15 @@ std::optional<Unsigned> read_digits(std::string_view text, int base = 10) {
   return value;
 }
 
-/// The value of unsigned decimal text, if it is whole and below 2^64. The exponent moves the point in the
-/// text.
-std::optional<std::uint64_t> read_whole(std::string_view text) {
-  std::int64_t shift = 0;
+/// The value of unsigned decimal text times 10^`shift`, if that is whole and below 2^64. The exponent moves
+/// the point in the text.
+std::optional<std::uint64_t> read_whole(std::string_view text, std::int64_t shift = 0) {
   if (const std::size_t mark = text.find('e'); mark != std::string_view::npos) {
     std::string_view exponent = text.substr(mark + 1);
     const bool negative = take_sign(exponent);
     const auto magnitude = read_digits<std::uint16_t>(exponent);
     if (!magnitude) return std::nullopt;
-    shift = negative ? -*magnitude : *magnitude;
+    shift += negative ? -*magnitude : *magnitude;
     text = text.substr(0, mark);
   }
   std::string digits(text);
@@ -72,40 +74,63 @@ std::optional<std::uint64_t> read_whole(std::string_view text) {
   return read_digits<std::uint64_t>(digits);
 }
 
-std::optional<std::int64_t> read_integer(std::string_view text) {
+template <class T>
+std::optional<T> read_integer(std::string_view text) {
   const bool negative = take_sign(text);
   const auto magnitude =
       text.starts_with("0x") ? read_digits<std::uint64_t>(text.substr(2), 16) : read_whole(text);
-  if (!magnitude || *magnitude > max_signed + negative) return std::nullopt;
-  return static_cast<std::int64_t>(negative ? 0 - *magnitude : *magnitude);
+  T value = 0;
+  if (!magnitude || __builtin_mul_overflow(*magnitude, negative ? -1 : 1, &value)) return std::nullopt;
+  return value;
+}
+
+/// Of the two doubles around the text's value, the odd one. Rounding that to a narrower type is rounding
+/// once.
+double read_rounded_to_odd(const char* text, char** end) {
+  std::fesetround(FE_DOWNWARD);
+  const double below = std::strtod(text, end);
+  std::fesetround(FE_UPWARD);
+  const double above = std::strtod(text, end);
+  std::fesetround(FE_TONEAREST);
+  return std::bit_cast<std::uint64_t>(below) % 2 == 1 ? below : above;
 }
 
 template <class T>
-ParamValue parse_as(const Declaration& param, std::string_view text) {
+T parse_as(const Field& param, std::string_view text) {
   const std::string plain = normalised(text);
   if constexpr (std::is_same_v<T, Byte>) {
-    if (plain == "true" || plain == "1") return true;
-    if (plain == "false" || plain == "0") return false;
+    if (plain == "true" || plain == "1") return Byte{1};
+    if (plain == "false" || plain == "0") return Byte{0};
     refuse("the param `{}` takes true or false, not `{}`", param.name, text);
-  } else if constexpr (std::is_floating_point_v<T>) {
-    // Reading an f32 as a double first would round it twice.
+  } else if constexpr (std::is_integral_v<T>) {
+    if (const auto value = read_integer<T>(plain)) return *value;
+    refuse("the {} param `{}` takes a whole number from {} to {}, not `{}`", name(param.type), param.name,
+           std::numeric_limits<T>::min(), std::numeric_limits<T>::max(), text);
+  } else {
     char* end = nullptr;
-    errno = 0;
-    const double value =
-        std::is_same_v<T, float> ? std::strtof(plain.c_str(), &end) : std::strtod(plain.c_str(), &end);
+    const auto value = static_cast<T>(std::is_same_v<T, double> ? std::strtod(plain.c_str(), &end)
+                                                                : read_rounded_to_odd(plain.c_str(), &end));
     if (end == plain.c_str() || *end != '\0')
       refuse("the param `{}` takes a number, not `{}`", param.name, text);
-    if (errno == ERANGE && std::isinf(value)) {
+    if (std::isinf(static_cast<double>(value)) && plain.find("inf") == std::string::npos) {
       refuse("`{}` is too large for the {} param `{}`", text, name(param.type), param.name);
     }
     return value;
-  } else {
-    using Limits = std::numeric_limits<T>;
-    const auto value = read_integer(plain);
-    if (value && std::in_range<T>(*value)) return *value;
-    refuse("the {} param `{}` takes a whole number from {} to {}, not `{}`", name(param.type), param.name,
-           Limits::min(), Limits::max(), text);
   }
+}
+
+/// The pieces between separators, without the spaces around them.
+std::vector<std::string_view> split(std::string_view text, char separator) {
+  std::vector<std::string_view> pieces;
+  for (std::size_t start = 0; start <= text.size();) {
+    const std::size_t end = std::min(text.find(separator, start), text.size());
+    std::string_view piece = text.substr(start, end - start);
+    while (piece.starts_with(' ')) piece.remove_prefix(1);
+    while (piece.ends_with(' ')) piece.remove_suffix(1);
+    pieces.push_back(piece);
+    start = end + 1;
+  }
+  return pieces;
 }
 
 }  // namespace
@@ -119,25 +144,57 @@ std::uint64_t parse_count(std::string_view option, std::string_view text, std::u
   return *count;
 }
 
+std::uint64_t parse_size(std::string_view option, std::string_view text) {
+  static constexpr std::pair<std::string_view, std::uint64_t> units[] = {{"kib", 1ULL << 10},
+                                                                         {"mib", 1ULL << 20},
+                                                                         {"gib", 1ULL << 30},
+                                                                         {"tib", 1ULL << 40},
+                                                                         {"kb", 1'000},
+                                                                         {"mb", 1'000'000},
+                                                                         {"gb", 1'000'000'000},
+                                                                         {"tb", 1'000'000'000'000},
+                                                                         {"b", 1},
+                                                                         {"", 1}};
+  const std::string plain = normalised(text);
+  const auto& [suffix, unit] =
+      *std::ranges::find_if(units, [&](const auto& each) { return plain.ends_with(each.first); });
+  const std::string_view number = std::string_view(plain).substr(0, plain.size() - suffix.size());
+  std::uint64_t bytes = 0;
+  if (const auto whole = read_whole(number)) {
+    if (!__builtin_mul_overflow(*whole, unit, &bytes)) return bytes;
+  } else if (const auto thousandths = read_whole(number, 3); thousandths && unit > 1) {
+    if (!__builtin_mul_overflow(*thousandths, unit, &bytes)) return bytes / 1000;
+  }
+  refuse("{} takes a size below 2^64 bytes, as in 4096, 64MiB or 1.5GB, not `{}`", option, text);
+}
+
 Shape parse_shape(std::string_view text) {
   const std::string plain = normalised(text);
   Shape shape;
-  for (std::size_t start = 0; start <= plain.size();) {
-    const std::size_t end = std::min(plain.find('x', start), plain.size());
-    const auto length = read_whole(std::string_view(plain).substr(start, end - start));
+  for (const std::string_view piece : split(plain, 'x')) {
+    const auto length = read_whole(piece);
     if (!length || *length > max_signed) {
-      refuse("--shape takes whole numbers below 2^63, as in 1000, 1e9 or 1080x1920, not `{}`", text);
+      refuse("--shape takes whole numbers below 2^63, as in 1000, 1e10 or 1080x1920, not `{}`", text);
     }
     shape.push_back(static_cast<std::int64_t>(*length));
-    start = end + 1;
   }
   if (shape.size() > max_axes) refuse("--shape {} has more than {} axes", text, max_axes);
   if (!value_count(shape)) refuse("--shape {} has 2^63 elements or more", text);
   return shape;
 }
 
-ParamValue parse_param(const Declaration& param, std::string_view text) {
-  return with_type(param.type, [&]<class T>(T) { return parse_as<T>(param, text); });
+Array parse_param(const Field& param, std::string_view text) {
+  Array array(param.type, param.shape);
+  const std::vector<std::string_view> pieces = param.shape.empty() ? std::vector{text} : split(text, ',');
+  if (pieces.size() != array.size()) {
+    refuse("the param `{}` takes {} values with commas between, and `{}` has {}", param.name, array.size(),
+           text, pieces.size());
+  }
+  with_type(param.type, [&]<class T>(T) {
+    std::ranges::transform(pieces, static_cast<T*>(array.data()),
+                           [&](std::string_view piece) { return parse_as<T>(param, piece); });
+  });
+  return array;
 }
 
 }  // namespace bridle::cli

@@ -13,9 +13,13 @@ namespace bridle::cli {
 std::uint64_t parse_count(std::string_view option, std::string_view text, std::uint64_t least,
                           std::uint64_t most);
 
+/// Bytes: `4096`, `64MiB`, `1.5GB`.
+std::uint64_t parse_size(std::string_view option, std::string_view text);
+
 /// Counts joined by `x`.
 Shape parse_shape(std::string_view text);
 
-ParamValue parse_param(const Declaration& param, std::string_view text);
+/// As many values as the field has, in C order, with commas between.
+Array parse_param(const Field& param, std::string_view text);
 
 }  // namespace bridle::cli

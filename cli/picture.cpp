@@ -29,6 +29,12 @@ std::uint64_t to_samples(const T* values, std::span<png_byte> samples) {
   return clipped;
 }
 
+/// PNG puts the high byte first.
+std::uint64_t to_samples(const std::uint16_t* values, std::span<png_byte> bytes) {
+  for (std::size_t k = 0; k < bytes.size(); k += 2) png_save_uint_16(&bytes[k], *values++);
+  return 0;
+}
+
 /// libpng leaves by longjmp when it fails, so no exception may cross it and no destructor may be skipped.
 class Encoder {
  public:
@@ -46,11 +52,11 @@ class Encoder {
   Encoder& operator=(const Encoder&) = delete;
   ~Encoder() { png_destroy_write_struct(&png_, &info_); }
 
-  void begin(png_uint_32 rows, png_uint_32 columns, std::size_t channels) {
+  void begin(png_uint_32 rows, png_uint_32 columns, std::size_t channels, int bits) {
     static constexpr int colour_types[] = {PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA, PNG_COLOR_TYPE_RGB,
                                            PNG_COLOR_TYPE_RGB_ALPHA};
     guarded([&] {
-      png_set_IHDR(png_, info_, columns, rows, 8, colour_types[channels - 1], PNG_INTERLACE_NONE,
+      png_set_IHDR(png_, info_, columns, rows, bits, colour_types[channels - 1], PNG_INTERLACE_NONE,
                    PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
       png_write_info(png_, info_);
     });
@@ -118,12 +124,15 @@ std::uint64_t write_png(const Array& array, OutputFile& file) {
   const Shape& shape = array.shape();
   require_picture(shape, file.path());
   const auto channels = static_cast<std::size_t>(shape.size() == 3 ? shape[2] : 1);
-  std::vector<png_byte> row(static_cast<std::size_t>(shape[1]) * channels);
+  const std::size_t row_samples = static_cast<std::size_t>(shape[1]) * channels;
+  const int sample_bytes = array.type() == DataType::u16 ? 2 : 1;
+  std::vector<png_byte> row(row_samples * sample_bytes);
   std::uint64_t clipped = 0;
 
   Encoder encoder(file);
-  encoder.begin(static_cast<png_uint_32>(shape[0]), static_cast<png_uint_32>(shape[1]), channels);
-  for (std::size_t first = 0; first < array.size(); first += row.size()) {
+  encoder.begin(static_cast<png_uint_32>(shape[0]), static_cast<png_uint_32>(shape[1]), channels,
+                8 * sample_bytes);
+  for (std::size_t first = 0; first < array.size(); first += row_samples) {
     clipped += with_type(array.type(), [&]<class T>(T) {
       return to_samples(static_cast<const T*>(array.data()) + first, row);
     });

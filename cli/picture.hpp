@@ -16,7 +16,8 @@ bool is_picture(const Shape& shape);
 /// Throws `bad_input`, which names `path`, unless `is_picture(shape)`.
 void require_picture(const Shape& shape, std::string_view path);
 
-/// Rounds each sample and saturates it to 0..255. Returns how many were clipped; a NaN is, to 0.
+/// A u16 keeps its 16 bits. Any other sample is rounded and saturated to 0..255. Returns how many were
+/// clipped; a NaN is, to 0.
 std::uint64_t write_png(const Array& array, OutputFile& file);
 
 }  // namespace bridle::cli

@@ -3,18 +3,13 @@
 
 #include <bridle/bridle.hpp>
 
-#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
 
-namespace bridle::cli {
+#include "result.hpp"
 
-struct Result {
-  std::string name;
-  Array array;
-  std::optional<std::string> file;  ///< Without one, the values go into the reply.
-};
+namespace bridle::cli {
 
 struct Ran {
   Report report;

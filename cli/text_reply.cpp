@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 #include <limits>
 #include <utility>
 
@@ -18,23 +19,67 @@ std::string as_lines(std::string text) {
   return text;
 }
 
-/// The `count` values from `first` on, nested from `axis` inwards with one row to a line.
-std::string nested_text(const Array& array, std::size_t axis, std::size_t first, std::size_t count) {
-  if (axis == array.shape().size()) return value_text(array, first);
-  const auto length = static_cast<std::size_t>(array.shape()[axis]);
-  const std::size_t step = count / length;
-  const bool abridged = array.size() > max_whole_values && length > 2 * edge_items;
-  const std::string separator = axis + 1 == array.shape().size() ? ", " : ",\n" + std::string(axis + 1, ' ');
-  std::string text = "[";
-  for (std::size_t k = 0; k < length; ++k) {
-    if (k > 0) text += separator;
-    if (abridged && k == edge_items) {
-      text += "..." + separator;
-      k = length - edge_items;
+/// Brackets an array's items, by their flat index.
+struct Nesting {
+  const Shape& shape;
+  std::function<std::string(std::size_t)> item_text;
+  std::size_t broken_axes;  ///< The items of this many leading axes each start a line.
+  bool abridged;
+
+  /// The part whose flat index among the axes before `axis` is `index`.
+  std::string text(std::size_t axis = 0, std::size_t index = 0) const {
+    if (axis == shape.size()) return item_text(index);
+    if (value_count(shape) == 0) return "[]";
+    const auto length = static_cast<std::size_t>(shape[axis]);
+    const std::string separator = axis < broken_axes ? ",\n" + std::string(axis + 1, ' ') : ", ";
+    std::string items;
+    for (std::size_t k = 0; k < length; ++k) {
+      if (k > 0) items += separator;
+      if (abridged && length > 2 * edge_items && k == edge_items) {
+        items += "..." + separator;
+        k = length - edge_items;
+      }
+      items += text(axis + 1, index * length + k);
     }
-    text += nested_text(array, axis + 1, first + k * step, step);
+    return "[" + items + "]";
   }
-  return text + "]";
+};
+
+std::string record_text(const Result& result, std::size_t index) {
+  std::vector<std::string> fields;
+  for (const Column& column : result.columns) {
+    const std::size_t count = column.item_values();
+    const auto value = [&](std::size_t k) { return value_text(column.array, index * count + k); };
+    fields.push_back(result.path_of(column) + ": " +
+                     Nesting{column.field.shape, value, 0, count > max_whole_values}.text());
+  }
+  return "{" + joined(fields) + "}";
+}
+
+/// A row or a record to a line.
+std::string values_text(const Result& result) {
+  const Shape shape = result.shape();
+  std::size_t values = 0;
+  for (const Column& column : result.columns) values += column.array.size();
+  const bool abridged = values > max_whole_values;
+  if (result.is_record())
+    return Nesting{shape, [&](std::size_t k) { return record_text(result, k); }, shape.size(), abridged}
+        .text();
+  const auto value = [&](std::size_t k) { return value_text(result.columns[0].array, k); };
+  return Nesting{shape, value, shape.size() - 1, abridged}.text();
+}
+
+std::string with_shape(std::string_view type, const Shape& shape) {
+  return shape.empty() ? std::string(type) : fmt::format("{} {}", type, shape_text(shape));
+}
+
+std::string type_text(const Result& result) {
+  if (!result.is_record()) return with_shape(name(result.columns[0].field.type), result.shape());
+  std::vector<std::string> fields;
+  fields.reserve(result.columns.size());
+  for (const Column& column : result.columns)
+    fields.push_back(result.path_of(column) + ": " + with_shape(name(column.field.type), column.field.shape));
+  return with_shape("{" + joined(fields) + "}", result.shape());
 }
 
 std::string ops_text(const std::optional<std::uint64_t>& ops) {
@@ -44,14 +89,13 @@ std::string ops_text(const std::optional<std::uint64_t>& ops) {
 
 Streams text_of(const Ran& ran) {
   Streams streams;
-  for (const auto& [result, array, file] : ran.results) {
-    const std::string heading =
-        fmt::format("{}: {} {}", result, name(array.type()), shape_text(array.shape()));
-    if (file) {
-      streams.err += fmt::format("{}, written to {}\n", heading, *file);
+  for (const Result& result : ran.results) {
+    const std::string heading = result.name + ": " + type_text(result);
+    if (result.file) {
+      streams.err += fmt::format("{}, written to {}\n", heading, *result.file);
     } else {
       streams.out +=
-          fmt::format("{}\n{}\n", heading, array.size() ? nested_text(array, 0, 0, array.size()) : "[]");
+          fmt::format("{}{}{}\n", heading, result.shape().empty() ? " = " : "\n", values_text(result));
     }
   }
   for (const std::string& warning : ran.warnings) streams.err += fmt::format("warning: {}\n", warning);
@@ -66,8 +110,7 @@ Streams text_of(const Estimate& estimate) {
   std::string text = fmt::format("elements: {}\nworst case of an element: {}\nworst case of the job: {}\n",
                                  estimate.elements ? std::to_string(*estimate.elements) : "unknown",
                                  ops_text(estimate.element_worst_case), ops_text(estimate.worst_case));
-  std::string missing;
-  for (const std::string& name : estimate.missing) missing += (missing.empty() ? "" : ", ") + name;
+  std::string missing = joined(estimate.missing);
   if (missing.empty() && !estimate.elements) missing = "--shape";
   if (!missing.empty()) text += fmt::format("a run still needs: {}\n", missing);
   for (const Estimate::DefaultLimit& loop : estimate.default_limits) {

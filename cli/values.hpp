@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace bridle::cli {
 
@@ -29,21 +30,32 @@ decltype(auto) with_type(DataType type, Visit&& visit) {
     case DataType::u32: return visit(std::uint32_t{});
     case DataType::i64: return visit(std::int64_t{});
     case DataType::u64: return visit(std::uint64_t{});
+    case DataType::f16: return visit(_Float16{});
     case DataType::f32: return visit(float{});
-    case DataType::f64: return visit(double{});
-    case DataType::f16: break;
+    case DataType::f64: break;
   }
-  throw Error(Status::unsupported, "the command line has no text or picture form for f16");
+  return visit(double{});
 }
 
 /// The product of the lengths, if it is below 2^63. As in NumPy, a zero does not excuse the other lengths.
 std::optional<std::int64_t> value_count(const Shape& shape);
+
+Shape concatenated(Shape outer, const Shape& inner);
+
+using Strides = std::vector<std::int64_t>;
+
+/// Of items in C order.
+Strides packed_strides(const Shape& shape, std::int64_t item_bytes);
+
+/// With commas between.
+std::string joined(const std::vector<std::string>& texts);
 
 /// As --shape takes it; `()` if there is no axis.
 std::string shape_text(const Shape& shape);
 
 /// The fewest digits that read back as the same value, always with a point or an exponent; or `inf`, `-inf`,
 /// `nan`.
+std::string float_text(_Float16 value);
 std::string float_text(float value);
 std::string float_text(double value);
 
