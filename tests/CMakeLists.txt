@@ -11,6 +11,14 @@ function(bridle_test name)
   add_test(NAME ${name} COMMAND ${name}_tests --gtest_brief=1)
 endfunction()
 
+# Makes one CTest entry of the test_*.py files in the current folder, which run the program through runner.py.
+# They need a Python with NumPy, Pillow and pytest: the one that ./dev sets up, or else the system's.
+function(bridle_pytest name)
+  find_program(python python3 HINTS ${PROJECT_SOURCE_DIR}/.tools/venv/bin NO_CACHE REQUIRED)
+  add_test(NAME ${name} COMMAND ${python} -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT BRIDLE_PROGRAM=$<TARGET_FILE:bridle_cli>)
+endfunction()
+
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(suite ${suites})
   cmake_path(GET suite PARENT_PATH folder)

@@ -2,8 +2,6 @@
 
 import os
 import resource
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -12,17 +10,6 @@ import pytest
 MIB = 2**20
 SHAPE = (6000, 8000)  # 183 MiB of f32, so that one spare copy is too many.
 VALUES = SHAPE[0] * SHAPE[1]
-
-# A child's peak starts from its parent's, so the program's parent must be a small process.
-MEASURE = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024)
-"""
-
-
-def peak_bytes(bridle, *words):
-    return int(subprocess.check_output([sys.executable, "-c", MEASURE, bridle.program, *words]))
 
 
 @pytest.fixture(autouse=True)
@@ -35,7 +22,7 @@ def _remove_big_files(bridle):
 @pytest.mark.parametrize("device", ["interp", "cpu"])
 def test_neither_input_nor_output_is_copied(bridle, device):
     np.save("a.npy", np.full(SHAPE, 7, np.float32))
-    peak = peak_bytes(bridle, "run", bridle.copier("f32"), "a=a.npy", "-o", "o=o.npy", "--device", device)
+    peak = bridle.peak_bytes("run", bridle.copier("f32"), "a=a.npy", "-o", "o=o.npy", "--device", device)
     assert 4 * VALUES < peak <= 8 * VALUES + 100 * MIB
     assert (np.load("o.npy", mmap_mode="r") == 7).all()
 
@@ -44,13 +31,13 @@ def test_neither_input_nor_output_is_copied(bridle, device):
 def test_an_input_is_not_held_beside_its_conversion(bridle, dtype, order):
     np.save("a.npy", np.full(SHAPE, 7, dtype, order))
     call = ["run", bridle.copier("f32"), "a=a.npy", "--shape", "1", "-o", "o=o.npy", "--device", "cpu"]
-    assert peak_bytes(bridle, *call) <= 4 * VALUES + 100 * MIB
+    assert bridle.peak_bytes(*call) <= 4 * VALUES + 100 * MIB
     assert np.load("o.npy").tolist() == [7]
 
 
 def test_check_reads_no_array(bridle):
     np.save("a.npy", np.full(SHAPE, 7, ">f4"))
-    assert peak_bytes(bridle, "check", bridle.copier("f32"), "a=a.npy") <= 100 * MIB
+    assert bridle.peak_bytes("check", bridle.copier("f32"), "a=a.npy") <= 100 * MIB
 
 
 def test_an_output_that_cannot_be_held_is_refused(bridle):

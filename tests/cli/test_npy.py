@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from runner import assert_same
 
 TYPES = {"bool": np.bool_, "i32": np.int32, "u32": np.uint32, "f32": np.float32}
 
@@ -13,10 +14,6 @@ TYPES = {"bool": np.bool_, "i32": np.int32, "u32": np.uint32, "f32": np.float32}
 def copied(bridle, type):
     bridle.json("run", bridle.copier(type), "a=a.npy", "-o", "o=o.npy")
     return np.load("o.npy")
-
-
-def assert_same(got, want):
-    np.testing.assert_array_equal(got, want, strict=True)
 
 
 def write_raw(header, data=b""):
