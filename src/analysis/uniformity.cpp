@@ -15,6 +15,7 @@ class Spreader {
  public:
   explicit Spreader(const ir::Function& function)
       : spreads_(function.values.size()), users_(function.values.size()) {
+    for (const Value param : function.body.params) widen(param, Spread::varying);
     ir::for_each_instruction(function.body, [&](const Instruction& instruction) { connect(instruction); });
   }
 
@@ -45,7 +46,8 @@ class Spreader {
     const Op op = instruction.op;
     if (op == Op::loop) return connect_loop(instruction);
     if (op == Op::element) widen(instruction.result(), Spread::indexed);
-    if (op == Op::load_own) widen(instruction.result(), Spread::varying);
+    if (op == Op::load_own || op == Op::fetch || op == Op::get_local)
+      widen(instruction.result(), Spread::varying);
     for (std::size_t k = 0; k < instruction.results.size(); ++k) {
       for (const Value operand : instruction.operands) edge(operand, instruction.results[k], op == Op::load);
       for (const ir::Region& arm : instruction.regions) edge(arm.yields[k], instruction.results[k]);

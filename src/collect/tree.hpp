@@ -1,5 +1,6 @@
-// The one tree of `reduce` and `scan`. Leaves 2k and 2k + 1 combine, then those results in pairs, and so on: a
-// *block* of level L is the 2^L leaves from a multiple of 2^L. Past the last element the leaves are the identity.
+// The one tree of `reduce` and `scan`. Leaves 2k and 2k + 1 combine, then those results in pairs, and so on:
+// a *block* of level L is the 2^L leaves from a multiple of 2^L. Past the last element the leaves are the
+// identity.
 //
 // A scan's value at k is the reduction of the leaves up to k. So it starts from leaf k, and from the lowest
 // level up, wherever k's block is the second of a pair, the first's total is combined in from the left.
@@ -21,18 +22,25 @@ namespace bridle::collect {
 
 using Words = std::vector<ir::Bits>;
 
+/// For `add`, `multiply` and `max`.
+constexpr ir::Op op_of(ir::Combine combine) {
+  return combine == ir::Combine::add        ? ir::Op::add
+         : combine == ir::Combine::multiply ? ir::Op::mul
+                                            : ir::Op::max;
+}
+
 /// Of one word.
 ir::Bits identity(const ir::Collector& collector);
 
 /// The total of packed cells, each of the collector's words, that start a block. It needs no FloatMode.
 Words fold(const ir::Collector& collector, std::span<const std::byte> cells);
 
-/// The totals of blocks, for all of a kernel's reductions. Pairs are combined as soon as both are there, so it
-/// stays small. For one thread at a time, in a default FloatMode.
+/// The totals of blocks, for all of a kernel's reductions. Pairs are combined as soon as both are there, so
+/// it stays small. For one thread at a time, in a default FloatMode.
 class Leaves {
  public:
-  /// `collector` is Kernel::reductions[reduction], which must outlive this. No leaf may be added twice, but the
-  /// last block may reach past the job's end.
+  /// `collector` is Kernel::reductions[reduction], which must outlive this. No leaf may be added twice, but
+  /// the last block may reach past the job's end.
   void add(std::size_t reduction, const ir::Collector& collector, std::uint64_t first, unsigned level,
            Words total);
   void merge(Leaves other);

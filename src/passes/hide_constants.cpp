@@ -18,6 +18,7 @@ class Hider {
  public:
   explicit Hider(ir::Function& function) : function_(function) {
     for (const ir::ValueInfo& value : function.values) hidden_.push_back(value.is_static && !value.constant);
+    for (const Value param : function.body.params) hidden_[param.id] = true;
   }
 
   void visit(ir::Region& region, bool is_turn) {
@@ -50,6 +51,7 @@ class Hider {
   void visit(Instruction& instruction, std::vector<Instruction>& code) {
     const Op op = instruction.op;
     ir::Values& operands = instruction.operands;
+    if (op == Op::reduce) hide_all(operands, code);  // The backend goes on to combine them.
     if (op == Op::loop) {
       // What enters a loop is hidden once, rather than at its uses in every turn.
       hide_all(operands, code);

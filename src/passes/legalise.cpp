@@ -12,25 +12,51 @@ using ir::Op;
 using ir::Term;
 using ir::Type;
 
+// The quotient of `high` * 2^64 by a larger u64, by long division with two digits of 32 bits.
+Term divide_shifted(Term high, Term d) {
+  const Term digit = d.number(32);
+  const Term base = d.number(0x1p32);
+  const Term scale = d.apply(Op::leading_zeros);
+  const Term divisor = d << scale;
+  const Term top = divisor >> digit;
+  const Term bottom = divisor - (top << digit);
+  Term rest = high << scale;
+  Term quotient = d.number(0);
+  for (int step = 0; step < 2; ++step) {
+    // Dividing by the top digit alone gives at most 2 too many.
+    Term guess = rest / top;
+    for (int correction = 0; correction < 2; ++correction) {
+      const Term left = rest - guess * top;
+      guess = ((left < base) & ((left << digit) < guess * bottom)).pick(guess - d.number(1), guess);
+    }
+    rest = (rest << digit) - guess * divisor;
+    quotient = (quotient << digit) + guess;
+  }
+  return quotient;
+}
+
 // Granlund and Montgomery's division by an invariant integer. The host works out the multiplier and the
 // shifts.
 Term divide_by_static(Term n, Term d) {
   const Term zero = d.number(0);
   const Term one = d.number(1);
-  const Term log = d.number(32) - (d - one).apply(Op::leading_zeros);
-  const Term wide = d.to(Type::u64);
-  const Term excess = (wide.number(1) << log.to(Type::u64)) - wide;
-  const Term multiplier = ((excess << wide.number(32)) / wide).to(Type::u32) + one;
+  const Term bits = d.number(width(d.type()));
+  const Term log = bits - (d - one).apply(Op::leading_zeros);
+  const Term excess = log.equals(bits).pick(zero, one << log) - d;
+  const Term multiplier =
+      one + (d.type() == Type::u64
+                 ? divide_shifted(excess, d)
+                 : ((excess.to(Type::u64) << bits.to(Type::u64)) / d.to(Type::u64)).to(Type::u32));
   const Term high = n.apply(Op::mul_hi, multiplier);
   const Term first_shift = log.apply(Op::min, one);
   const Term quotient = (high + ((n - high) >> first_shift)) >> (log - first_shift);
-  return quotient & d.equals(zero).pick(zero, d.pattern(all_ones(Type::u32)));
+  return quotient & d.equals(zero).pick(zero, d.pattern(all_ones(d.type())));
 }
 
 Term divide_unsigned(Term n, Term d) {
   if (d.constant() && std::has_single_bit(*d.constant()))
     return n >> d.pattern(std::countr_zero(*d.constant()));
-  if (d.is_static() && d.type() == Type::u32) return divide_by_static(n, d);
+  if (d.is_static()) return divide_by_static(n, d);
   return d.equals(d.number(0)).pick(d.number(0), n / d.apply(Op::max, d.number(1)));
 }
 
@@ -67,6 +93,32 @@ Term saturate(Term x, Type to) {
   return (bound <= x).pick(whole.pattern(is_signed(to) ? sign_bit(to) - 1 : all_ones(to)), whole);
 }
 
+// An f16 has 13 fewer bits of fraction than an f32, and an exponent whose bias is 112 less.
+constexpr ir::Bits half_rebias = ir::Bits{112} << 23;
+constexpr ir::Bits half_infinity = 0x7C00;
+
+Term to_half(Term x) {
+  const Term size = x.abs().bits();
+  const Term dropped = size.number(13);
+  const Term odd = (size >> dropped) & size.number(1);
+  const Term normal = (size - size.pattern(half_rebias - 0xFFF) + odd) >> dropped;
+  // Next to 0.5, an f32's last place is a subnormal f16's.
+  const Term subnormal = (x.abs() + x.number(0.5)).bits() - x.number(0.5).bits();
+  const Term half =
+      (x.abs() < x.number(0x1p-14)).pick(subnormal, normal.apply(Op::min, size.pattern(half_infinity)));
+  return x.differs_from(x).pick(size.pattern(0x7E00), half | (x.sign() >> size.number(16)));
+}
+
+Term from_half(Term half) {
+  const Term size = half & half.pattern(0x7FFF);
+  const Term rebias =
+      (size < size.pattern(half_infinity)).pick(size.pattern(half_rebias), size.pattern(2 * half_rebias));
+  const Term steps = size.to(Type::i32).to(Type::f32);
+  const Term wide = (size < size.pattern(0x400))
+                        .pick((steps * steps.number(0x1p-24)).bits(), (size << size.number(13)) + rebias);
+  return (wide | ((half ^ size) << size.number(16))).as(Type::f32);
+}
+
 class Legaliser {
  public:
   Legaliser(ir::Builder& builder, const Target& target) : builder_(builder), target_(target) {}
@@ -80,6 +132,8 @@ class Legaliser {
     if (op == Op::shl || op == Op::shr) return a.apply(op, b & b.number(width(type) - 1));
     if (op == Op::convert) return convert(a, result);
     if (op == Op::to_bits) return a.differs_from(a).pick(a.bits().pattern(canonical_nan(type)), a.bits());
+    if (op == Op::to_half) return to_half(a);
+    if (op == Op::from_half) return from_half(a);
     if (op == Op::from_bits) return result == Type::f32 ? flush(a) : a.as(result);
     return std::nullopt;
   }

@@ -1,4 +1,4 @@
-// Gives the language's f32 results on a device whose own operations give others.
+// Gives the language's float results on a device whose own operations give others.
 #include "ir/arithmetic.hpp"
 #include "ir/formula.hpp"
 #include "passes/passes.hpp"
@@ -15,8 +15,13 @@ using ir::Type;
 
 Term zero_if(Term is_tiny, Term value) { return is_tiny.pick(value.sign().as(Type::f32), value); }
 
+// No device is trusted below 2^-126, where some flush before they round and others do not flush a conversion.
 Term narrow(Term wide) {
-  return zero_if(wide.abs() < wide.number(ir::f32_flush_threshold), wide.to(Type::f32));
+  const Term size = wide.abs();
+  const Term rounded = wide.to(Type::f32);
+  const Term tiny =
+      (size < wide.number(ir::f32_flush_threshold)).pick(rounded.number(0), rounded.number(0x1p-126));
+  return (size < wide.number(0x1p-126)).pick((tiny.bits() | rounded.sign()).as(Type::f32), rounded);
 }
 
 // A sum below 2^-126 is exact, so there is no rounding to get wrong.
@@ -41,9 +46,9 @@ Term fused(Term a, Term b, Term c) {
   return narrow((sum.number(0) < lost.abs()).pick((bits - overshot) | bits.number(1), bits).as(Type::f64));
 }
 
-// Adding 2^23 leaves no room for a fraction.
+// Adding `big` leaves no room for a fraction.
 Term to_whole(Op op, Term x) {
-  const Term big = x.number(0x1p23);
+  const Term big = x.number(x.type() == Type::f32 ? 0x1p23 : 0x1p52);
   const Term one = x.number(1);
   const Term size = x.abs();
   Term whole = (size + big).apply(Op::opaque) - big;
@@ -53,22 +58,31 @@ Term to_whole(Op op, Term x) {
     const Term negative = x < x.number(0);
     whole = op == Op::trunc ? down : op == Op::floor ? negative.pick(up, down) : negative.pick(down, up);
   }
-  return (size < big).pick((whole.bits() | x.sign()).as(Type::f32), x);
+  return (size < big).pick((whole.bits() | x.sign()).as(x.type()), x);
 }
 
 // Hidden, or a compiler might see that an exact f32 operation would do, which this device does not have.
 Term widened(Term value) { return value.to(Type::f64).apply(Op::opaque); }
 
-std::optional<Term> mend(Op op, const std::vector<Term>& x, const Target& target) {
+std::optional<Term> mend_f32(Op op, const std::vector<Term>& x, const Target& target) {
   const bool flushes = target.flushes_f32;
   if ((op == Op::add || op == Op::sub) && !flushes) return flush_sum(x[0].apply(op, x[1]));
   if (op == Op::mul && !flushes) return flushed_product(x[0], x[1]);
   if (op == Op::div && !(flushes && target.exact_divide)) return narrow(widened(x[0]) / widened(x[1]));
   if (op == Op::sqrt && !target.exact_root) return widened(x[0]).apply(Op::sqrt).to(Type::f32);
   if (op == Op::fma && !(flushes && target.fused_fma)) return fused(x[0], x[1], x[2]);
+  return std::nullopt;
+}
+
+std::optional<Term> mend(Op op, Type result, const std::vector<Term>& x, const Target& target) {
   const bool rounds = op == Op::floor || op == Op::ceil || op == Op::trunc || op == Op::round;
   if (rounds && !target.exact_rounding) return to_whole(op, x[0]);
-  return std::nullopt;
+  if (result != Type::f32) return std::nullopt;
+  if (op == Op::convert && x[0].type() == Type::f64) {
+    // Hidden for the same reason as in `widened`.
+    return narrow(target.exact_divide && target.exact_root ? x[0] : x[0].apply(Op::opaque));
+  }
+  return mend_f32(op, x, target);
 }
 
 }  // namespace
@@ -77,11 +91,11 @@ ir::Function mend_floats(const ir::Function& function, const Target& target) {
   return rewrite(function,
                  [&](ir::Builder& builder, const ir::Instruction& instruction,
                      const ir::Values& operands) -> std::optional<ir::Values> {
-                   if (info(instruction.op).kind != ir::Kind::arithmetic || operands[0].type != Type::f32)
-                     return std::nullopt;
+                   if (!is_computed(instruction.op)) return std::nullopt;
                    std::vector<Term> terms;
                    for (const ir::Value operand : operands) terms.emplace_back(builder, operand);
-                   const std::optional<Term> mended = mend(instruction.op, terms, target);
+                   const std::optional<Term> mended =
+                       mend(instruction.op, instruction.result().type, terms, target);
                    return mended ? std::optional(ir::Values{mended->value()}) : std::nullopt;
                  });
 }

@@ -11,7 +11,7 @@ namespace bridle::passes {
 /// Inlines the body's calls. The prologue keeps its own, which the host evaluates.
 ir::Function inline_calls(const ir::Function& function, const ir::Library& library);
 
-/// Turns reads into bounds checks and loads, and stored values into their bits.
+/// Turns each `locate` into bounds checks and edge rules, and a covered read into `load_own`.
 ir::Function guard_memory(const ir::Function& function, const ir::Kernel& kernel,
                           const std::vector<bool>& covered);
 
@@ -24,7 +24,8 @@ ir::Function simplify(const ir::Function& function, Conditions conditions);
 
 void remove_dead_code(ir::Function& function);
 
-/// Spells out the number rules where hardware has others, or none: division, shifts, casts, min, max and NaN.
+/// Spells out the number rules where hardware has others, or none: division, shifts, casts, min, max, f16 and
+/// NaN.
 ir::Function legalise(const ir::Function& function, const Target& target);
 
 ir::Function mend_floats(const ir::Function& function, const Target& target);

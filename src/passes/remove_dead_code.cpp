@@ -12,12 +12,18 @@ using ir::Op;
 using ir::Value;
 using ir::Values;
 
+// A `turn` has served its purpose, the worst case, before any pass runs.
+bool matters_by_itself(Op op) {
+  return info(op).kind == ir::Kind::effect && op != Op::turn && op != Op::fetch && op != Op::get_local;
+}
+
 class Liveness {
  public:
   explicit Liveness(const ir::Function& function)
       : origins_(function.values.size()), live_(function.values.size()) {
     survey(function.prologue, none);
     survey(function.body, none);
+    for (const Value yielded : function.body.yields) use(yielded);
     while (!pending_.empty()) {
       const Value value = pending_.back();
       pending_.pop_back();
@@ -81,8 +87,7 @@ class Liveness {
         if (inner.op == Op::exit_if) nodes_[node].exits.push_back(&inner);
       }
       for (const ir::Region& inner : instruction.regions) survey(inner, node);
-      // A `turn` has served its purpose, the worst case, before any pass runs.
-      if (info(instruction.op).kind == ir::Kind::effect && instruction.op != Op::turn) need(node);
+      if (matters_by_itself(instruction.op)) need(node);
     }
   }
 
@@ -102,6 +107,7 @@ class Liveness {
   }
 
   void follow(const Origin& origin) {
+    if (origin.node == none) return;  // One of the function's own params.
     need(origin.node);
     const Node& node = nodes_[origin.node];
     if (origin.is_param) use(node.instruction->operands[origin.position]);

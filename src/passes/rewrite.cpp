@@ -32,9 +32,7 @@ class Copier {
 
   ir::Region nested(const ir::Region& region) {
     builder_.open();
-    Values params = region.params;
-    for (ir::Value& param : params) param = builder_.add_param(param.type);
-    return builder_.close(code(region, params));
+    return builder_.close(code(region, copy_params(builder_, region)));
   }
 
   Values copy(const ir::Instruction& instruction) {
@@ -49,11 +47,8 @@ class Copier {
     if (!builder_.would_be_static(op, operands)) {
       if (auto replaced = rule_(builder_, instruction, operands)) return std::move(*replaced);
     }
-    if (!instruction.results.empty()) {
-      return {builder_.emit(op, instruction.result().type, std::move(operands), instruction.immediate)};
-    }
-    builder_.effect(op, std::move(operands), instruction.immediate);
-    return {};
+    if (!is_pure(op)) return copy_effect(builder_, instruction, std::move(operands));
+    return {builder_.emit(op, instruction.result().type, std::move(operands), instruction.immediate)};
   }
 
   ir::Builder& builder_;
@@ -63,6 +58,18 @@ class Copier {
 
 }  // namespace
 
+Values copy_params(ir::Builder& builder, const ir::Region& region) {
+  Values params = region.params;
+  for (ir::Value& param : params) param = builder.add_param(param.type);
+  return params;
+}
+
+Values copy_effect(ir::Builder& builder, const ir::Instruction& effect, Values operands) {
+  std::vector<ir::Type> results(effect.results.size());
+  std::ranges::transform(effect.results, results.begin(), &ir::Value::type);
+  return builder.effect(effect.op, std::move(operands), effect.immediate, results);
+}
+
 Values copy_into(ir::Builder& builder, const ir::Function& function, const Values& params, const Rule& rule) {
   Copier copier(builder, function, rule);
   copier.code(function.prologue, {});
@@ -71,8 +78,7 @@ Values copy_into(ir::Builder& builder, const ir::Function& function, const Value
 
 ir::Function rewrite(const ir::Function& function, const Rule& rule) {
   ir::Builder builder;
-  copy_into(builder, function, {}, rule);
-  return builder.finish();
+  return builder.finish(copy_into(builder, function, copy_params(builder, function.body), rule));
 }
 
 }  // namespace bridle::passes

@@ -19,4 +19,10 @@ ir::Function rewrite(const ir::Function& function, const Rule& rule);
 ir::Values copy_into(ir::Builder& builder, const ir::Function& function, const ir::Values& params,
                      const Rule& rule);
 
+/// Gives the open region params like those of `region`.
+ir::Values copy_params(ir::Builder& builder, const ir::Region& region);
+
+/// Repeats an effect with other operands, and gives its results.
+ir::Values copy_effect(ir::Builder& builder, const ir::Instruction& effect, ir::Values operands);
+
 }  // namespace bridle::passes

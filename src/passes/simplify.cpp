@@ -1,5 +1,6 @@
 #include "passes/algebra.hpp"
 #include "passes/passes.hpp"
+#include "passes/rewrite.hpp"
 
 #include <algorithm>
 #include <span>
@@ -35,8 +36,8 @@ class Simplifier {
 
   ir::Function run() {
     code(function_.prologue);
-    code(function_.body);
-    return builder_.finish();
+    note(function_.body.params, copy_params(builder_, function_.body));
+    return builder_.finish(code(function_.body));
   }
 
  private:
@@ -51,11 +52,12 @@ class Simplifier {
     if (conditions_ == Conditions::learned) algebra_.assume(condition, holds);
   }
 
+  void note(const Values& originals, const Values& copies) {
+    for (std::size_t k = 0; k < originals.size(); ++k) copies_[originals[k].id] = copies[k];
+  }
+
   Values code(const Region& region) {
-    for (const Instruction& instruction : region.code) {
-      const Values results = copy(instruction);
-      for (std::size_t k = 0; k < results.size(); ++k) copies_[instruction.results[k].id] = results[k];
-    }
+    for (const Instruction& instruction : region.code) note(instruction.results, copy(instruction));
     return copies_of(region.yields);
   }
 
@@ -71,7 +73,7 @@ class Simplifier {
     } else if (op == Op::count) {
       count(operands[0], instruction.immediate);
     } else if (op != Op::fault || !builder_.is(operands[0], 0)) {
-      builder_.effect(op, std::move(operands), instruction.immediate);
+      return copy_effect(builder_, instruction, std::move(operands));
     }
     return {};
   }
