@@ -14,6 +14,12 @@ namespace bridle::maths {
 /// Where a function's arguments interact most, so where half of its samples go.
 enum class Pairing : std::uint8_t { unary, similar_sizes, finite_power };
 
+/// Magnitudes at which the algorithm changes course or the result is hardest to get right.
+struct Landmarks {
+  std::vector<double> f32;
+  std::vector<double> f64;
+};
+
 /// The references of a function of one argument ignore the second.
 struct Function {
   std::string_view name;
@@ -21,8 +27,8 @@ struct Function {
   double bound;                 ///< In ULP.
   int (*exact)(mpfr_ptr result, mpfr_srcptr x, mpfr_srcptr y, mpfr_rnd_t rounding);
   double (*libm)(double x, double y);
-  /// Magnitudes at which the algorithm changes course or the result is hardest to get right.
-  std::vector<float> landmarks;
+  long double (*long_libm)(long double x, long double y);
+  Landmarks landmarks;
   Pairing pairing = Pairing::unary;
 };
 

@@ -6,30 +6,44 @@
 
 namespace bridle::maths {
 
-float flushed(float x) { return std::fpclassify(x) == FP_SUBNORMAL ? std::copysign(0.0F, x) : x; }
-
-double true_value(const Function& function, float x, float y) {
-  MPFR_DECL_INIT(first, 24);
-  MPFR_DECL_INIT(second, 24);
-  MPFR_DECL_INIT(result, 53);
-  mpfr_set_flt(first, flushed(x), MPFR_RNDN);
-  mpfr_set_flt(second, flushed(y), MPFR_RNDN);
-  function.exact(result, first, second, MPFR_RNDN);
-  return mpfr_get_d(result, MPFR_RNDN);
+template <class Real>
+Real flushed(Real x) {
+  return is_f32<Real> && std::fpclassify(x) == FP_SUBNORMAL ? std::copysign(Real{0}, x) : x;
 }
 
-double ulp_error(float result, double truth) {
+template <class Real>
+Precise<Real> true_value(const Function& function, Real x, Real y) {
+  MPFR_DECL_INIT(first, std::numeric_limits<Real>::digits);
+  MPFR_DECL_INIT(second, std::numeric_limits<Real>::digits);
+  MPFR_DECL_INIT(result, std::numeric_limits<Precise<Real>>::digits);
+  mpfr_set_d(first, flushed(x), MPFR_RNDN);
+  mpfr_set_d(second, flushed(y), MPFR_RNDN);
+  function.exact(result, first, second, MPFR_RNDN);
+  return static_cast<Precise<Real>>(mpfr_get_ld(result, MPFR_RNDN));
+}
+
+template <class Real>
+double ulp_error(Real result, Precise<Real> truth) {
+  using Limits = std::numeric_limits<Real>;
   constexpr double wrong = std::numeric_limits<double>::infinity();
   if (std::isnan(result) || std::isnan(truth)) return std::isnan(result) && std::isnan(truth) ? 0 : wrong;
-  if (std::signbit(result) != std::signbit(truth) || std::fpclassify(result) == FP_SUBNORMAL) return wrong;
+  if (std::signbit(result) != std::signbit(truth) || flushed(result) != result) return wrong;
 
-  const double wanted = std::abs(truth);
-  if (std::isinf(result) && wanted >= 0x1p128) return 0;
-  double got = std::abs(result);
-  if (result == 0) got = std::min(wanted, 0x1p-126);
-  if (std::isinf(result)) got = 0x1p128;
-  const int exponent = std::ilogb(std::clamp(wanted, 0x1p-126, 0x1p127));
-  return std::ldexp(std::abs(got - wanted), 23 - exponent);
+  constexpr Precise<Real> smallest = Limits::min();
+  constexpr Precise<Real> overflow = 4 / smallest;
+  const Precise<Real> wanted = std::abs(truth);
+  if (std::isinf(result) && wanted >= overflow) return 0;
+  Precise<Real> got = std::isinf(result) ? overflow : std::abs(result);
+  if (is_f32<Real> && result == 0) got = std::min(wanted, smallest);
+  const int exponent = std::ilogb(std::clamp(wanted, smallest, overflow / 2));
+  return static_cast<double>(std::ldexp(std::abs(got - wanted), Limits::digits - 1 - exponent));
 }
+
+template float flushed(float);
+template double flushed(double);
+template double true_value(const Function&, float, float);
+template long double true_value(const Function&, double, double);
+template double ulp_error(float, double);
+template double ulp_error(double, long double);
 
 }  // namespace bridle::maths

@@ -1,76 +1,16 @@
-// Prints each function's worst error and a hash of its results, using every core.
-// The platform's double libm picks the worst sample of each chunk, and MPFR judges that one.
+// Prints each function's worst error, or a hash of its results. docs/maths.md says how to use it.
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <atomic>
-#include <bit>
 #include <charconv>
 #include <cstdio>
-#include <future>
 #include <stdexcept>
-#include <thread>
 
-#include "evaluator.hpp"
-#include "oracle.hpp"
+#include "fingerprint.hpp"
+#include "worst_error.hpp"
 
 namespace bridle::maths {
 namespace {
-
-constexpr std::uint64_t chunk_samples = 1 << 18;
-
-struct Findings {
-  double worst = -1;
-  std::uint64_t worst_number = 0;
-  std::uint64_t hash = 0;  ///< A sum over the samples, so that the order of the chunks does not matter.
-
-  void merge(const Findings& other) {
-    hash += other.hash;
-    if (other.worst > worst || (other.worst == worst && other.worst_number < worst_number)) {
-      worst = other.worst;
-      worst_number = other.worst_number;
-    }
-  }
-};
-
-struct Sweep {
-  const Function& function;
-  Evaluator evaluator;
-  RunOptions options;
-  std::uint64_t stride;
-
-  Findings chunk(std::uint64_t first) const {
-    const std::uint64_t end = std::min(first + chunk_samples * stride, sample_count);
-    const Samples samples = strided_samples(function, first, end, stride);
-    const std::vector<float> results = evaluator.run(samples, options);
-    Findings findings;
-    for (std::size_t i = 0; i < results.size(); ++i) {
-      const std::uint64_t number = first + i * stride;
-      const double error = ulp_error(results[i], function.libm(flushed(samples.x[i]), flushed(samples.y[i])));
-      findings.merge({error, number, scramble(number << 32 | std::bit_cast<std::uint32_t>(results[i]))});
-    }
-    const std::size_t i = (findings.worst_number - first) / stride;
-    findings.worst = ulp_error(results[i], true_value(function, samples.x[i], samples.y[i]));
-    return findings;
-  }
-
-  Findings all() const {
-    std::atomic<std::uint64_t> next = 0;
-    const auto take_chunks = [&] {
-      Findings findings;
-      for (std::uint64_t first = 0; (first = next.fetch_add(chunk_samples * stride)) < sample_count;) {
-        findings.merge(chunk(first));
-      }
-      mpfr_free_cache();
-      return findings;
-    };
-    std::vector<std::future<Findings>> workers(std::max(1U, std::thread::hardware_concurrency()));
-    for (auto& worker : workers) worker = std::async(std::launch::async, take_chunks);
-    Findings findings;
-    for (auto& worker : workers) findings.merge(worker.get());
-    return findings;
-  }
-};
 
 std::uint32_t parse_stride(std::string_view text) {
   std::uint32_t stride = 0;
@@ -81,29 +21,66 @@ std::uint32_t parse_stride(std::string_view text) {
   return stride;
 }
 
-/// Whether every function kept its bound.
-bool sweep(std::span<char*> arguments) {
-  if (arguments.size() < 2) throw std::invalid_argument("usage: maths_sweep DEVICE STRIDE [FUNCTION...]");
-  const RunOptions options = {.device = arguments[0], .threads = 1};
-  const std::uint32_t stride = parse_stride(arguments[1]);
-  std::vector<Function> chosen;
-  for (const char* name : arguments.subspan(2)) chosen.push_back(function_named(name));
-  if (chosen.empty()) chosen.assign(functions().begin(), functions().end());
+/// Words name types and functions. Where none of a kind is named, all of that kind are taken.
+std::vector<Subject> choose(std::vector<Subject> all, std::span<char*> words) {
+  std::vector<std::string_view> types;
+  std::vector<std::string_view> names;
+  for (const std::string_view word : words) {
+    const bool is_type = word == "f32" || word == "f64";
+    if (!is_type && std::ranges::count(all, word, &Subject::name) == 0) {
+      throw std::invalid_argument(fmt::format("this mode has no function named {}", word));
+    }
+    (is_type ? types : names).push_back(word);
+  }
+  const auto leaves_out = [](const auto& chosen, std::string_view word) {
+    return !chosen.empty() && std::ranges::count(chosen, word) == 0;
+  };
+  std::erase_if(all, [&](const Subject& subject) {
+    return leaves_out(types, name(subject.type)) || leaves_out(names, subject.name);
+  });
+  if (all.empty()) throw std::invalid_argument("none of these functions has that type");
+  return all;
+}
 
+void print_hashes(const std::string& device, std::uint32_t stride, std::span<char*> words) {
+  std::vector<Subject> all = maths_subjects();
+  for (const Subject& subject : random_subjects()) all.push_back(subject);
+  Runtime runtime;
+  for (const Subject& subject : choose(all, words)) {
+    fmt::print("{:13}  {}  {:016x}\n", subject.name, name(subject.type),
+               fingerprint(runtime, subject, stride, device));
+    std::fflush(stdout);
+  }
+}
+
+/// Whether every function kept its bound.
+bool print_errors(const std::string& device, std::uint32_t stride, std::span<char*> words) {
+  const std::vector<Subject> chosen = choose(maths_subjects(), words);
   Runtime runtime;
   bool kept = true;
-  fmt::print("function  bound  worst  hash              worst at\n");
-  for (const Function& function : chosen) {
-    const Findings found = Sweep{function, Evaluator(runtime, function), options, stride}.all();
-    const Samples at = strided_samples(function, found.worst_number, found.worst_number + 1, 1);
-    const bool within = found.worst <= function.bound;
-    fmt::print("{:8}  {:5}  {:5.3f}  {:016x}  {}{}{}\n", function.name, function.bound, found.worst,
-               found.hash, at.x[0], function.pairing == Pairing::unary ? "" : fmt::format(", {}", at.y[0]),
-               within ? "" : "  OVER THE BOUND");
+  fmt::print("function  type  bound  worst  at\n");
+  for (const Subject& subject : chosen) {
+    const Function& function = function_named(subject.name);
+    const auto search = subject.type == DataType::f32 ? worst_error<float> : worst_error<double>;
+    const WorstError worst = search(runtime, function, stride, device);
+    const bool within = worst.ulp <= function.bound;
+    fmt::print("{:8}  {:4}  {:5}  {:5.3f}  {}{}\n", subject.name, name(subject.type), function.bound,
+               worst.ulp, worst.arguments, within ? "" : "  OVER THE BOUND");
     std::fflush(stdout);
     kept = kept && within;
   }
   return kept;
+}
+
+int sweep(std::span<char*> arguments) {
+  const std::string_view mode = arguments.size() < 3 ? "" : arguments[0];
+  if (mode != "error" && mode != "hash") {
+    throw std::invalid_argument("usage: maths_sweep error|hash DEVICE STRIDE [f32|f64] [FUNCTION...]");
+  }
+  const std::uint32_t stride = parse_stride(arguments[2]);
+  if (mode == "error") return print_errors(arguments[1], stride, arguments.subspan(3)) ? 0 : 1;
+  print_hashes(arguments[1], stride, arguments.subspan(3));
+  return 0;
 }
 
 }  // namespace
@@ -111,7 +88,7 @@ bool sweep(std::span<char*> arguments) {
 
 int main(int argc, char** argv) {
   try {
-    return bridle::maths::sweep(std::span(argv + 1, argv + argc)) ? 0 : 1;
+    return bridle::maths::sweep(std::span(argv + 1, argv + argc));
   } catch (const std::exception& error) {
     std::fprintf(stderr, "%s\n", error.what());
     return 2;
