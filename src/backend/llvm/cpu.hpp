@@ -14,6 +14,7 @@ struct Tuning {
   std::string
       processor;  ///< One of LLVM's names, such as `x86-64`, that this machine can run. Empty: this machine.
   unsigned vectors = 0;  ///< How many run side by side: 1, 2 or 4. 0: chosen for each kernel.
+  bool wide = false;     ///< Lays code out as for AVX-512, with 16 lanes and masks of bits, on any processor.
 };
 
 class Cpu final : public backend::Backend {

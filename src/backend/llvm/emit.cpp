@@ -2,9 +2,9 @@
 // An idle lane computes rubbish that nothing looks at: only the results of branches and loops are blended.
 #include "backend/llvm/emit.hpp"
 
-#include "analysis/uniformity.hpp"
+#include "backend/llvm/emit_collectors.hpp"
 #include "backend/llvm/emit_memory.hpp"
-#include "backend/llvm/group.hpp"
+#include "base/failure.hpp"
 
 #include <llvm/IR/Module.h>
 
@@ -16,23 +16,21 @@
 namespace bridle::cpu {
 namespace {
 
-using analysis::Spread;
 using ir::Instruction;
 using ir::Op;
 using llvm::Value;
 
-// Entry's parameters.
-enum Parameter : std::uint8_t { slots, first, groups, live_lanes, stream, allowance, fault };
-
-llvm::Function* declare(const std::string& symbol, llvm::Module& module) {
+llvm::Function* declare(const std::string& symbol, const SlotLayout& layout, llvm::Module& module) {
   llvm::IRBuilder<> types(module.getContext());
   llvm::Type* word = types.getInt32Ty();
+  llvm::Type* wide = types.getInt64Ty();
   auto* type = llvm::FunctionType::get(
-      types.getInt64Ty(), {types.getPtrTy(), word, word, word, word, types.getInt64Ty(), types.getPtrTy()},
-      false);
+      wide, {types.getPtrTy(), wide, word, word, word, wide, types.getPtrTy()}, false);
   auto* function = llvm::Function::Create(type, llvm::Function::ExternalLinkage, symbol, module);
-  function->addParamAttr(slots, llvm::Attribute::NoAlias);
-  function->addParamAttr(slots, llvm::Attribute::ReadOnly);
+  llvm::AttrBuilder slots(module.getContext());
+  slots.addAttribute(llvm::Attribute::NoAlias).addAttribute(llvm::Attribute::ReadOnly);
+  slots.addDereferenceableAttr(8 * layout.size()).addAlignmentAttr(8);
+  function->addParamAttrs(static_cast<unsigned>(Parameter::slots), slots);
   function->addFnAttr(llvm::Attribute::NoUnwind);
   function->addFnAttr("prefer-vector-width", "512");
   function->addFnAttr("min-legal-vector-width", "512");
@@ -45,46 +43,63 @@ bool can_run_unasked(const ir::Region& region) {
                              [](const Instruction& each) { return is_pure(each.op) && each.op != Op::load; });
 }
 
+// A loaded f32 is flushed by a product with a hidden 1. Arithmetic flushes its operands anyway, so it can
+// take the loaded value, unless LLVM might drop the op: with a factor of 1, or a subtrahend that it finds to
+// be 0.
+llvm::SmallVector<Parts, 3> unflushed_operands(const Instruction& instruction, const Values& values) {
+  const Op op = instruction.op;
+  const auto is_one = [&](ir::Value value) { return values.function.constant(value) == ir::pack(1.0F); };
+  const auto is_unit = [&](ir::Value value) {
+    return is_one(value) || values.function.constant(value) == ir::pack(-1.0F);
+  };
+  ir::Values operands = instruction.operands;
+  const bool flushes = op == Op::add || op == Op::sub || op == Op::mul || op == Op::div || op == Op::fma;
+  if (!flushes || operands[0].type != ir::Type::f32 || std::ranges::any_of(operands, is_unit))
+    return values.get(operands);
+  for (ir::Value& operand : std::span(operands).subspan(op == Op::sub ? 1 : 0)) {
+    const Instruction* product = values.made_by(Op::mul, operand);
+    if (product == nullptr) continue;
+    const Instruction* cast = values.made_by(Op::bitcast, product->operands[0]);
+    const Instruction* factor = values.made_by(Op::opaque, product->operands[1]);
+    if (cast == nullptr || factor == nullptr || !is_one(factor->operands[0])) continue;
+    const ir::Value bits = cast->operands[0];
+    if (values.made_by(Op::load, bits) != nullptr || values.made_by(Op::load_own, bits) != nullptr)
+      operand = cast->result();
+  }
+  return values.get(operands);
+}
+
 class Emitter {
  public:
   Emitter(const Blueprint& blueprint, llvm::Function& function)
-      : blueprint_(blueprint),
-        function_(function),
-        code_(llvm::BasicBlock::Create(function.getContext(), "entry", &function)),
-        group_(code_, blueprint.shape),
-        memory_(group_, blueprint,
-                {argument(slots), code_.CreateIsNotNull(argument(stream)), argument(fault)}),
-        spreads_(analysis::find_spreads(blueprint.function)),
-        definitions_(blueprint.function.values.size()),
-        values_(blueprint.function.values.size()) {
-    ir::for_each_instruction(blueprint.function.body, [&](const Instruction& instruction) {
-      if (is_computed(instruction.op)) definitions_[instruction.result().id] = &instruction;
-    });
-  }
+      : frame_(blueprint, function), lines_(group_, values_), memory_(frame_, lines_) {}
 
   void run() {
     for (std::size_t k = 0; k < blueprint_.uniforms.size(); ++k) {
       const ir::Value uniform = blueprint_.uniforms[k];
-      values_[uniform.id] = {group_.unpack(uniform.type, memory_.slot(k, code_.getInt64Ty()))};
+      values_.set(uniform, {group_.unpack(uniform.type, frame_.number_in(k))});
     }
+    Value* live_lanes = frame_.argument(Parameter::live_lanes);
     const Parts lanes = group_.rising(code_.getInt32(0));
-    const Parts live = group_.spread({argument(live_lanes)});
-    active_ = group_.mask(group_.each(
+    const Parts live = group_.spread({live_lanes});
+    active_ = frame_.live = group_.mask(group_.each(
         [&](unsigned part) { return group_.held(code_.CreateICmpSLT(lanes[part], live[part])); }));
+    Value* is_whole = code_.CreateICmpEQ(live_lanes, code_.getInt32(group_.shape.lanes()));
     work_ = group_.variable({code_.getInt64(0)});
-    const Parts done = group_.variable({code_.getInt32(0)});
-    Value* width = code_.getInt32(blueprint_.shape.lanes());
-    Value* end = code_.CreateMul(argument(groups), width);
+    const Parts done = group_.variable({code_.getInt64(0)});
+    Value* width = code_.getInt64(group_.shape.lanes());
+    Value* end =
+        code_.CreateMul(code_.CreateZExt(frame_.argument(Parameter::groups), code_.getInt64Ty()), width);
 
     llvm::BasicBlock* next_group = group_.new_block("group");
     finish_ = group_.new_block("finish");
     group_.fall_into(next_group);
-    Value* offset = group_.read(done)[0];
-    first_element_ = code_.CreateAdd(argument(first), offset);
-    memory_.begin_group(offset, first_element_);
+    frame_.offset = group_.read(done)[0];
+    frame_.first_element = code_.CreateAdd(frame_.argument(Parameter::first), frame_.offset);
+    lines_.begin_group(frame_.first_element, is_whole);
     emit(blueprint_.function.body);
     watch_allowance();
-    offset = code_.CreateAdd(offset, width);
+    Value* offset = code_.CreateAdd(frame_.offset, width);
     group_.write(done, {offset});
     group_.leave_if(code_.CreateICmpNE(offset, end), next_group);
     group_.fall_into(finish_);
@@ -98,13 +113,8 @@ class Emitter {
     bool diverges;
   };
 
-  Value* argument(Parameter parameter) const { return function_.getArg(parameter); }
-  bool is_uniform(ir::Value value) const { return spreads_[value.id] == Spread::uniform; }
-
-  Parts get(ir::Value value) const {
-    const auto bits = blueprint_.function.constant(value);
-    return bits ? Parts{group_.constant(value.type, *bits)} : values_[value.id];
-  }
+  bool is_uniform(ir::Value value) const { return values_.is_uniform(value); }
+  Parts get(ir::Value value) const { return values_.get(value); }
 
   std::vector<Parts> variables_for(const ir::Values& values) {
     std::vector<Parts> variables;
@@ -125,43 +135,55 @@ class Emitter {
   }
 
   void define(const ir::Values& values, const std::vector<Parts>& variables) {
-    for (std::size_t k = 0; k < values.size(); ++k) values_[values[k].id] = group_.read(variables[k]);
+    for (std::size_t k = 0; k < values.size(); ++k) values_.set(values[k], group_.read(variables[k]));
   }
 
   void watch_allowance() {
-    group_.leave_if(code_.CreateICmpUGT(group_.read(work_)[0], argument(allowance)), finish_, true);
+    group_.leave_if(code_.CreateICmpUGT(group_.read(work_)[0], frame_.argument(Parameter::allowance)),
+                    finish_, true);
   }
 
   void emit(const ir::Region& region, const Loop* loop = nullptr) {
     for (const Instruction& instruction : region.code) {
-      const Op op = instruction.op;
-      const ir::Values& operands = instruction.operands;
-      if (is_pure(op)) {
-        values_[instruction.result().id] = value_of(instruction);
-      } else if (op == Op::count) {
-        count(group_.where(active_, get(operands[0])), instruction.immediate);
-      } else if (op == Op::fault) {
-        memory_.fault(get(operands[0]), active_, instruction.immediate, get(operands[1]));
-      } else if (op == Op::store) {
-        memory_.store(instruction.immediate, get(operands[0]));
-      } else if (op == Op::branch) {
-        branch(instruction);
-      } else if (op == Op::exit_if) {
+      if (instruction.op == Op::exit_if) {
         exit_if(instruction, *loop);
-      } else {
-        repeat(instruction);
+      } else if (!is_pure(instruction.op)) {
+        perform(instruction);
+      } else if (get(instruction.result()).empty()) {
+        values_.set(instruction.result(), value_of(instruction));
+        lines_.follow(instruction);
       }
     }
   }
 
+  void perform(const Instruction& instruction) {
+    const Op op = instruction.op;
+    if (op == Op::count)
+      return count(group_.where(active_, get(instruction.operands[0])), instruction.immediate);
+    if (op == Op::fault) return memory_.fault(instruction);
+    if (op == Op::store) return memory_.store(instruction);
+    if (op == Op::fetch) return values_.set(instruction.result(), memory_.fetch(instruction));
+    if (op == Op::put) return memory_.put(instruction);
+    if (op == Op::get_local) return values_.set(instruction.result(), memory_.get_local(instruction));
+    if (op == Op::set_local) return memory_.set_local(instruction);
+    if (op == Op::reduce) return emit_reduce(frame_, instruction);
+    if (op == Op::scatter) return emit_scatter(frame_, instruction);
+    if (op == Op::emit) return emit_append(frame_, instruction);
+    if (op == Op::branch) return branch(instruction);
+    ensure(op == Op::loop, "the cpu backend met an effect that is not native");
+    repeat(instruction);
+  }
+
   Parts value_of(const Instruction& instruction) {
-    if (instruction.op == Op::element) return group_.rising(first_element_);
-    if (instruction.op == Op::load_own) return memory_.load_own(instruction.immediate);
-    llvm::SmallVector<Parts, 3> operands;
-    for (const ir::Value operand : instruction.operands) operands.push_back(get(operand));
-    if (instruction.op != Op::load) return emit_arithmetic(group_, instruction, std::move(operands));
-    return memory_.load(instruction.immediate, operands[0], operands[1], active_,
-                        spreads_[instruction.operands[0].id] == Spread::indexed);
+    const Op op = instruction.op;
+    if (op == Op::element)
+      return group_.rising(
+          code_.CreateTrunc(frame_.first_element, group_.scalar_type(instruction.result().type)));
+    if (op == Op::load_own) return memory_.load_own(instruction);
+    if (op == Op::load) return memory_.load(instruction);
+    return emit_arithmetic(
+        group_, instruction,
+        blueprint_.flushes ? unflushed_operands(instruction, values_) : values_.get(instruction.operands));
   }
 
   void count(const Mask& lanes, std::uint64_t ops) {
@@ -174,6 +196,7 @@ class Emitter {
     const Parts condition = get(instruction.operands[0]);
     const bool rare = instruction.immediate != 0;
     const std::vector<Parts> results = variables_for(instruction.results);
+    lines_.follow(instruction);
     const auto whole_arm = [&](std::size_t arm) {
       emit(instruction.regions[arm]);
       write(results, instruction.regions[arm].yields);
@@ -215,15 +238,20 @@ class Emitter {
     const auto param = std::ranges::find(turn.params, *given);
     if (param == turn.params.end() || !is_integer(param->type)) return std::nullopt;
     const std::size_t position = param - turn.params.begin();
-    const Instruction* step = definitions_[turn.yields[position].id];
-    const bool by_one = step != nullptr && step->op == Op::add && step->operands[0] == *param &&
+    const Instruction* step = values_.made_by(Op::add, turn.yields[position]);
+    const bool by_one = step != nullptr && step->operands[0] == *param &&
                         blueprint_.function.constant(step->operands[1]) == 1U;
     return by_one ? std::optional(position) : std::nullopt;
   }
 
   void repeat(const Instruction& instruction) {
     const ir::Region& turn = instruction.regions[0];
-    const bool diverges = analysis::diverges(instruction, spreads_);
+    const bool diverges = analysis::diverges(instruction, values_.spreads);
+    // LLVM cannot know that these are safe to run before the loop, and that nothing in it changes them.
+    ir::for_each_instruction(turn, [&](const Instruction& inner) {
+      if (inner.op == Op::load_own && get(inner.result()).empty())
+        values_.set(inner.result(), value_of(inner));
+    });
     const std::vector<Parts> results = variables_for(instruction.results);
     Loop loop{.after = group_.new_block("done"), .diverges = diverges};
     // Such a result rises with the mask in each turn, which is cheaper than a blend at each exit.
@@ -237,19 +265,22 @@ class Emitter {
     }
     const std::vector<Parts> params = variables_for(turn.params);
     write(params, instruction.operands);
+    const std::vector<Lines::Carried> carried = lines_.enter(instruction);
     const Mask outer = active_;
     const Parts vectors = group_.variable(outer.vectors);
     const Parts bits = group_.variable({outer.bits});
 
     llvm::BasicBlock* header = group_.new_block("turn");
     group_.fall_into(header);
-    active_ = {group_.read(vectors), group_.read(bits)[0]};
+    if (diverges) active_ = {group_.read(vectors), group_.read(bits)[0]};
     define(turn.params, params);
+    lines_.begin_turn(turn, carried);
     emit(turn, &loop);
     if (blueprint_.long_elements) watch_allowance();
     for (const Parts& counter : counters)
       group_.write(counter, group_.increment(group_.read(counter), active_));
     write(params, turn.yields);
+    lines_.end_turn(turn, carried);
     group_.write(vectors, active_.vectors);
     group_.write(bits, {active_.bits});
     code_.CreateBr(header);
@@ -270,13 +301,11 @@ class Emitter {
   // The uniform half of `while a && b` is tested apart, as a scalar.
   void exit_if(const Instruction& exit, const Loop& loop) {
     ir::Value condition = exit.operands[0];
-    const auto is_made_by = [&](Op op) {
-      return definitions_[condition.id] != nullptr && definitions_[condition.id]->op == op;
-    };
-    const bool holds = !is_made_by(Op::bit_not);
-    if (!holds) condition = definitions_[condition.id]->operands[0];
-    if (is_made_by(holds ? Op::bit_or : Op::bit_and)) {
-      const ir::Values& halves = definitions_[condition.id]->operands;
+    const Instruction* negation = values_.made_by(Op::bit_not, condition);
+    const bool holds = negation == nullptr;
+    if (!holds) condition = negation->operands[0];
+    if (const Instruction* joined = values_.made_by(holds ? Op::bit_or : Op::bit_and, condition)) {
+      const ir::Values& halves = joined->operands;
       if (is_uniform(halves[0]) != is_uniform(halves[1])) {
         leave_where(halves[0], holds, exit, loop);
         condition = halves[1];
@@ -303,24 +332,22 @@ class Emitter {
     group_.leave_if(code_.CreateIsNull(active_.bits), loop.after);
   }
 
-  const Blueprint& blueprint_;
-  llvm::Function& function_;
-  llvm::IRBuilder<> code_;
-  Group group_;
+  Frame frame_;
+  const Blueprint& blueprint_ = frame_.blueprint;
+  llvm::IRBuilder<>& code_ = frame_.code;
+  Group& group_ = frame_.group;
+  Values& values_ = frame_.values;
+  Mask& active_ = frame_.active;
+  Lines lines_;
   Memory memory_;
-  std::vector<Spread> spreads_;
-  std::vector<const Instruction*> definitions_;  // Of the values that the body computes.
-  std::vector<Parts> values_;
-  Mask active_{};
   Parts work_;
-  Value* first_element_ = nullptr;
   llvm::BasicBlock* finish_ = nullptr;
 };
 
 }  // namespace
 
 void emit(const Blueprint& blueprint, const std::string& symbol, llvm::Module& module) {
-  Emitter(blueprint, *declare(symbol, module)).run();
+  Emitter(blueprint, *declare(symbol, blueprint.layout(), module)).run();
 }
 
 }  // namespace bridle::cpu

@@ -27,7 +27,23 @@ Value* divide_unsigned(llvm::IRBuilder<>& code, Value* a, Value* b) {
                            a->getType());
 }
 
+// From four products of 32-bit halves, which vectors do have.
+Value* multiply_high_by_halves(llvm::IRBuilder<>& code, Value* a, Value* b, bool is_signed) {
+  const auto low = [&](Value* value) { return code.CreateAnd(value, 0xFFFFFFFF); };
+  const auto high = [&](Value* value) { return code.CreateLShr(value, 32); };
+  Value* lowest = code.CreateMul(low(a), low(b));
+  Value* middle = code.CreateAdd(code.CreateMul(high(a), low(b)), high(lowest));
+  Value* other_middle = code.CreateAdd(code.CreateMul(low(a), high(b)), low(middle));
+  Value* top =
+      code.CreateAdd(code.CreateMul(high(a), high(b)), code.CreateAdd(high(middle), high(other_middle)));
+  if (!is_signed) return top;
+  return code.CreateSub(top, code.CreateAdd(code.CreateAnd(code.CreateAShr(a, 63), b),
+                                            code.CreateAnd(code.CreateAShr(b, 63), a)));
+}
+
 Value* multiply_high(llvm::IRBuilder<>& code, Value* a, Value* b, Type type) {
+  if (width(type) == 64 && a->getType()->isVectorTy())
+    return multiply_high_by_halves(code, a, b, is_signed(type));
   llvm::Type* wide = a->getType()->getWithNewBitWidth(2 * width(type));
   Value* product = code.CreateMul(code.CreateIntCast(a, wide, is_signed(type)),
                                   code.CreateIntCast(b, wide, is_signed(type)));
@@ -86,14 +102,23 @@ Value* one_part(Group& group, const ir::Instruction& instruction, Value* a, Valu
     case Op::rem:
     case Op::to_bits:
     case Op::from_bits:
+    case Op::to_half:
+    case Op::from_half:
     case Op::constant:
     case Op::argument:
     case Op::element:
     case Op::call:
     case Op::load_own:
     case Op::load:
-    case Op::read:
+    case Op::locate:
     case Op::store:
+    case Op::fetch:
+    case Op::put:
+    case Op::get_local:
+    case Op::set_local:
+    case Op::reduce:
+    case Op::scatter:
+    case Op::emit:
     case Op::count:
     case Op::fault:
     case Op::turn:

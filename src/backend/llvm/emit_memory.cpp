@@ -1,127 +1,251 @@
+// Idle lanes hold rubbish, so a place is used only where its lane is active and it is valid, or where a test
+// has shown that it is inside the array.
 #include "backend/llvm/emit_memory.hpp"
 
-namespace bridle::cpu {
+#include <algorithm>
+#include <cstddef>
 
+namespace bridle::cpu {
+namespace {
+
+using ir::Instruction;
 using llvm::Value;
 
-void Memory::begin_group(Value* offset, Value* first_element) {
-  offset_ = offset;
-  first_element_ = first_element;
+template <class Source>
+Place place_of(const Instruction& instruction, Source& source) {
+  return {source.get(instruction.operands[0]), source.get(instruction.operands[1]),
+          source.get(instruction.operands[2])};
 }
 
-Value* Memory::slot(std::size_t index, llvm::Type* type) {
-  return code_.CreateLoad(type, code_.CreateConstGEP1_64(code_.getInt64Ty(), arguments_.slots, index));
+Parts zero_unless(Group& group, const Parts& valid, const Parts& bits) {
+  if (constant_in(valid) == 1U) return bits;
+  return group.blend(valid, bits, {llvm::Constant::getNullValue(bits[0]->getType()->getScalarType())});
 }
 
-Value* Memory::address(const ir::Buffer& buffer, Value* start, Value* index, unsigned part) {
-  Value* first = code_.CreateGEP(stored_type(buffer), start, code_.CreateZExt(index, code_.getInt64Ty()));
-  return code_.CreateConstGEP1_32(stored_type(buffer), first, part * group_.shape.vector_lanes);
+}  // namespace
+
+Parts Memory::load_own(const Instruction& instruction) {
+  const ir::Buffer& buffer = frame_.blueprint.kernel.inputs[instruction.immediate];
+  const Cells cells(group_, buffer);
+  return cells.load_evenly(
+      cells.address(frame_.address_in(frame_.layout.own_input(instruction.immediate)), frame_.offset),
+      buffer.width, *frame_.values.function.constant(instruction.operands[0]));
 }
 
-Value* Memory::widened(Value* stored) {
-  return code_.CreateZExt(stored, stored->getType()->getWithNewBitWidth(32));
+Value* Memory::has_cells(std::size_t input, Value* first, std::uint64_t count) {
+  Value* starts = code_.CreateBinaryIntrinsic(llvm::Intrinsic::usub_sat,
+                                              frame_.number_in(frame_.layout.input_cells(input)),
+                                              code_.getInt64(count - 1));
+  return code_.CreateICmpULT(code_.CreateZExt(first, code_.getInt64Ty()), starts);
 }
 
-Parts Memory::load_consecutive(const ir::Buffer& buffer, Value* start, Value* index) {
-  return group_.each([&](unsigned part) {
-    return widened(code_.CreateAlignedLoad(group_.vector_type(stored_type(buffer)),
-                                           address(buffer, start, index, part),
-                                           llvm::Align(buffer.stride())));
-  });
+Parts Memory::load(const Instruction& instruction) {
+  const ir::Buffer& buffer = frame_.blueprint.kernel.inputs[instruction.immediate];
+  const Place place = place_of(instruction, frame_.values);
+  if (frame_.values.is_uniform(instruction.result()))
+    return {
+        Cells(group_, buffer).load_one(frame_.address_in(frame_.layout.input(instruction.immediate)), place)};
+
+  const std::optional<std::uint64_t> component = constant_in(place.component);
+  if (!component || *component >= buffer.width)
+    return load_anywhere(group_, instruction.immediate, place, frame_.active, false);
+  const std::optional<Line> line = lines_.of(instruction.operands[0]);
+  if (line && line->step * buffer.width <= most_shuffled_step) return load_along(*line, instruction);
+  return load_anywhere(group_, instruction.immediate, place, frame_.active,
+                       !line && frame_.values.is_indexed(instruction.operands[0]));
 }
 
-Parts Memory::load_own(std::size_t input) {
-  return load_consecutive(kernel_.inputs[input], slot(layout_.own_input(input), code_.getPtrTy()), offset_);
-}
+Parts Memory::load_along(const Line& line, const Instruction& instruction) {
+  const std::size_t input = instruction.immediate;
+  const ir::Buffer& buffer = frame_.blueprint.kernel.inputs[input];
+  const Cells cells(group_, buffer);
+  const std::uint64_t step = line.step * buffer.width;
+  const std::uint64_t component = *frame_.values.function.constant(instruction.operands[2]);
+  const std::optional<Line> valid = lines_.of(instruction.operands[1]);
 
-// The other lanes read the first value. Where a gather becomes scalar loads, they then need no branches.
-Parts Memory::gather(const ir::Buffer& buffer, Value* start, const Parts& index, const Mask& wanted) {
-  const Parts safe = group_.blend(wanted.vectors, index, {code_.getInt32(0)});
-  return group_.each([&](unsigned part) {
-    return widened(code_.CreateMaskedGather(group_.vector_type(stored_type(buffer)),
-                                            code_.CreateGEP(stored_type(buffer), start, safe[part]),
-                                            llvm::Align(buffer.stride())));
-  });
-}
+  Value* plain = line.holds;
+  if (valid) plain = lines_.both(plain, lines_.both(valid->holds, valid->first));
+  // The cells that elements really read are there. Any others have to be checked.
+  if (!valid || !frame_.is_converged() || line.step > 1)
+    plain = lines_.both(
+        plain, has_cells(input, line.first, std::max<std::uint64_t>(line.step * group_.shape.lanes(), 1)));
 
-Parts Memory::load(std::size_t input, const Parts& index, const Parts& valid, const Mask& active,
-                   bool often_consecutive) {
-  const ir::Buffer& buffer = kernel_.inputs[input];
-  Value* start = slot(layout_.input(input), code_.getPtrTy());
-  Value* zero = code_.getInt32(0);
-  if (is_uniform(index) && is_uniform(valid)) {
-    Value* at = address(buffer, start, code_.CreateSelect(valid[0], index[0], zero), 0);
-    return {code_.CreateSelect(valid[0], widened(code_.CreateLoad(stored_type(buffer), at)), zero)};
-  }
-
-  const Parts indices = group_.spread(index);
-  const Parts loaded = group_.variable(group_.spread({zero}));
-  const auto scattered = [&] {
-    group_.write(loaded, gather(buffer, start, indices, group_.where(active, valid)));
+  Value* first = cells.address(frame_.address_in(frame_.layout.input(input)), line.first);
+  const auto replay = [&] {
+    Value* results = group_.scratch(Group::Scratch::results);
+    replay_.run(frame_.active, frame_.first_element, [&] {
+      Group& vector = replay_.vector();
+      const Parts bits =
+          load_anywhere(vector, input, place_of(instruction, replay_), replay_.active(), line.step == 1);
+      Cells(vector, buffer.stride(), 1)
+          .store(group_.at(vector.vector_type(cells.stored_type()), results, replay_.part()), bits);
+    });
+    return results;
   };
-  if (often_consecutive) {
-    Value* first = code_.CreateExtractElement(indices[0], std::uint64_t{0});
-    const Parts expected = group_.rising(first);
-    Value* differences = llvm::Constant::getNullValue(expected[0]->getType());
-    for (unsigned part = 0; part < group_.shape.vectors; ++part) {
-      differences = code_.CreateOr(code_.CreateXor(indices[part], expected[part]), differences);
-    }
-    Value* end =
-        code_.CreateAdd(code_.CreateZExt(first, code_.getInt64Ty()), code_.getInt64(group_.shape.lanes()));
-    Value* outside = code_.CreateICmpUGT(end, slot(layout_.input_length(input), code_.getInt64Ty()));
-    group_.either(code_.CreateOr(code_.CreateIsNotNull(code_.CreateOrReduce(differences)), outside), false,
-                  scattered, [&] { group_.write(loaded, load_consecutive(buffer, start, first)); });
+
+  Parts bits;
+  if (step == 1) {
+    // Both ways end at one load, which can then become an operand of the instruction that uses it.
+    const Parts source = group_.variable({first});
+    group_.only_if(code_.CreateNot(plain), true, [&] { group_.write(source, {replay()}); });
+    bits = cells.load_evenly(group_.read(source)[0], 1, 0);
   } else {
-    scattered();
+    const Parts loaded = group_.variable(group_.spread({group_.constant(buffer.bits_type(), 0)}));
+    group_.either(
+        code_.CreateNot(plain), true, [&] { group_.write(loaded, cells.load_evenly(replay(), 1, 0)); },
+        [&] { group_.write(loaded, cells.load_evenly(first, step, component)); });
+    bits = group_.read(loaded);
   }
-  return group_.blend(valid, group_.read(loaded), {zero});
+  return valid ? bits : zero_unless(group_, frame_.values.get(instruction.operands[1]), bits);
 }
 
-void Memory::store(std::size_t output, const Parts& bits) {
-  const ir::Buffer& buffer = kernel_.outputs[output];
-  Value* start = slot(layout_.output(output), code_.getPtrTy());
-  const Parts value = group_.spread(bits);
+Parts Memory::load_anywhere(Group& group, std::size_t input, const Place& place, const Mask& active,
+                            bool often_consecutive) {
+  const ir::Buffer& buffer = frame_.blueprint.kernel.inputs[input];
+  const Cells cells(group, buffer);
+  Value* start = frame_.address_in(frame_.layout.input(input));
+  const auto gather = [&] { return cells.gather(start, place, group.where(active, place.valid)); };
+  if (!often_consecutive || buffer.width > most_shuffled_step)
+    return zero_unless(group, place.valid, gather());
+
+  const Parts indices = group.spread(place.cell);
+  Value* first = code_.CreateExtractElement(indices[0], std::uint64_t{0});
+  const Parts expected = group.rising(first);
+  Value* differences = llvm::Constant::getNullValue(expected[0]->getType());
+  for (unsigned part = 0; part < group.shape.vectors; ++part)
+    differences = code_.CreateOr(code_.CreateXor(indices[part], expected[part]), differences);
+  const Parts loaded = group.variable(group.spread({group.constant(buffer.bits_type(), 0)}));
+  group.either(
+      code_.CreateAnd(code_.CreateIsNull(code_.CreateOrReduce(differences)),
+                      has_cells(input, first, group.shape.lanes())),
+      false,
+      [&] {
+        group.write(loaded, cells.load_evenly(cells.address(start, first), buffer.width,
+                                              *constant_in(place.component)));
+      },
+      [&] { group.write(loaded, gather()); });
+  return zero_unless(group, place.valid, group.read(loaded));
+}
+
+void Memory::store(const Instruction& instruction) {
+  const ir::Buffer& buffer = frame_.blueprint.kernel.outputs[instruction.immediate];
+  const Cells cells(group_, buffer);
+  Value* first = cells.address(frame_.address_in(frame_.layout.output(instruction.immediate)), frame_.offset);
   const auto store_all = [&](bool streams) {
     for (unsigned part = 0; part < group_.shape.vectors; ++part) {
-      llvm::StoreInst* stored = code_.CreateAlignedStore(
-          code_.CreateTrunc(value[part], group_.vector_type(stored_type(buffer))),
-          address(buffer, start, offset_, part),
-          llvm::Align(std::uint64_t{buffer.stride()} * (streams ? group_.shape.vector_lanes : 1)));
-      if (!streams) continue;
-      stored->setMetadata(
-          llvm::LLVMContext::MD_nontemporal,
-          llvm::MDNode::get(code_.getContext(), llvm::ConstantAsMetadata::get(code_.getInt32(1))));
+      llvm::SmallVector<Value*, most_interleaved> components;
+      for (const ir::Value operand : instruction.operands)
+        components.push_back(group_.spread(frame_.values.get(operand))[part]);
+      cells.store(cells.address(first, code_.getInt64(std::uint64_t{part} * group_.shape.vector_lanes)),
+                  components, streams);
     }
   };
-  group_.either(arguments_.streams, false, [&] { store_all(true); }, [&] { store_all(false); });
+  if (!frame_.blueprint.can_stream(buffer)) return store_all(false);
+  group_.either(
+      code_.CreateIsNotNull(frame_.argument(Parameter::stream)), false, [&] { store_all(true); },
+      [&] { store_all(false); });
+}
+
+Parts Memory::fetch(const Instruction& instruction) {
+  const Place place = place_of(instruction, frame_.values);
+  const Cells cells(group_, frame_.blueprint.kernel.outputs[instruction.immediate]);
+  return zero_unless(group_, place.valid,
+                     cells.gather(frame_.address_in(frame_.layout.output(instruction.immediate)), place,
+                                  group_.where(frame_.active, place.valid)));
+}
+
+void Memory::put(const Instruction& instruction) {
+  const Place place = place_of(instruction, frame_.values);
+  const Cells cells(group_, frame_.blueprint.kernel.outputs[instruction.immediate]);
+  Value* start = frame_.address_in(frame_.layout.output(instruction.immediate));
+  const Parts offsets = cells.offsets(place);
+  cells.scatter(start, offsets, frame_.values.get(instruction.operands[3]),
+                group_.where(frame_.active, place.valid));
+}
+
+Parts Memory::local_offsets(const Parts& index) {
+  const Parts lane = group_.rising(code_.getInt32(0));
+  const Parts row_length = group_.spread({code_.getInt32(group_.shape.lanes())});
+  return group_.each([&](unsigned part) {
+    return code_.CreateAdd(code_.CreateMul(index[part], row_length[part]), lane[part]);
+  });
+}
+
+// For a uniform index. There is a row past the last word's, which stands in for those that are not there.
+Value* Memory::local_row(const Parts& index, const Parts& valid) {
+  Value* row = index[0];
+  if (constant_in(valid) != 1U)
+    row = code_.CreateBinaryIntrinsic(llvm::Intrinsic::umin, row,
+                                      code_.getInt32(frame_.blueprint.kernel.local_words));
+  return Cells(group_, 4, group_.shape.lanes()).address(frame_.address_in(frame_.layout.locals()), row);
+}
+
+Parts Memory::get_local(const Instruction& instruction) {
+  const Parts index = frame_.values.get(instruction.operands[0]);
+  const Parts valid = frame_.values.get(instruction.operands[1]);
+  const Cells words(group_, 4, 1);
+  if (is_uniform(index)) return zero_unless(group_, valid, words.load_evenly(local_row(index, valid), 1, 0));
+  const Place place{local_offsets(index), valid, {code_.getInt32(0)}};
+  return zero_unless(
+      group_, valid,
+      words.gather(frame_.address_in(frame_.layout.locals()), place, group_.where(frame_.active, valid)));
+}
+
+void Memory::set_local(const Instruction& instruction) {
+  const Parts index = frame_.values.get(instruction.operands[0]);
+  const Parts valid = frame_.values.get(instruction.operands[1]);
+  Parts bits = group_.spread(frame_.values.get(instruction.operands[2]));
+  const Mask wanted = group_.where(frame_.active, valid);
+  const Cells words(group_, 4, 1);
+  if (!is_uniform(index))
+    return words.scatter(frame_.address_in(frame_.layout.locals()), local_offsets(index), bits, wanted);
+
+  Value* row = local_row(index, valid);
+  if (constant_in(valid) != 1U || !frame_.is_converged())
+    bits = group_.blend(wanted.vectors, bits, words.load_evenly(row, 1, 0));
+  for (unsigned part = 0; part < group_.shape.vectors; ++part)
+    words.store(group_.at(bits[part]->getType(), row, part), bits[part]);
+}
+
+void Memory::fault(const Instruction& instruction) {
+  const ir::Value condition = instruction.operands[0];
+  const ir::Value detail = instruction.operands[1];
+  const auto site = static_cast<std::uint32_t>(instruction.immediate);
+  const auto whole_detail = [&] { return frame_.values.get(detail); };
+  const std::optional<Line> line = lines_.of(condition);
+  if (!line) {
+    record(group_, group_.where(frame_.active, frame_.values.get(condition)), frame_.first_element, site,
+           whole_detail);
+  } else if (frame_.values.is_uniform(condition)) {
+    group_.only_if(line->first, true,
+                   [&] { record(group_, frame_.active, frame_.first_element, site, whole_detail); });
+  } else {
+    group_.only_if(code_.CreateOr(code_.CreateNot(line->holds), line->first), true, [&] {
+      replay_.run(frame_.active, frame_.first_element, [&] {
+        Group& vector = replay_.vector();
+        record(vector, vector.where(replay_.active(), replay_.get(condition)), replay_.first_element(), site,
+               [&] { return replay_.get(detail); });
+      });
+    });
+  }
 }
 
 // Only a strictly lower element replaces the record, so an element's first fault stays.
-void Memory::fault(const Parts& condition, const Mask& active, std::uint32_t site, const Parts& detail) {
-  const Mask faulting = is_uniform(condition) ? active : group_.where(active, condition);
-  group_.only_if(is_uniform(condition) ? condition[0] : group_.any(faulting), true, [&] {
-    llvm::Type* word = code_.getInt32Ty();
+void Memory::record(Group& group, const Mask& faulting, Value* first_element, std::uint32_t site,
+                    llvm::function_ref<Parts()> detail) {
+  group.only_if(group.any(faulting), true, [&] {
     const auto field = [&](std::size_t offset) {
-      return code_.CreateConstGEP1_64(code_.getInt8Ty(), arguments_.fault, offset);
+      return group.member(frame_.argument(Parameter::fault), offset);
     };
-    Value* lane = code_.CreateTrunc(
-        code_.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, faulting.bits, code_.getTrue()), word);
-    Value* element = code_.CreateAdd(first_element_, lane);
-    group_.only_if(
-        code_.CreateICmpULT(element, code_.CreateLoad(word, field(offsetof(FaultRecord, element)))), false,
-        [&] {
-          Value* in_lane = detail[0];
-          if (!is_uniform(detail)) {
-            llvm::Type* vector = group_.vector_type(word);
-            if (details_ == nullptr) details_ = group_.stack_array(vector, group_.shape.vectors);
-            for (unsigned part = 0; part < detail.size(); ++part)
-              code_.CreateStore(detail[part], code_.CreateConstGEP1_32(vector, details_, part));
-            in_lane = code_.CreateLoad(word, code_.CreateGEP(word, details_, lane));
-          }
-          code_.CreateStore(element, field(offsetof(FaultRecord, element)));
-          code_.CreateStore(code_.getInt32(site), field(offsetof(FaultRecord, site)));
-          code_.CreateStore(in_lane, field(offsetof(FaultRecord, detail)));
-        });
+    Value* lane = code_.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, faulting.bits, code_.getTrue());
+    Value* element = code_.CreateAdd(first_element, lane);
+    Value* lowest = code_.CreateLoad(code_.getInt64Ty(), field(offsetof(FaultRecord, element)));
+    group.only_if(code_.CreateICmpULT(element, lowest), false, [&] {
+      Value* in_lane = group.by_lane(detail(), Group::Scratch::values)(lane);
+      code_.CreateStore(element, field(offsetof(FaultRecord, element)));
+      code_.CreateStore(code_.getInt32(site), field(offsetof(FaultRecord, site)));
+      code_.CreateStore(code_.CreateZExt(in_lane, code_.getInt64Ty()), field(offsetof(FaultRecord, detail)));
+    });
   });
 }
 

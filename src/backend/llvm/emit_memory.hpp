@@ -1,54 +1,47 @@
-// A group's loads, stores and faults.
+// A group's loads, stores, locals and faults.
 #pragma once
 
-#include "backend/llvm/group.hpp"
-
-#include <cstddef>
+#include "backend/llvm/cells.hpp"
+#include "backend/llvm/frame.hpp"
+#include "backend/llvm/lines.hpp"
+#include "backend/llvm/replay.hpp"
 
 namespace bridle::cpu {
 
+/// Each method writes the op that it is named for.
 class Memory {
  public:
-  /// The arguments of Entry that it needs.
-  struct Arguments {
-    llvm::Value* slots;
-    llvm::Value* streams;
-    llvm::Value* fault;
-  };
+  Memory(Frame& frame, const Lines& lines)
+      : frame_(frame),
+        group_(frame.group),
+        code_(frame.code),
+        lines_(lines),
+        replay_(frame.group, frame.values) {}
 
-  Memory(Group& group, const Blueprint& blueprint, Arguments arguments)
-      : group_(group),
-        code_(group.code),
-        kernel_(blueprint.kernel),
-        layout_(blueprint.layout()),
-        arguments_(arguments) {}
-
-  /// `offset` is the group's distance from the call's first element.
-  void begin_group(llvm::Value* offset, llvm::Value* first_element);
-
-  llvm::Value* slot(std::size_t index, llvm::Type* type);
-
-  Parts load_own(std::size_t input);
-  Parts load(std::size_t input, const Parts& index, const Parts& valid, const Mask& active,
-             bool often_consecutive);
-  void store(std::size_t output, const Parts& bits);
-  void fault(const Parts& condition, const Mask& active, std::uint32_t site, const Parts& detail);
+  Parts load_own(const ir::Instruction& instruction);
+  Parts load(const ir::Instruction& instruction);
+  void store(const ir::Instruction& instruction);
+  Parts fetch(const ir::Instruction& instruction);
+  void put(const ir::Instruction& instruction);
+  Parts get_local(const ir::Instruction& instruction);
+  void set_local(const ir::Instruction& instruction);
+  void fault(const ir::Instruction& instruction);
 
  private:
-  llvm::Type* stored_type(const ir::Buffer& buffer) const { return code_.getIntNTy(8 * buffer.stride()); }
-  llvm::Value* address(const ir::Buffer& buffer, llvm::Value* start, llvm::Value* index, unsigned part);
-  Parts load_consecutive(const ir::Buffer& buffer, llvm::Value* start, llvm::Value* index);
-  Parts gather(const ir::Buffer& buffer, llvm::Value* start, const Parts& index, const Mask& wanted);
-  llvm::Value* widened(llvm::Value* stored);
+  Parts load_along(const Line& line, const ir::Instruction& instruction);
+  Parts load_anywhere(Group& group, std::size_t input, const Place& place, const Mask& active,
+                      bool often_consecutive);
+  llvm::Value* has_cells(std::size_t input, llvm::Value* first, std::uint64_t count);
+  Parts local_offsets(const Parts& index);
+  llvm::Value* local_row(const Parts& index, const Parts& valid);
+  void record(Group& group, const Mask& faulting, llvm::Value* first_element, std::uint32_t site,
+              llvm::function_ref<Parts()> detail);
 
+  Frame& frame_;
   Group& group_;
   llvm::IRBuilder<>& code_;
-  const ir::Kernel& kernel_;
-  SlotLayout layout_;
-  Arguments arguments_;
-  llvm::Value* offset_ = nullptr;
-  llvm::Value* first_element_ = nullptr;
-  llvm::Value* details_ = nullptr;
+  const Lines& lines_;
+  Replay replay_;
 };
 
 }  // namespace bridle::cpu

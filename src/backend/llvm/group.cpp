@@ -1,6 +1,7 @@
 #include "backend/llvm/group.hpp"
 
 #include <llvm/IR/MDBuilder.h>
+#include <llvm/IR/Module.h>
 
 #include <numeric>
 #include <vector>
@@ -42,8 +43,16 @@ Parts Group::rising(llvm::Value* first) {
   return each([&](unsigned part) {
     std::vector<std::uint32_t> lanes(shape.vector_lanes);
     std::iota(lanes.begin(), lanes.end(), part * shape.vector_lanes);
-    return code.CreateAdd(base, llvm::ConstantDataVector::get(code.getContext(), lanes));
+    return code.CreateAdd(
+        base, code.CreateZExt(llvm::ConstantDataVector::get(code.getContext(), lanes), base->getType()));
   });
+}
+
+Parts Group::resize(const Parts& value, llvm::Type* scalar) {
+  Parts resized;
+  for (llvm::Value* part : value)
+    resized.push_back(code.CreateZExtOrTrunc(part, part->getType()->getWithNewType(scalar)));
+  return resized;
 }
 
 Parts Group::blend(const Parts& condition, const Parts& if_true, const Parts& if_false) {
@@ -78,6 +87,15 @@ Mask Group::mask(const Parts& condition) {
   return {vectors, bits};
 }
 
+Mask Group::mask_of_bits(llvm::Value* bits) {
+  const Parts vectors = each([&](unsigned part) {
+    llvm::Value* lanes = code.CreateLShr(bits, std::uint64_t{part} * shape.vector_lanes);
+    return held(code.CreateBitCast(code.CreateTrunc(lanes, code.getIntNTy(shape.vector_lanes)),
+                                   vector_type(code.getInt1Ty())));
+  });
+  return {vectors, bits};
+}
+
 Mask Group::where(const Mask& within, const Parts& condition, bool holds) {
   const Mask lanes = mask(condition);
   const auto narrow = [&](llvm::Value* outer, llvm::Value* inner) {
@@ -87,14 +105,58 @@ Mask Group::where(const Mask& within, const Parts& condition, bool holds) {
           narrow(within.bits, lanes.bits)};
 }
 
-llvm::Value* Group::stack_array(llvm::Type* type, unsigned count) {
+llvm::AllocaInst* Group::allocate(llvm::Type* type) {
   llvm::BasicBlock& entry = code.GetInsertBlock()->getParent()->getEntryBlock();
-  return llvm::IRBuilder<>(&entry, entry.begin()).CreateAlloca(type, code.getInt32(count));
+  return llvm::IRBuilder<>(&entry, entry.begin()).CreateAlloca(type);
+}
+
+llvm::Value* Group::scratch(Scratch which) {
+  llvm::Value*& place = scratches_[static_cast<std::size_t>(which)];
+  if (place == nullptr) {
+    llvm::AllocaInst* made = allocate(llvm::ArrayType::get(code.getInt64Ty(), shape.lanes()));
+    made->setAlignment(llvm::Align(cache_line));
+    place = made;
+  }
+  return place;
+}
+
+std::function<llvm::Value*(llvm::Value*)> Group::by_lane(const Parts& value, Scratch which) {
+  if (is_uniform(value)) return [scalar = value[0]](llvm::Value*) { return scalar; };
+  llvm::Type* type = value[0]->getType()->getScalarType();
+  for (unsigned part = 0; part < shape.vectors; ++part)
+    code.CreateAlignedStore(value[part], at(type, scratch(which), std::uint64_t{part} * shape.vector_lanes),
+                            llvm::Align(1));
+  return [this, type, which](llvm::Value* lane) {
+    return code.CreateLoad(type, at(type, scratch(which), lane));
+  };
+}
+
+llvm::Value* Group::constant_bytes(const char* name, std::size_t count,
+                                   llvm::function_ref<void(std::span<std::uint8_t>)> fill) {
+  llvm::Module& module = *code.GetInsertBlock()->getModule();
+  llvm::Type* type = llvm::ArrayType::get(code.getInt8Ty(), count);
+  return module.getOrInsertGlobal(name, type, [&] {
+    std::vector<std::uint8_t> bytes(count);
+    if (fill) fill(bytes);
+    auto* table = new llvm::GlobalVariable(module, type, true, llvm::GlobalValue::PrivateLinkage,
+                                           llvm::ConstantDataArray::get(code.getContext(), bytes), name);
+    table->setAlignment(llvm::Align(8));
+    return table;
+  });
+}
+
+llvm::Value* Group::at(llvm::Type* item, llvm::Value* start, llvm::Value* index) {
+  return code.CreateGEP(item, start, code.CreateZExt(index, code.getInt64Ty()));
+}
+
+llvm::Value* Group::bits_of_part(const Mask& mask, llvm::Value* part) {
+  return code.CreateAnd(code.CreateLShr(mask.bits, code.CreateMul(part, code.getInt64(shape.vector_lanes))),
+                        llvm::maskTrailingOnes<std::uint64_t>(shape.vector_lanes));
 }
 
 Parts Group::variable(const Parts& like) {
   Parts slots;
-  for (llvm::Value* part : like) slots.push_back(stack_array(part->getType(), 1));
+  for (llvm::Value* part : like) slots.push_back(allocate(part->getType()));
   write(slots, like);
   return slots;
 }
@@ -132,6 +194,42 @@ void Group::fall_into(llvm::BasicBlock* block) {
   code.CreateBr(block);
   block->moveAfter(code.GetInsertBlock());
   code.SetInsertPoint(block);
+}
+
+void Group::for_each_part(llvm::function_ref<void(llvm::Value*)> emit) {
+  if (shape.vectors == 1) return emit(code.getInt64(0));
+  const Parts next = variable({code.getInt64(0)});
+  llvm::BasicBlock* header = new_block("part");
+  fall_into(header);
+  llvm::Value* part = read(next)[0];
+  emit(part);
+  part = code.CreateAdd(part, code.getInt64(1));
+  write(next, {part});
+  leave_if(code.CreateICmpNE(part, code.getInt64(shape.vectors)), header);
+}
+
+void Group::for_each_lane(const Mask& lanes, llvm::function_ref<void(llvm::Value*)> emit) {
+  only_if(any(lanes), false, [&] {
+    const Parts left = variable({lanes.bits});
+    llvm::BasicBlock* header = new_block("lane");
+    fall_into(header);
+    llvm::Value* bits = read(left)[0];
+    emit(code.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, bits, code.getTrue()));
+    bits = code.CreateAnd(bits, code.CreateSub(bits, code.getInt64(1)));
+    write(left, {bits});
+    leave_if(code.CreateIsNotNull(bits), header);
+  });
+}
+
+void Group::for_each_lane_unrolled(const Mask& lanes, llvm::function_ref<void(llvm::Value*)> emit) {
+  const auto whole_vector = [&](llvm::Value* part) {
+    llvm::Value* first = code.CreateMul(part, code.getInt64(shape.vector_lanes));
+    for (unsigned lane = 0; lane < shape.vector_lanes; ++lane)
+      emit(code.CreateAdd(first, code.getInt64(lane)));
+  };
+  either(
+      code.CreateICmpEQ(lanes.bits, code.getInt64(llvm::maskTrailingOnes<std::uint64_t>(shape.lanes()))),
+      false, [&] { for_each_part(whole_vector); }, [&] { for_each_lane(lanes, emit); });
 }
 
 }  // namespace bridle::cpu

@@ -6,6 +6,11 @@
 #include <llvm/ADT/SmallVector.h>
 #include <llvm/IR/IRBuilder.h>
 
+#include <array>
+#include <functional>
+#include <optional>
+#include <span>
+
 namespace bridle::cpu {
 
 /// One scalar if the value is uniform; else one of the processor's own vectors for each part of the group.
@@ -21,8 +26,16 @@ struct Mask {
   llvm::Value* bits;
 };
 
+inline std::optional<std::uint64_t> constant_in(const Parts& parts) {
+  const auto* constant = llvm::dyn_cast<llvm::ConstantInt>(parts[0]);
+  return constant != nullptr && is_uniform(parts) ? std::optional(constant->getZExtValue()) : std::nullopt;
+}
+
 class Group {
  public:
+  /// The places on the stack through which a group's values pass to be indexed.
+  enum class Scratch : std::uint8_t { places, values, results };
+
   Group(llvm::IRBuilder<>& code, GroupShape shape) : code(code), shape(shape) {}
 
   llvm::Type* scalar_type(ir::Type type) const;
@@ -48,12 +61,15 @@ class Group {
   Parts spread(const Parts& value);
   /// `first` in lane 0, and one more in each lane after it.
   Parts rising(llvm::Value* first);
+  /// Unsigned integers at another width.
+  Parts resize(const Parts& value, llvm::Type* scalar);
   Parts blend(const Parts& condition, const Parts& if_true, const Parts& if_false);
 
   /// Adds one to the integers in the mask's lanes.
   Parts increment(const Parts& value, const Mask& lanes);
 
   Mask mask(const Parts& condition);
+  Mask mask_of_bits(llvm::Value* bits);
   /// The lanes of `within` in which the condition has this truth.
   Mask where(const Mask& within, const Parts& condition, bool holds = true);
   llvm::Value* any(const Mask& mask) { return code.CreateIsNotNull(mask.bits); }
@@ -62,7 +78,24 @@ class Group {
   Parts variable(const Parts& like);
   Parts read(const Parts& variable);
   void write(const Parts& variable, const Parts& value);
-  llvm::Value* stack_array(llvm::Type* type, unsigned count);
+
+  llvm::Value* scratch(Scratch which);
+  /// Gives a way to read the lane whose number is an i64, until the scratch is used again.
+  std::function<llvm::Value*(llvm::Value*)> by_lane(const Parts& value, Scratch which);
+  /// The module's table of this name. Its bytes are zeros if there is no `fill`.
+  llvm::Value* constant_bytes(const char* name, std::size_t count,
+                              llvm::function_ref<void(std::span<std::uint8_t>)> fill);
+  /// The address of item `index`, which is unsigned.
+  llvm::Value* at(llvm::Type* item, llvm::Value* start, llvm::Value* index);
+  llvm::Value* at(llvm::Type* item, llvm::Value* start, std::uint64_t index) {
+    return code.CreateConstGEP1_64(item, start, index);
+  }
+  /// A member of a struct of the host's.
+  llvm::Value* member(llvm::Value* record, std::size_t offset) {
+    return at(code.getInt8Ty(), record, offset);
+  }
+  /// The bits of one of the mask's vectors.
+  llvm::Value* bits_of_part(const Mask& mask, llvm::Value* part);
 
   llvm::BasicBlock* new_block(const char* name);
   /// Goes to `target` if the condition holds, and else on, in a new block.
@@ -94,11 +127,21 @@ class Group {
 
   void fall_into(llvm::BasicBlock* block);
 
+  /// A loop in the generated code, which gives `emit` each vector's number as an i64.
+  void for_each_part(llvm::function_ref<void(llvm::Value*)> emit);
+  /// Likewise for each lane of the mask, from the lowest.
+  void for_each_lane(const Mask& lanes, llvm::function_ref<void(llvm::Value*)> emit);
+  /// The same, but quicker if the mask is full, for an `emit` that makes little code.
+  void for_each_lane_unrolled(const Mask& lanes, llvm::function_ref<void(llvm::Value*)> emit);
+
   llvm::IRBuilder<>& code;
   const GroupShape shape;
 
  private:
   void branch(llvm::Value* condition, llvm::BasicBlock* if_true, llvm::BasicBlock* if_false, bool rarely);
+  llvm::AllocaInst* allocate(llvm::Type* type);
+
+  std::array<llvm::Value*, 3> scratches_{};
 };
 
 /// An op for which `is_computed` holds, or `opaque`.

@@ -48,7 +48,10 @@ Processor::Processor(const std::string& name)
     return is_x86 && machine->getMCSubtargetInfo()->checkFeatures(feature);
   };
   const bool has_avx512 = has("+avx512f") && has("+avx512dq") && has("+avx512bw") && has("+avx512vl");
-  vector_ = {has_avx512 ? 16U : has("+avx2") ? 8U : 4U, 1, has_avx512};
+  const Extension extension = has_avx512     ? Extension::avx512
+                              : has("+avx2") ? Extension::avx2
+                                             : Extension::none;
+  vector_ = {has_avx512 ? 16U : extension == Extension::avx2 ? 8U : 4U, 1, has_avx512, extension};
   target_ = {.flushes_f32 = FloatMode::can_flush,
              .fused_fma = !is_x86 || has("+fma"),
              .exact_rounding = !is_x86 || has("+sse4.1")};

@@ -1,0 +1,127 @@
+#include "backend/llvm/cells.hpp"
+
+#include <llvm/Analysis/VectorUtils.h>
+#include <llvm/IR/Module.h>
+
+#include <algorithm>
+#include <bit>
+
+namespace bridle::cpu {
+
+using llvm::Value;
+
+Value* Cells::address(Value* start, Value* cell) const {
+  return group_.at(llvm::ArrayType::get(stored_, width_), start, cell);
+}
+
+Parts Cells::widened(const Parts& stored) const {
+  return group_.resize(stored, code_.getIntNTy(std::max(32U, 8 * stride_)));
+}
+
+Parts Cells::offsets(const Place& place) const {
+  if (width_ == 1) return group_.spread(place.cell);
+  if (constant_in(place.cell) == 0U) return group_.spread(place.component);
+  const Parts cell = group_.spread(group_.resize(place.cell, code_.getInt64Ty()));
+  const Parts component = group_.spread(group_.resize(place.component, code_.getInt64Ty()));
+  return group_.each([&](unsigned part) {
+    return code_.CreateAdd(code_.CreateMul(cell[part], llvm::ConstantInt::get(cell[part]->getType(), width_)),
+                           component[part]);
+  });
+}
+
+Parts Cells::load_evenly(Value* first, std::uint64_t step, std::uint64_t component) const {
+  const unsigned lanes = group_.shape.vector_lanes;
+  const llvm::Align align(stride_);
+  if (step == 0)
+    return group_.spread(widened({code_.CreateLoad(stored_, group_.at(stored_, first, component))}));
+  return widened(group_.each([&](unsigned part) -> Value* {
+    Value* start = group_.at(stored_, first, std::uint64_t{part} * lanes * step);
+    if (step <= most_shuffled_step) {
+      Value* all = code_.CreateAlignedLoad(llvm::FixedVectorType::get(stored_, lanes * step), start, align);
+      return step == 1 ? all : code_.CreateShuffleVector(all, llvm::createStrideMask(component, step, lanes));
+    }
+    llvm::SmallVector<std::uint32_t, 16> distances;
+    for (unsigned lane = 0; lane < lanes; ++lane) distances.push_back(lane * step + component);
+    return code_.CreateMaskedGather(
+        group_.vector_type(stored_),
+        code_.CreateGEP(stored_, start,
+                        llvm::ConstantDataVector::get(code_.getContext(), llvm::ArrayRef(distances))),
+        align);
+  }));
+}
+
+// Choosing the address, not the value, lets the load be a broadcast.
+Value* Cells::load_one(Value* start, const Place& place) const {
+  Value* at = group_.at(stored_, address(start, place.cell[0]), place.component[0]);
+  if (constant_in(place.valid) != 1U)
+    at = code_.CreateSelect(place.valid[0], at, group_.constant_bytes("zeros", 8, {}));
+  return widened({code_.CreateLoad(stored_, at)})[0];
+}
+
+// Without a mask, a gather that becomes scalar loads needs no branches.
+Parts Cells::gather(Value* start, const Place& place, const Mask& wanted) const {
+  Place rest = place;
+  if (is_uniform(place.cell) && constant_in(place.cell) != 0U) {
+    start = code_.CreateSelect(group_.any(wanted), address(start, place.cell[0]), start);
+    rest.cell = {code_.getInt32(0)};
+  }
+  const Parts distances = offsets(rest);
+  const Parts safe = group_.blend(wanted.vectors, distances,
+                                  {llvm::Constant::getNullValue(distances[0]->getType()->getScalarType())});
+  return widened(group_.each([&](unsigned part) {
+    return code_.CreateMaskedGather(group_.vector_type(stored_), code_.CreateGEP(stored_, start, safe[part]),
+                                    llvm::Align(stride_));
+  }));
+}
+
+Value* Cells::interleave(llvm::ArrayRef<Value*> components) const {
+  llvm::SmallVector<Value*, most_interleaved> stored;
+  for (Value* component : components)
+    stored.push_back(code_.CreateTrunc(component, group_.vector_type(stored_)));
+  if (stored.size() == 1) return stored[0];
+  return code_.CreateShuffleVector(llvm::concatenateVectors(code_, stored),
+                                   llvm::createInterleaveMask(group_.shape.vector_lanes, stored.size()));
+}
+
+void Cells::store(Value* first, llvm::ArrayRef<Value*> components, bool streams) const {
+  const unsigned lanes = group_.shape.vector_lanes;
+  if (width_ <= most_interleaved) {
+    const llvm::Align align(streams ? std::min(stride_ * lanes, cache_line) : stride_);
+    llvm::StoreInst* stored = code_.CreateAlignedStore(interleave(components), first, align);
+    if (streams) {
+      stored->setMetadata(
+          llvm::LLVMContext::MD_nontemporal,
+          llvm::MDNode::get(code_.getContext(), llvm::ConstantAsMetadata::get(code_.getInt32(1))));
+    }
+    return;
+  }
+  // A wider cell is stored a few components at a time.
+  for (std::uint32_t done = 0, count = 0; done < width_; done += count) {
+    count = std::bit_floor(std::min(width_ - done, most_interleaved));
+    Value* runs = interleave(components.slice(done, count));
+    for (unsigned lane = 0; lane < lanes; ++lane) {
+      code_.CreateAlignedStore(
+          code_.CreateShuffleVector(runs, llvm::createSequentialMask(lane * count, count, 0)),
+          group_.at(stored_, first, std::uint64_t{lane} * width_ + done), llvm::Align(stride_));
+    }
+  }
+}
+
+void Cells::scatter(Value* start, const Parts& offsets, const Parts& bits, const Mask& wanted) const {
+  const Parts stored = group_.spread(group_.resize(bits, stored_));
+  if (group_.shape.mask_registers && stride_ >= 4) {
+    for (unsigned part = 0; part < group_.shape.vectors; ++part) {
+      code_.CreateMaskedScatter(stored[part], code_.CreateGEP(stored_, start, offsets[part]),
+                                llvm::Align(stride_), wanted.vectors[part]);
+    }
+    return;
+  }
+  const auto offset_in = group_.by_lane(offsets, Group::Scratch::places);
+  const auto value_in = group_.by_lane(stored, Group::Scratch::values);
+  group_.for_each_lane_unrolled(wanted, [&](Value* lane) {
+    Value* at = group_.at(stored_, start, offset_in(lane));
+    code_.CreateStore(value_in(lane), at);
+  });
+}
+
+}  // namespace bridle::cpu

@@ -1,0 +1,99 @@
+#include "backend/llvm/design.hpp"
+
+#include "analysis/uniformity.hpp"
+
+#include <algorithm>
+
+namespace bridle::cpu {
+namespace {
+
+using ir::Instruction;
+using ir::Op;
+
+// The processor's flush would take f64 subnormals too. What the prologue calls runs on the host.
+bool uses_f64(const ir::Kernel& kernel) {
+  std::vector<bool> called(kernel.library.size());
+  std::vector<const ir::Function*> pending{&kernel.entry};
+  bool found = false;
+  while (!pending.empty() && !found) {
+    const ir::Function& function = *pending.back();
+    pending.pop_back();
+    ir::for_each_instruction(function.body, [&](const Instruction& each) {
+      for (const ir::Values* values : {&each.operands, &each.results})
+        found |= std::ranges::find(*values, ir::Type::f64, &ir::Value::type) != values->end();
+      if (each.op != Op::call || called[each.immediate]) return;
+      called[each.immediate] = true;
+      pending.push_back(&kernel.library[each.immediate].function);
+    });
+  }
+  return found;
+}
+
+// More vectors hide more latency. But they multiply the code, and LLVM's time with it; and in a short loop
+// that lanes leave one by one, they wait longer for the last lane and overflow 16 registers.
+unsigned choose_vectors(const Blueprint& blueprint) {
+  constexpr std::size_t most_for_four = 500;
+  constexpr std::size_t most_for_two = 1200;
+  constexpr std::size_t short_loop = 64;
+  // A group's locals should fit the second cache.
+  constexpr std::uint64_t most_local_bytes = std::uint64_t{256} << 10;
+  const ir::Function& function = blueprint.function;
+  const std::vector<analysis::Spread> spreads = analysis::find_spreads(function);
+
+  std::size_t size = 0;
+  bool has_short_divergent_loop = false;
+  ir::for_each_instruction(function.body, [&](const Instruction& each) {
+    const bool is_scalar = is_pure(each.op) && spreads[each.result().id] == analysis::Spread::uniform;
+    size += is_scalar ? 0 : weight(each);
+    has_short_divergent_loop |=
+        each.op == Op::loop && analysis::diverges(each, spreads) && weight(each.regions[0]) <= short_loop;
+  });
+  const bool has_32_registers = blueprint.shape.mask_registers;
+  unsigned vectors = size > most_for_two                                                       ? 1
+                     : size > most_for_four || (has_short_divergent_loop && !has_32_registers) ? 2
+                                                                                               : 4;
+  while (vectors > 1 &&
+         std::uint64_t{4} * blueprint.kernel.local_words * blueprint.shape.vector_lanes * vectors >
+             most_local_bytes)
+    vectors /= 2;
+  return vectors;
+}
+
+// Counts each emitter's `emit`s, and one in a loop as several.
+void count_emits(const ir::Region& region, bool in_loop, std::vector<std::uint64_t>& counts) {
+  for (const Instruction& each : region.code) {
+    if (each.op == Op::emit) counts[each.immediate] += in_loop ? 2 : 1;
+    for (const ir::Region& inner : each.regions) count_emits(inner, in_loop || each.op == Op::loop, counts);
+  }
+}
+
+}  // namespace
+
+Blueprint design(const ir::Kernel& kernel, const backend::Variant& variant, passes::Target target,
+                 GroupShape shape) {
+  target.flushes_f32 = target.flushes_f32 && !uses_f64(kernel);
+  Blueprint blueprint{.kernel = kernel,
+                      .function = passes::prepare(kernel, variant.covered, target),
+                      .shape = shape,
+                      .flushes = target.flushes_f32,
+                      .long_elements = variant.long_elements,
+                      .small_tables = variant.small_tables};
+  blueprint.uniforms = ir::uniforms(blueprint.function);
+  for (const ir::Collector& reduction : kernel.reductions)
+    blueprint.combines.push_back(passes::prepare_combine(reduction, target));
+  if (shape.vectors == 0) blueprint.shape.vectors = choose_vectors(blueprint);
+
+  std::vector<std::uint64_t> emits(kernel.emitters.size());
+  count_emits(blueprint.function.body, false, emits);
+  for (const std::uint64_t count : emits) blueprint.in_order.push_back(count <= 1);
+
+  std::vector<bool> is_own(kernel.inputs.size());
+  ir::for_each_instruction(blueprint.function.body, [&](const Instruction& each) {
+    if (each.op != Op::load_own || is_own[each.immediate]) return;
+    is_own[each.immediate] = true;
+    blueprint.own_inputs.push_back(each.immediate);
+  });
+  return blueprint;
+}
+
+}  // namespace bridle::cpu

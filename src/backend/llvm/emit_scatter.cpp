@@ -1,0 +1,94 @@
+// Places and values are computed in vectors. The words are then changed lane by lane, since lanes may meet.
+#include "backend/llvm/cells.hpp"
+#include "backend/llvm/emit_collectors.hpp"
+
+namespace bridle::cpu {
+namespace {
+
+using ir::Combine;
+using llvm::Value;
+
+// Gives the word's old value.
+Value* combine_into(llvm::IRBuilder<>& code, Value* word, Value* value, bool is_max, bool is_shared) {
+  if (is_shared) {
+    return code.CreateAtomicRMW(is_max ? llvm::AtomicRMWInst::UMax : llvm::AtomicRMWInst::Add, word, value,
+                                {}, llvm::AtomicOrdering::Monotonic);
+  }
+  Value* old = code.CreateLoad(value->getType(), word);
+  code.CreateStore(
+      is_max ? code.CreateBinaryIntrinsic(llvm::Intrinsic::umax, old, value) : code.CreateAdd(old, value),
+      word);
+  return old;
+}
+
+void add_carrying(Group& group, Value* first_word, Value* first_amount, bool is_shared) {
+  llvm::IRBuilder<>& code = group.code;
+  const Parts next_word = group.variable({first_word});
+  const Parts next_amount = group.variable({first_amount});
+  llvm::BasicBlock* header = group.new_block("carry");
+  group.fall_into(header);
+  Value* word = group.read(next_word)[0];
+  Value* amount = group.read(next_amount)[0];
+  Value* old = combine_into(code, word, amount, false, is_shared);
+  Value* overflows = code.CreateExtractValue(
+      code.CreateBinaryIntrinsic(llvm::Intrinsic::sadd_with_overflow, old, amount), 1);
+  group.only_if(overflows, true, [&] {
+    group.write(next_word, {group.at(code.getInt64Ty(), word, 2)});
+    group.write(next_amount, {code.CreateOr(code.CreateAShr(amount, 63), 1)});
+    group.leave_if(code.getTrue(), header);
+  });
+}
+
+// A maximum soon stops rising, and a read is far cheaper than an atomic write.
+void raise_shared(Group& group, Value* word, Value* key) {
+  llvm::LoadInst* seen = group.code.CreateLoad(key->getType(), word);
+  seen->setAtomic(llvm::AtomicOrdering::Monotonic);
+  group.only_if(group.code.CreateICmpULT(seen, key), false,
+                [&] { combine_into(group.code, word, key, true, true); });
+}
+
+Parts offsets_in_copies(Frame& frame, std::size_t table, const Parts& offsets) {
+  Group& group = frame.group;
+  llvm::IRBuilder<>& code = frame.code;
+  const Parts narrow = group.resize(offsets, code.getInt32Ty());
+  Value* spacing = code.CreateTrunc(frame.number_in(frame.layout.table_spacing(table)), code.getInt32Ty());
+  Value* copy = code.CreateAnd(group.rising(code.getInt32(0))[0], table_copies - 1);
+  Value* starts = code.CreateMul(copy, group.spread({spacing})[0]);
+  return group.each([&](unsigned part) { return code.CreateAdd(narrow[part], starts); });
+}
+
+}  // namespace
+
+void emit_scatter(Frame& frame, const ir::Instruction& instruction) {
+  Group& group = frame.group;
+  const std::size_t table = instruction.immediate;
+  const ir::Collector& collector = frame.blueprint.kernel.tables[table];
+  const bool is_small = frame.blueprint.small_tables[table];
+  const llvm::SmallVector<Parts, 3> operands = frame.values.get(instruction.operands);
+  const Place place{operands[0], operands[1], operands[2]};
+  const Cells cells(group, word_bytes(collector), collector.width);
+
+  const Parts offsets = cells.offsets(place);
+  const auto offset_in =
+      group.by_lane(is_small ? offsets_in_copies(frame, table, offsets) : offsets, Group::Scratch::places);
+  const auto value_in = group.by_lane(operands[3], Group::Scratch::values);
+  const Mask wanted = group.where(frame.active, place.valid);
+  Value* start = frame.address_in(frame.layout.table(table));
+  const auto update = [&](bool is_shared) {
+    const auto one_lane = [&](Value* lane) {
+      Value* word = group.at(cells.stored_type(), start, offset_in(lane));
+      if (collector.combine == Combine::add_carrying)
+        return add_carrying(group, word, value_in(lane), is_shared);
+      if (collector.combine == Combine::max && is_shared) return raise_shared(group, word, value_in(lane));
+      combine_into(frame.code, word, value_in(lane), collector.combine == Combine::max, is_shared);
+    };
+    const bool is_brief = !is_shared && collector.combine != Combine::add_carrying;
+    is_brief ? group.for_each_lane_unrolled(wanted, one_lane) : group.for_each_lane(wanted, one_lane);
+  };
+  if (is_small) return update(false);
+  group.either(
+      frame.code.CreateIsNotNull(frame.number_in(frame.layout.table_is_shared(table))), false,
+      [&] { update(true); }, [&] { update(false); });
+}
+
+}  // namespace bridle::cpu

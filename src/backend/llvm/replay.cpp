@@ -1,0 +1,51 @@
+#include "backend/llvm/replay.hpp"
+
+namespace bridle::cpu {
+namespace {
+
+// For one replay. Beyond that, values are taken from the group's own vectors.
+constexpr unsigned most_computed = 64;
+
+}  // namespace
+
+Replay::Replay(Group& whole, const Values& values)
+    : whole_(whole), vector_(whole.code, whole.shape.one_vector()), values_(values) {}
+
+void Replay::run(const Mask& active, llvm::Value* first_element, llvm::function_ref<void()> emit) {
+  llvm::IRBuilder<>& code = whole_.code;
+  whole_.for_each_part([&](llvm::Value* part) {
+    part_ = part;
+    first_element_ =
+        code.CreateAdd(first_element, code.CreateMul(part, code.getInt64(vector_.shape.lanes())));
+    active_ = vector_.mask_of_bits(whole_.bits_of_part(active, part));
+    known_.clear();
+    computed_ = 0;
+    emit();
+  });
+}
+
+Parts Replay::get(ir::Value value) {
+  if (values_.is_uniform(value)) return values_.get(value);
+  if (const auto found = known_.find(value.id); found != known_.end()) return found->second;
+  const Parts computed = compute(value);
+  return known_[value.id] = computed;
+}
+
+Parts Replay::compute(ir::Value value) {
+  llvm::IRBuilder<>& code = whole_.code;
+  const ir::Instruction* definition = values_.is_indexed(value) ? values_.definition(value) : nullptr;
+  if (definition != nullptr && definition->op == ir::Op::element)
+    return vector_.rising(code.CreateTrunc(first_element_, vector_.scalar_type(value.type)));
+  if (definition != nullptr && is_computed(definition->op) && ++computed_ <= most_computed) {
+    llvm::SmallVector<Parts, 3> operands;
+    for (const ir::Value operand : definition->operands) operands.push_back(get(operand));
+    return emit_arithmetic(vector_, *definition, std::move(operands));
+  }
+  const Parts parts = whole_.spread(values_.get(value));
+  llvm::Value* picked = parts[0];
+  for (unsigned part = 1; part < parts.size(); ++part)
+    picked = code.CreateSelect(code.CreateICmpEQ(part_, code.getInt64(part)), parts[part], picked);
+  return {picked};
+}
+
+}  // namespace bridle::cpu

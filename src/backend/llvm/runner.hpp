@@ -1,0 +1,65 @@
+// Calls the generated code for the parts of a job, with the memory that one thread needs for that.
+#pragma once
+
+#include "backend/backend.hpp"
+#include "backend/llvm/block.hpp"
+#include "backend/llvm/outbox.hpp"
+
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <vector>
+
+namespace bridle::cpu {
+
+/// What is settled for a whole job.
+struct Setup {
+  Setup(const Blueprint& blueprint, Entry entry, const backend::Job& job);
+
+  const Blueprint& blueprint;
+  Entry entry;
+  const backend::Job& job;
+  std::vector<std::uint64_t> slots;  ///< Without what differs among threads and calls.
+  std::vector<unsigned> copies;      ///< By choose_copies.
+  std::uint64_t part;                ///< The most elements in one: whole groups.
+  std::uint64_t call;                ///< Likewise.
+  bool streams;
+};
+
+/// For one thread at a time.
+class Runner {
+ public:
+  explicit Runner(const Setup& setup);
+
+  backend::Tally run(backend::Range range, std::uint64_t allowance);
+
+  /// Its copies of a table.
+  std::vector<const std::byte*> bins(std::size_t table) const;
+
+ private:
+  std::optional<std::uint64_t> first_streamed(backend::Range range) const;
+  void run_until(std::uint64_t end, bool streams);
+  void run_padded(std::uint64_t elements);
+  void call(std::uint64_t groups, std::uint64_t live_lanes, bool streams);
+  void add_totals(std::uint64_t groups);
+  const std::byte* own_input(std::size_t k) const;
+  std::byte* output(std::size_t k, std::uint64_t element) const;
+
+  const Setup& setup_;
+  const ir::Kernel& kernel_;
+  SlotLayout layout_;
+  std::uint64_t lanes_;
+  std::vector<std::uint64_t> slots_;
+  std::optional<Block> locals_;
+  std::vector<Block> totals_;
+  std::vector<Block> bins_;
+  std::deque<Outbox> outboxes_;
+
+  // Of the part that is running.
+  std::uint64_t next_ = 0;
+  std::uint64_t allowance_ = 0;
+  FaultRecord fault_;
+  backend::Tally tally_;
+};
+
+}  // namespace bridle::cpu
