@@ -1,7 +1,7 @@
 #include "analysis/worst_case.hpp"
 
+#include "analysis/known_statics.hpp"
 #include "base/saturating.hpp"
-#include "ir/evaluate.hpp"
 
 #include <algorithm>
 #include <vector>
@@ -14,17 +14,7 @@ using ir::Op;
 class Bounder {
  public:
   Bounder(const ir::Kernel& kernel, std::span<const std::optional<ir::Bits>> arguments)
-      : unknown_(kernel.entry.values.size()) {
-    std::vector<ir::Bits> bits(arguments.size());
-    std::ranges::transform(arguments, bits.begin(),
-                           [](const auto& argument) { return argument.value_or(0); });
-    values_ = ir::evaluate_prologue(kernel.entry, kernel.library, bits);
-    for (const ir::Instruction& instruction : kernel.entry.prologue.code) {
-      unknown_[instruction.result().id] =
-          (instruction.op == Op::argument && !arguments[instruction.immediate]) ||
-          std::ranges::any_of(instruction.operands, [&](ir::Value operand) { return unknown_[operand.id]; });
-    }
-  }
+      : values_(known_statics(kernel.entry, kernel.library, arguments)) {}
 
   WorstCase run(const ir::Region& body) {
     const std::uint64_t ops = bound(body);
@@ -33,9 +23,9 @@ class Bounder {
 
  private:
   std::uint64_t most_turns(const ir::Instruction& turn) {
-    const ir::Value operand = turn.operands[0];
-    const auto turns = unknown_[operand.id] ? 0 : ir::unpack<std::int64_t>(values_[operand.id]);
-    all_known_ = all_known_ && !unknown_[operand.id];
+    const Known limit = values_[turn.operands[0].id];
+    const auto turns = ir::unpack<std::int64_t>(limit.value_or(0));
+    all_known_ = all_known_ && limit;
     if (turns < 0 && !negative_limit_) negative_limit_ = {static_cast<std::uint32_t>(turn.immediate), turns};
     return std::max<std::int64_t>(turns, 0);
   }
@@ -57,8 +47,7 @@ class Bounder {
     return saturating_add(saturating_mul(ops, turns), last_test);
   }
 
-  std::vector<ir::Bits> values_;
-  std::vector<bool> unknown_;
+  std::vector<Known> values_;
   bool all_known_ = true;
   std::optional<WorstCase::NegativeLimit> negative_limit_;
 };

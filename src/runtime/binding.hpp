@@ -1,4 +1,4 @@
-// Matches a caller's arguments to a kernel's declarations, and works out the domain. It reads no array.
+// Matches a caller's arguments to a kernel's declarations, and works out every shape. It reads no array.
 #pragma once
 
 #include "backend/backend.hpp"
@@ -14,16 +14,30 @@
 
 namespace bridle::runtime {
 
+/// What the caller gave for one Field of an array or a collector.
+struct BoundField {
+  const ArrayView* input = nullptr;
+  const MutableView* output = nullptr;
+};
+
+struct BoundArray {
+  std::vector<BoundField> fields;
+  std::optional<Shape> shape;  ///< As the kernel sees it, without its Fields' own axes.
+};
+
 /// Points into the Arguments. What depends on something that was not given is absent.
 struct Binding {
-  std::vector<const ArrayView*> inputs;
-  std::vector<const MutableView*> outputs;
+  std::vector<BoundArray> arrays;                            ///< By Kernel::declared.
+  std::vector<std::optional<std::vector<ir::Bits>>> params;  ///< By Kernel::params.
   std::vector<std::optional<ir::Bits>> arguments;
-  std::vector<std::string> missing;  ///< Inputs, and params with no default.
+  std::vector<std::string> missing;  ///< Fields of inputs and inouts, and of params with no default.
 
   std::optional<Shape> domain;
   std::optional<std::uint64_t> elements;
-  std::optional<std::uint64_t> element_worst_case;
+
+  std::optional<std::uint64_t> counted_worst_case;  ///< What a backend may count for one element.
+  std::optional<std::uint64_t> element_worst_case;  ///< With its rows.
+  std::optional<std::uint64_t> fixed_work;          ///< For rows and tables, which no backend counts.
   std::optional<std::uint64_t> worst_case;
   backend::Variant variant;
 };
@@ -33,7 +47,5 @@ Binding bind(const ir::Kernel& kernel, const Source& source, const Arguments& ar
 
 /// Throws `bad_input` for what is left out.
 void require_complete(const Binding& binding);
-
-DataType data_type(ir::Type type);
 
 }  // namespace bridle::runtime

@@ -3,6 +3,7 @@
 
 #include "base/failure.hpp"
 #include "base/float_mode.hpp"
+#include "runtime/layout.hpp"
 #include "runtime/views.hpp"
 
 #include <algorithm>
@@ -91,19 +92,21 @@ Array Array::converted(const ArrayView& source, DataType type, std::string_view 
   const FloatMode mode;
   runtime::validate(source, label);
   Array array(type, source.shape);
+  const runtime::Layout layout = split_items(runtime::layout_of(source), size_of(source.type));
   std::size_t written = 0;
   with_type(source.type, [&]<class T>(T) {
     std::array<Widest<T>, chunk> wide;
-    runtime::for_each_row(source, [&](std::int64_t offset, std::int64_t stride, std::int64_t length) {
-      const std::byte* row = static_cast<const std::byte*>(source.data) + offset;
-      for (std::int64_t first = 0; first < length; first += chunk) {
-        const std::int64_t count = std::min(chunk, length - first);
-        for (std::int64_t k = 0; k < count; ++k)
-          wide[k] = read<T>(row + (first + k) * stride, source.byte_swapped);
-        write(std::span<const Widest<T>>(wide.data(), count), array, written, label);
-        written += count;
-      }
-    });
+    runtime::for_each_run(
+        layout, 0, layout.items(), [&](std::uintptr_t address, std::int64_t stride, std::int64_t length) {
+          const auto* row = reinterpret_cast<const std::byte*>(address);  // NOLINT(performance-no-int-to-ptr)
+          for (std::int64_t first = 0; first < length; first += chunk) {
+            const std::int64_t count = std::min(chunk, length - first);
+            for (std::int64_t k = 0; k < count; ++k)
+              wide[k] = read<T>(row + (first + k) * stride, source.byte_swapped);
+            write(std::span<const Widest<T>>(wide.data(), count), array, written, label);
+            written += count;
+          }
+        });
   });
   return array;
 }

@@ -1,12 +1,12 @@
 #include "runtime/execute.hpp"
 
 #include "base/float_mode.hpp"
-#include "lang/suggest.hpp"
-
-#include <fmt/core.h>
 
 #include <algorithm>
+#include <atomic>
+#include <bit>
 #include <mutex>
+#include <utility>
 
 namespace bridle::runtime {
 namespace {
@@ -27,10 +27,16 @@ std::uint64_t part_size(const backend::Pace& pace, const backend::Job& job, unsi
 
 }  // namespace
 
-backend::Tally execute(backend::Launch& launch, const backend::Job& job, ThreadPool& pool, unsigned threads) {
+backend::Tally execute(const ir::Kernel& kernel, backend::Launch& launch, const backend::Job& job,
+                       ThreadPool& pool, unsigned threads) {
   const backend::Pace pace = launch.pace();
   if (!pace.parallel) threads = 1;
-  const std::uint64_t part = part_size(pace, job, threads);
+  std::uint64_t part = part_size(pace, job, threads);
+  // Each part is then one block of the tree.
+  if (!kernel.reductions.empty() && std::has_single_bit(pace.granule)) part = std::bit_floor(part);
+  const auto is_decided = [&](const backend::Tally& tally) {
+    return tally.work > job.budget || (job.budget == saturated && job.room->overflowed());
+  };
 
   std::mutex mutex;
   std::uint64_t next = 0;
@@ -38,51 +44,27 @@ backend::Tally execute(backend::Launch& launch, const backend::Job& job, ThreadP
   pool.run(static_cast<unsigned>(std::min<std::uint64_t>(threads, divide_up(job.elements, part))), [&] {
     const FloatMode mode;
     std::unique_lock lock(mutex);
-    while (next < job.elements && total.work <= job.budget) {
+    while (next < job.elements && !is_decided(total)) {
       const backend::Range range{next, std::min(part, job.elements - next)};
       const std::uint64_t allowance = job.budget - total.work;
       next += range.count;
       lock.unlock();
-      const backend::Tally tally = launch.run(range, allowance);
+      backend::Tally tally = launch.run(range, allowance);
       lock.lock();
-      total.merge(tally);
+      total.merge(std::move(tally));
     }
   });
   return total;
 }
 
-void judge(const backend::Tally& tally, const backend::Job& job, const ir::Kernel& kernel,
-           const Source& source, const std::string& device) {
-  Error::Facts facts{{"work", tally.work}, {"device", device}};
-  if (tally.work > job.budget) {
-    facts["limit"] = job.budget;
-    throw Error(Status::over_budget, fmt::format("the run went past its budget of {} ops", job.budget),
-                facts);
-  }
-  if (!tally.fault) return;
-
-  const auto [element, site_index, detail] = *tally.fault;
-  const ir::Site& site = kernel.sites.at(site_index);
-  facts["element"] = static_cast<std::int64_t>(element);
-  if (site.kind == ir::Site::Kind::loop) {
-    facts["limit"] = std::uint64_t{detail};
-    throw source.error(
-        Status::loop_limit,
-        {site.span,
-         fmt::format("in element {}, this loop needs more than its limit of {} turns", element, detail),
-         site.default_limit ? "name a higher one with `limit`, before the loop's `{`" : ""},
-        facts);
-  }
-  const std::string& buffer = kernel.inputs[site.input].name;
-  const std::int64_t index = site.signed_index ? std::int64_t{static_cast<std::int32_t>(detail)} : detail;
-  facts["buffer"] = buffer;
-  facts["index"] = index;
-  if (site.axis) facts["axis"] = std::int64_t{*site.axis};
-  const std::string axis = site.axis ? fmt::format(" on axis {}", *site.axis) : "";
-  throw source.error(Status::out_of_bounds,
-                     {site.span, fmt::format("element {} reads {} at index {}{}, which is outside it",
-                                             element, lang::quoted(buffer), index, axis)},
-                     facts);
+collect::Workers workers_of(ThreadPool& pool, unsigned threads) {
+  return [&pool, threads](std::uint64_t count, const std::function<void(std::uint64_t)>& task) {
+    std::atomic<std::uint64_t> next = 0;
+    pool.run(static_cast<unsigned>(std::min<std::uint64_t>(threads, count)), [&] {
+      const FloatMode mode;
+      for (std::uint64_t k = next++; k < count; k = next++) task(k);
+    });
+  };
 }
 
 }  // namespace bridle::runtime

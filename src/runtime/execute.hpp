@@ -2,16 +2,15 @@
 #pragma once
 
 #include "backend/backend.hpp"
-#include "base/source.hpp"
 #include "runtime/thread_pool.hpp"
 
 namespace bridle::runtime {
 
-/// Starts no part once the work is past the job's budget.
-backend::Tally execute(backend::Launch& launch, const backend::Job& job, ThreadPool& pool, unsigned threads);
+/// Starts no part once the job's verdict is certain to be `over_budget` or `over_output`.
+backend::Tally execute(const ir::Kernel& kernel, backend::Launch& launch, const backend::Job& job,
+                       ThreadPool& pool, unsigned threads);
 
-/// Throws `over_budget`, or else the tally's fault, if there is either.
-void judge(const backend::Tally& tally, const backend::Job& job, const ir::Kernel& kernel,
-           const Source& source, const std::string& device);
+/// `pool` must outlive them.
+collect::Workers workers_of(ThreadPool& pool, unsigned threads);
 
 }  // namespace bridle::runtime

@@ -10,8 +10,10 @@
 #include "runtime/execute.hpp"
 #include "runtime/program_cache.hpp"
 #include "runtime/staged_job.hpp"
+#include "runtime/verdict.hpp"
 
 #include <algorithm>
+#include <new>
 
 namespace bridle {
 namespace {
@@ -19,17 +21,15 @@ namespace {
 // More would only use up the process's memory for stacks.
 constexpr unsigned most_threads = 1024;
 
-std::vector<Declaration> declarations_of(const ir::Kernel& kernel) {
-  std::map<std::uint32_t, Declaration> by_place;
-  const auto add = [&](const auto& declared, Declaration::Kind kind) {
-    for (const auto& each : declared)
-      by_place[each.span.begin] = {each.name, kind, runtime::data_type(each.type)};
-  };
-  add(kernel.inputs, Declaration::Kind::input);
-  add(kernel.params, Declaration::Kind::param);
-  add(kernel.outputs, Declaration::Kind::output);
-  const auto ordered = by_place | std::views::values;
-  return {ordered.begin(), ordered.end()};
+// Every call into the library goes through here.
+template <class Call>
+auto guarded(const Call& call) {
+  const FloatMode mode;
+  try {
+    return call();
+  } catch (const std::bad_alloc&) {
+    fail(Status::over_memory, "there is not enough memory");
+  }
 }
 
 Plan public_plan(const plan::Choice& choice) { return {{choice.device.name(), choice.reason}}; }
@@ -37,14 +37,33 @@ Plan public_plan(const plan::Choice& choice) { return {{choice.device.name(), ch
 }  // namespace
 
 struct Kernel::State {
-  State(std::string_view text, std::string_view name)
-      : source(name, text), checked(lang::compile(source)), declarations(declarations_of(checked)) {}
+  State(std::string_view text, std::string_view name, const CompileOptions& options)
+      : source(name, text),
+        checked(lang::compile(source, options)),
+        declarations(checked.declared.begin(), checked.declared.end()) {}
 
   runtime::Binding bind(const Arguments& arguments) const {
     return runtime::bind(checked, source, arguments);
   }
 
-  const Source source;
+  Estimate check(const Arguments& arguments) const {
+    runtime::Binding binding = bind(arguments);
+    Estimate estimate{binding.domain, binding.elements, binding.element_worst_case, binding.worst_case,
+                      std::move(binding.missing)};
+
+    // A helper's loop has a site for each call.
+    std::map<std::uint32_t, Span> loops;
+    for (const ir::Site& site : checked.sites) {
+      if (site.default_limit) loops[site.span.begin] = site.span;
+    }
+    for (const Span span : loops | std::views::values) {
+      const Source::Place place = source.place(span);
+      estimate.default_limits.push_back({place.line, place.column, default_loop_limit});
+    }
+    return estimate;
+  }
+
+  Source source;
   const ir::Kernel checked;
   const std::vector<Declaration> declarations;
   runtime::ProgramCache programs;
@@ -66,10 +85,59 @@ struct Runtime::State {
                          .cpu_code_ready = kernel.programs.contains({identity, "cpu", binding.variant})});
   }
 
+  Report run(Kernel::State& kernel, const Arguments& arguments, const RunOptions& options);
+
   const std::shared_ptr<const void> identity = std::make_shared<char>();
   runtime::Devices devices;
   runtime::ThreadPool pool;
 };
+
+Report Runtime::State::run(Kernel::State& kernel, const Arguments& arguments, const RunOptions& options) {
+  const runtime::Binding binding = kernel.bind(arguments);
+  require_complete(binding);
+  const plan::Choice choice = choose(kernel, binding, options);
+  Report report{.work = *binding.fixed_work,
+                .elements = *binding.elements,
+                .device = choice.device.name(),
+                .plan = public_plan(choice)};
+  const unsigned threads = options.threads != 0 ? options.threads : runtime::ThreadPool::available_cores();
+  const collect::Workers workers = workers_of(pool, threads);
+
+  Stopwatch watch;
+  backend::Backend& backend = devices.open(choice.device);
+  report.seconds.open = watch.lap();
+  runtime::judge_work(report, options);
+  runtime::StagedJob staged(kernel.checked, binding, options, workers);
+  const backend::Job& job = staged.job();
+  report.seconds.upload = watch.lap();
+  backend::Tally tally;
+  if (report.elements > 0) {
+    const backend::Program& program = kernel.programs.find({identity, report.device, binding.variant}, [&] {
+      return backend.compile(kernel.checked, binding.variant);
+    });
+    report.seconds.compile = watch.lap();
+    const std::unique_ptr<backend::Launch> launch = program.launch(job);
+    report.seconds.upload += watch.lap();
+
+    tally = execute(kernel.checked, *launch, job, pool, threads);
+    report.seconds.run = watch.lap();
+    report.work = saturating_add(report.work, tally.work);
+    runtime::judge(report, options, *job.room, tally.fault, kernel.checked, kernel.source);
+
+    // What a GPU does not spend on its scans goes on bringing results back.
+    const double device_seconds = launch->finish(workers);
+    const double finishing = watch.lap();
+    const double scanning =
+        choice.device.kind == plan::Device::Kind::gpu ? std::min(device_seconds, finishing) : finishing;
+    report.seconds.run += scanning;
+    report.seconds.download = finishing - scanning;
+    report.seconds.device = tally.device_seconds + device_seconds;
+    report.batches = {{0, report.elements, staged.bytes(tally)}};
+  }
+  report.results = staged.deliver(std::move(tally));
+  report.seconds.download += watch.lap();
+  return report;
+}
 
 std::string_view version() { return BRIDLE_VERSION; }
 
@@ -86,84 +154,38 @@ Runtime::Runtime(Runtime&&) noexcept = default;
 Runtime& Runtime::operator=(Runtime&&) noexcept = default;
 Runtime::~Runtime() = default;
 
-Kernel Runtime::compile(std::string_view source, std::string_view name) const {
-  const FloatMode mode;
-  return Kernel(std::make_shared<Kernel::State>(source, name));
+Kernel Runtime::compile(std::string_view source, std::string_view name, const CompileOptions& options) const {
+  return Kernel(guarded([&] { return std::make_shared<Kernel::State>(source, name, options); }));
 }
 
 Report Runtime::run(const Kernel& kernel, const Arguments& arguments, const RunOptions& options) {
-  const FloatMode mode;
-  Kernel::State& state = *kernel.state_;
-  const runtime::Binding binding = state.bind(arguments);
-  require_complete(binding);
-  const plan::Choice choice = state_->choose(state, binding, options);
-  Report report{.elements = *binding.elements, .device = choice.device.name(), .plan = public_plan(choice)};
-
-  Stopwatch watch;
-  backend::Backend& backend = state_->devices.open(choice.device);
-  report.seconds.open = watch.lap();
-  runtime::StagedJob staged(state.checked, binding, options.budget.value_or(saturated));
-  report.seconds.upload = watch.lap();
-  if (report.elements > 0) {
-    const backend::Program& program =
-        state.programs.find({state_->identity, report.device, binding.variant},
-                            [&] { return backend.compile(state.checked, binding.variant); });
-    report.seconds.compile = watch.lap();
-    const std::unique_ptr<backend::Launch> launch = program.launch(staged.job());
-    report.seconds.upload += watch.lap();
-
-    const unsigned threads = options.threads != 0 ? options.threads : runtime::ThreadPool::available_cores();
-    const backend::Tally tally = execute(*launch, staged.job(), state_->pool, threads);
-    report.seconds.run = watch.lap();
-    runtime::judge(tally, staged.job(), state.checked, state.source, report.device);
-    launch->finish();
-    report.work = tally.work;
-    report.seconds.device = tally.device_seconds;
-    report.batches = {{0, report.elements, staged.bytes()}};
-  }
-  report.results = staged.deliver();
-  report.seconds.download = watch.lap();
-  return report;
+  return guarded([&] { return state_->run(*kernel.state_, arguments, options); });
 }
 
 Estimate Runtime::check(const Kernel& kernel, const Arguments& arguments) const {
-  const FloatMode mode;
-  const Kernel::State& state = *kernel.state_;
-  runtime::Binding binding = state.bind(arguments);
-  Estimate estimate{binding.domain, binding.elements, binding.element_worst_case, binding.worst_case,
-                    std::move(binding.missing)};
-
-  // A helper's loop has a site for each call.
-  std::map<std::uint32_t, Span> loops;
-  for (const ir::Site& site : state.checked.sites) {
-    if (site.default_limit) loops[site.span.begin] = site.span;
-  }
-  for (const Span span : loops | std::views::values) {
-    const Source::Place place = state.source.place(span);
-    estimate.default_limits.push_back({place.line, place.column, default_loop_limit});
-  }
-  return estimate;
+  return guarded([&] { return kernel.state_->check(arguments); });
 }
 
 Plan Runtime::explain(const Kernel& kernel, const Arguments& arguments, const RunOptions& options) {
-  const FloatMode mode;
-  const plan::Choice choice = state_->choose(*kernel.state_, kernel.state_->bind(arguments), options);
-  if (choice.device.kind == plan::Device::Kind::gpu) state_->devices.open(choice.device);
-  return public_plan(choice);
+  return guarded([&] {
+    const plan::Choice choice = state_->choose(*kernel.state_, kernel.state_->bind(arguments), options);
+    if (choice.device.kind == plan::Device::Kind::gpu) state_->devices.open(choice.device);
+    return public_plan(choice);
+  });
 }
 
 std::string Runtime::emit(const Kernel& kernel, Stage stage, const Arguments& arguments,
                           const RunOptions& options) {
-  const FloatMode mode;
-  Kernel::State& state = *kernel.state_;
-  const runtime::Binding binding = state.bind(arguments);
-  return state_->devices.emit(state.checked, binding.variant, stage,
-                              state_->choose(state, binding, options).device);
+  return guarded([&] {
+    Kernel::State& state = *kernel.state_;
+    const runtime::Binding binding = state.bind(arguments);
+    return state_->devices.emit(state.checked, binding.variant, stage,
+                                state_->choose(state, binding, options).device);
+  });
 }
 
 std::vector<DeviceInfo> Runtime::devices() {
-  const FloatMode mode;
-  return state_->devices.describe();
+  return guarded([&] { return state_->devices.describe(); });
 }
 
 }  // namespace bridle

@@ -1,58 +1,160 @@
 #include "runtime/staged_job.hpp"
 
-#include "lang/suggest.hpp"
+#include "runtime/binding_steps.hpp"
+#include "runtime/overlap.hpp"
+#include "runtime/params.hpp"
+#include "runtime/results.hpp"
 #include "runtime/views.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace bridle::runtime {
+namespace {
 
-StagedJob::StagedJob(const ir::Kernel& kernel, const Binding& binding, std::uint64_t budget)
-    : job_{.elements = *binding.elements,
-           .element_worst_case = *binding.element_worst_case,
-           .budget = budget} {
+using Kind = Declaration::Kind;
+
+void zero(std::span<std::byte> bytes, const collect::Workers& workers) {
+  constexpr std::size_t share = std::size_t{1} << 20;
+  workers((bytes.size() + share - 1) / share, [&](std::uint64_t k) {
+    std::ranges::fill(bytes.subspan(k * share, std::min(share, bytes.size() - k * share)), std::byte{0});
+  });
+}
+
+}  // namespace
+
+StagedJob::StagedJob(const ir::Kernel& kernel, const Binding& binding, const RunOptions& options,
+                     const collect::Workers& workers)
+    : kernel_(kernel),
+      workers_(workers),
+      room_(options.emit_limit),
+      job_{.elements = *binding.elements,
+           .element_worst_case = *binding.counted_worst_case,
+           .budget = options.budget ? *options.budget - *binding.fixed_work : saturated,
+           .room = &room_} {
   for (const auto& argument : binding.arguments) job_.arguments.push_back(*argument);
-
-  for (std::size_t k = 0; k < kernel.inputs.size(); ++k) {
-    const ArrayView& view = *binding.inputs[k];
-    const DataType type = data_type(kernel.inputs[k].type);
-    const bool is_written = std::ranges::any_of(binding.outputs, [&](const MutableView* output) {
-      return output && may_overlap(view, read_only(*output));
-    });
-    const void* data = view.data;
-    if (view.type != type || !is_plain(view) || is_written) {
-      data =
-          copies_
-              .emplace_back(Array::converted(view, type, "the input " + lang::quoted(kernel.inputs[k].name)))
-              .data();
+  job_.inputs.resize(kernel.inputs.size());
+  job_.outputs.resize(kernel.outputs.size());
+  job_.tables.resize(kernel.tables.size());
+  for (const BoundArray& array : binding.arrays) {
+    for (const BoundField& field : array.fields) {
+      if (field.output != nullptr) written_.push_back(layout_of(read_only(*field.output)));
     }
-    job_.inputs.emplace_back(static_cast<const std::byte*>(data), count_of(view.shape, {}) * size_of(type));
   }
 
-  for (std::size_t k = 0; k < kernel.outputs.size(); ++k) {
-    const MutableView* view = binding.outputs[k];
-    const DataType type = data_type(kernel.outputs[k].type);
-    void* data = nullptr;
-    if (view == nullptr) {
-      data = results_.try_emplace(kernel.outputs[k].name, type, *binding.domain).first->second.data();
-    } else if (is_plain(read_only(*view))) {
-      data = view->data;
-    } else {
-      data = detours_.emplace_back(Array(type, *binding.domain), view).first.data();
+  stage_hidden_inputs(binding);
+  for (std::size_t k = 0; k < kernel.declared.size(); ++k) {
+    const ir::Declared& declared = kernel.declared[k];
+    const BoundArray& array = binding.arrays[k];
+    for (std::size_t field = 0; field < declared.fields.size(); ++field) {
+      if (declared.kind == Kind::input) {
+        job_.inputs[declared.first + field] =
+            stage_input(declared, declared.fields[field], *array.fields[field].input);
+      } else if (declared.kind != Kind::param && declared.kind != Kind::emit) {
+        stage_result(declared, array, field);
+      }
     }
-    job_.outputs.emplace_back(static_cast<std::byte*>(data), job_.elements * size_of(type));
+  }
+  before_.run(workers);
+  for (const std::span<std::byte> bytes : to_zero_) zero(bytes, workers);
+}
+
+std::span<std::byte> StagedJob::allocate(DataType type, const Shape& shape) {
+  return bytes_of(scratch_.emplace_back(type, shape));
+}
+
+void StagedJob::stage_hidden_inputs(const Binding& binding) {
+  for (std::size_t k = 0; k < kernel_.inputs.size(); ++k) {
+    const ir::Buffer& input = kernel_.inputs[k];
+    job_.inputs[k] = input.constant;
+    if (!input.param) continue;
+    const Array values = param_array(kernel_.params[*input.param].field, *binding.params[*input.param]);
+    job_.inputs[k] = bytes_of(scratch_.emplace_back(Array::converted(values.view(), input.type)));
   }
 }
 
-std::uint64_t StagedJob::bytes() const {
+std::span<const std::byte> StagedJob::stage_input(const ir::Declared& declared, const Field& field,
+                                                  const ArrayView& view) {
+  if (view.type != field.type)
+    return bytes_of(
+        scratch_.emplace_back(Array::converted(view, field.type, label_of(declared, field.name))));
+  const Layout layout = layout_of(view);
+  if (is_plain(view) &&
+      std::ranges::none_of(written_, [&](const Layout& output) { return may_overlap(layout, output); }))
+    return {static_cast<const std::byte*>(view.data), layout.item_bytes};
+  const std::span<std::byte> copy = allocate(view.type, view.shape);
+  before_.pack(view, copy.data());
+  return copy;
+}
+
+std::span<std::byte> StagedJob::place_result(const Field& field, const Shape& shape,
+                                             const BoundField& bound) {
+  const MutableView* view = bound.output;
+  if (view != nullptr && bound.input == nullptr && is_plain(read_only(*view)))
+    return {static_cast<std::byte*>(view->data), count_of(shape, {}) * size_of(field.type)};
+  if (view == nullptr) return bytes_of(results_.try_emplace(field.name, field.type, shape).first->second);
+  const std::span<std::byte> detour = allocate(field.type, shape);
+  after_.unpack(detour.data(), *view);
+  return detour;
+}
+
+void StagedJob::stage_result(const ir::Declared& declared, const BoundArray& array, std::size_t field) {
+  const BoundField& bound = array.fields[field];
+  const Field& result = declared.fields[field];
+  const std::size_t place = declared.first + field;
+  const std::span<std::byte> values = place_result(result, concatenated(*array.shape, result.shape), bound);
+  const bool is_callers = bound.output != nullptr && values.data() == bound.output->data;
+
+  // Where a word is as large as a value, it is turned into the value where it lies.
+  const auto words_for = [&](const ir::Collector& collector) {
+    const DataType word = ir::stored_type(collector.type);
+    const bool fit = collector.width * size_of(word) == count_of(result.shape, {}) * size_of(result.type);
+    const auto words = fit ? values : allocate(word, concatenated(*array.shape, {collector.width}));
+    pending_.push_back({declared, field, values, words});
+    return words;
+  };
+  if (declared.kind == Kind::reduce) {
+    pending_.push_back({declared, field, values});
+  } else if (declared.kind == Kind::scatter) {
+    job_.tables[place] = words_for(kernel_.tables[place]);
+    if (is_callers && job_.tables[place].data() == values.data()) to_zero_.push_back(values);
+  } else if (declared.kind == Kind::scan) {
+    job_.outputs[place] = words_for(*kernel_.outputs[place].scan);
+  } else {
+    const ir::Buffer& buffer = kernel_.outputs[place];
+    job_.outputs[place] = values;
+    if (buffer.twin) job_.inputs[*buffer.twin] = values;
+    if (declared.kind == Kind::inout && !is_callers)
+      before_.pack(bound.input != nullptr ? *bound.input : read_only(*bound.output), values.data());
+    if (declared.kind == Kind::output && is_callers && buffer.addressed) to_zero_.push_back(values);
+  }
+}
+
+std::uint64_t StagedJob::bytes(const backend::Tally& tally) const {
   std::uint64_t total = 0;
   for (const auto& input : job_.inputs) total += input.size();
-  for (const auto& output : job_.outputs) total += output.size();
+  for (std::size_t k = 0; k < job_.outputs.size(); ++k)
+    total += kernel_.outputs[k].twin ? 0 : job_.outputs[k].size();
+  for (const auto& table : job_.tables) total += table.size();
+  for (const collect::Emitted& piece : tally.emitted) {
+    for (const ir::Buffer& column : kernel_.emitters[piece.emitter])
+      total += piece.count * column.cell_bytes();
+  }
   return total;
 }
 
-std::map<std::string, Array, std::less<>> StagedJob::deliver() {
-  for (const auto& [values, view] : detours_) scatter(values, *view);
+StagedJob::Results StagedJob::deliver(backend::Tally tally) {
+  for (const auto& [declared, field, values, words] : pending_) {
+    const DataType type = declared.fields[field].type;
+    const std::size_t place = declared.first + field;
+    if (declared.kind == Kind::reduce) {
+      decode_total(declared, type, tally.leaves.total(place, kernel_.reductions[place]), values);
+    } else {
+      decode_words(declared, type, words, values, workers_);
+    }
+  }
+  results_.merge(join_emitted(kernel_, std::move(tally.emitted), workers_));
+  after_.run(workers_);
   return std::move(results_);
 }
 

@@ -3,31 +3,61 @@
 
 #include "backend/backend.hpp"
 #include "runtime/binding.hpp"
+#include "runtime/transfers.hpp"
 
 #include <functional>
 #include <map>
+#include <optional>
+#include <span>
 #include <string>
-#include <utility>
 #include <vector>
 
 namespace bridle::runtime {
 
 class StagedJob {
  public:
-  /// For a complete binding, whose Arguments must outlive this. Throws `bad_input` and `over_memory`.
-  StagedJob(const ir::Kernel& kernel, const Binding& binding, std::uint64_t budget);
+  using Results = std::map<std::string, Array, std::less<>>;
+
+  /// For a complete binding whose fixed work is within the budget. All but the options must outlive this.
+  /// Throws `bad_input` and `over_memory`.
+  StagedJob(const ir::Kernel& kernel, const Binding& binding, const RunOptions& options,
+            const collect::Workers& workers);
 
   const backend::Job& job() const { return job_; }
-  std::uint64_t bytes() const;
 
-  /// Fills the caller's outputs, and gives the others.
-  std::map<std::string, Array, std::less<>> deliver();
+  /// Of all its arrays, with what was emitted.
+  std::uint64_t bytes(const backend::Tally& tally) const;
+
+  /// Fills the caller's outputs, and gives the other results.
+  Results deliver(backend::Tally tally);
 
  private:
+  // A result's packed values, and the words of a table or scan that become them.
+  struct Pending {
+    const ir::Declared& declared;
+    std::size_t field;
+    std::span<std::byte> values;
+    std::span<std::byte> words;
+  };
+
+  std::span<std::byte> allocate(DataType type, const Shape& shape);
+  std::span<const std::byte> stage_input(const ir::Declared& declared, const Field& field,
+                                         const ArrayView& view);
+  std::span<std::byte> place_result(const Field& field, const Shape& shape, const BoundField& bound);
+  void stage_result(const ir::Declared& declared, const BoundArray& array, std::size_t field);
+  void stage_hidden_inputs(const Binding& binding);
+
+  const ir::Kernel& kernel_;
+  const collect::Workers& workers_;
+  collect::Room room_;
   backend::Job job_;
-  std::vector<Array> copies_;
-  std::vector<std::pair<Array, const MutableView*>> detours_;
-  std::map<std::string, Array, std::less<>> results_;
+  std::vector<Layout> written_;                // The caller's outputs.
+  std::vector<std::span<std::byte>> to_zero_;  // Once the inputs that overlap them have been copied.
+  Transfers before_;
+  Transfers after_;
+  std::vector<Array> scratch_;
+  std::vector<Pending> pending_;
+  Results results_;
 };
 
 }  // namespace bridle::runtime

@@ -1,1 +1,1 @@
-bridle_layer(interp bridle_ir)
+bridle_layer(interp bridle_collect)

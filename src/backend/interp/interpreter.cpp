@@ -15,6 +15,10 @@ class Launch final : public backend::Launch {
   backend::Tally run(backend::Range range, std::uint64_t allowance) override {
     return run_range(task_, range, allowance);
   }
+  double finish(const collect::Workers& workers) override {
+    collect::scan_outputs(task_.kernel, task_.job.outputs, workers);
+    return 0;
+  }
 
  private:
   Task task_;

@@ -1,0 +1,167 @@
+#include "backend/interp/memory.hpp"
+
+#include "base/failure.hpp"
+
+#include <bit>
+#include <cstring>
+#include <span>
+
+namespace bridle::interp {
+namespace {
+
+using ir::Bits;
+
+static_assert(std::endian::native == std::endian::little, "a stored value is the low bytes of its Bits");
+
+// A copy of a constant size is one instruction.
+void copy_value(void* to, const void* from, std::size_t bytes) {
+  switch (bytes) {
+    case 1: std::memcpy(to, from, 1); break;
+    case 2: std::memcpy(to, from, 2); break;
+    case 4: std::memcpy(to, from, 4); break;
+    default: std::memcpy(to, from, 8);
+  }
+}
+
+template <class Byte>
+class Cells {
+ public:
+  Cells(const ir::Buffer& buffer, std::span<Byte> bytes)
+      : data_(bytes.data()),
+        stride_(buffer.stride()),
+        width_(buffer.width),
+        count_(bytes.empty() ? 0 : bytes.size() / buffer.cell_bytes()) {}
+
+  Bits read(Bits cell, Bits component) const {
+    Bits bits = 0;
+    copy_value(&bits, at(cell, component), stride_);
+    return bits;
+  }
+
+  void write(Bits cell, Bits component, Bits bits) const { copy_value(at(cell, component), &bits, stride_); }
+
+  // For operands that are (cell, valid, component).
+  void read_all(const Step& step) const {
+    const Bits* cell = step.operand(0);
+    const Bits* valid = step.operand(1);
+    const Bits* component = step.operand(2);
+    Bits* result = step.result();
+    for (const std::size_t lane : step.lanes)
+      result[lane] = valid[lane] != 0 ? read(cell[lane], component[lane]) : 0;
+  }
+
+ private:
+  Byte* at(Bits cell, Bits component) const {
+    if (cell >= count_ || component >= width_) broken("a place is outside its array");
+    return data_ + (cell * width_ + component) * stride_;
+  }
+
+  Byte* data_;
+  std::size_t stride_;
+  std::size_t width_;
+  std::size_t count_;
+};
+
+using Whole = __int128_t;  // Holds any index.
+
+Whole value_of(ir::Type type, Bits bits) {
+  if (type == ir::Type::i32) return ir::unpack<std::int32_t>(bits);
+  return type == ir::Type::i64 ? Whole{ir::unpack<std::int64_t>(bits)} : Whole{bits};
+}
+
+// For an index that is outside.
+std::optional<Bits> moved_inside(Whole index, Whole length, ir::Edge edge) {
+  if (length == 0 || edge == ir::Edge::fault || edge == ir::Edge::zero) return std::nullopt;
+  return edge == ir::Edge::wrap ? (index % length + length) % length : index < 0 ? 0 : length - 1;
+}
+
+}  // namespace
+
+void write_bits(std::byte* to, Bits bits, std::size_t bytes) { copy_value(to, &bits, bytes); }
+
+void Memory::load_own(const Step& step) const {
+  const Cells cells(kernel_.inputs[step.instruction.immediate], job_.inputs[step.instruction.immediate]);
+  const Bits* component = step.operand(0);
+  Bits* result = step.result();
+  for (const std::size_t lane : step.lanes) result[lane] = cells.read(step.first + lane, component[lane]);
+}
+
+void Memory::load(const Step& step) const {
+  Cells(kernel_.inputs[step.instruction.immediate], job_.inputs[step.instruction.immediate]).read_all(step);
+}
+
+void Memory::store(const Step& step) const {
+  const Cells cells(kernel_.outputs[step.instruction.immediate], job_.outputs[step.instruction.immediate]);
+  for (std::size_t component = 0; component < step.instruction.operands.size(); ++component) {
+    const Bits* bits = step.operand(component);
+    for (const std::size_t lane : step.lanes) cells.write(step.first + lane, component, bits[lane]);
+  }
+}
+
+void Memory::fetch(const Step& step) const {
+  Cells(kernel_.outputs[step.instruction.immediate], job_.outputs[step.instruction.immediate]).read_all(step);
+}
+
+void Memory::put(const Step& step) const {
+  const Cells cells(kernel_.outputs[step.instruction.immediate], job_.outputs[step.instruction.immediate]);
+  const Bits* cell = step.operand(0);
+  const Bits* valid = step.operand(1);
+  const Bits* component = step.operand(2);
+  const Bits* bits = step.operand(3);
+  for (const std::size_t lane : step.lanes) {
+    if (valid[lane] != 0) cells.write(cell[lane], component[lane], bits[lane]);
+  }
+}
+
+std::uint32_t& Memory::local(std::size_t lane, Bits index) {
+  if (index >= kernel_.local_words) broken("a place is outside the element's own memory");
+  return locals_[lane * kernel_.local_words + index];
+}
+
+void Memory::get_local(const Step& step) {
+  const Bits* index = step.operand(0);
+  const Bits* valid = step.operand(1);
+  Bits* result = step.result();
+  for (const std::size_t lane : step.lanes) result[lane] = valid[lane] != 0 ? local(lane, index[lane]) : 0;
+}
+
+void Memory::set_local(const Step& step) {
+  const Bits* index = step.operand(0);
+  const Bits* valid = step.operand(1);
+  const Bits* word = step.operand(2);
+  for (const std::size_t lane : step.lanes) {
+    if (valid[lane] != 0) local(lane, index[lane]) = static_cast<std::uint32_t>(word[lane]);
+  }
+}
+
+std::optional<backend::Fault> Memory::locate(const Step& step) const {
+  const ir::Values& operands = step.instruction.operands;
+  const Bits cell_mask = all_ones(step.instruction.results[0].type);
+  Bits* cell = step.result(0);
+  Bits* valid = step.result(1);
+  for (const std::size_t lane : step.lanes) {
+    cell[lane] = 0;
+    valid[lane] = 1;
+  }
+  std::optional<backend::Fault> fault;
+  for (std::size_t axis = 0; 2 * axis < operands.size(); ++axis) {
+    const auto site = static_cast<std::uint32_t>(step.instruction.immediate + axis);
+    const ir::Edge edge = kernel_.sites[site].edge;
+    const ir::Type type = operands[2 * axis].type;
+    const Bits* indices = step.operand(2 * axis);
+    const Bits* lengths = step.operand(2 * axis + 1);
+    for (const std::size_t lane : step.lanes) {
+      const Whole index = value_of(type, indices[lane]);
+      const std::optional<Bits> place =
+          index >= 0 && index < lengths[lane] ? indices[lane] : moved_inside(index, lengths[lane], edge);
+      cell[lane] = (cell[lane] * lengths[lane] + place.value_or(0)) & cell_mask;
+      if (place) continue;
+      valid[lane] = 0;
+      if (edge == ir::Edge::fault && (!fault || step.first + lane < fault->element))
+        fault = {step.first + lane, site, indices[lane]};
+    }
+  }
+  return fault;
+}
+
+}  // namespace bridle::interp

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "ir/type.hpp"
+
+#include <bridle/bridle.hpp>
+
+#include <span>
+
+namespace bridle::runtime {
+
+/// A param's values, from the bits of the type that they read as.
+Array param_array(const Field& field, std::span<const ir::Bits> values);
+
+}  // namespace bridle::runtime

@@ -1,0 +1,126 @@
+#include "runtime/results.hpp"
+
+#include "collect/exact_sum.hpp"
+#include "collect/keys.hpp"
+#include "ir/arithmetic.hpp"
+#include "runtime/views.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <limits>
+#include <optional>
+
+namespace bridle::runtime {
+namespace {
+
+using ir::Bits;
+using ir::Fold;
+
+// The bytes that a thread decodes or copies at a time.
+constexpr std::size_t share_bytes = std::size_t{512} << 10;
+
+bool has_keys(Fold fold) { return fold == Fold::min || fold == Fold::max; }
+
+template <class T>
+Bits saturate(Bits bits) {
+  using Limits = std::numeric_limits<T>;
+  return std::clamp<std::int32_t>(ir::unpack<std::int32_t>(bits), Limits::min(), Limits::max());
+}
+
+// From the bits of the type that it reads as.
+void store(DataType type, Bits bits, std::byte* to) {
+  if (type == DataType::i8) bits = saturate<std::int8_t>(bits);
+  if (type == DataType::u8) bits = saturate<std::uint8_t>(bits);
+  if (type == DataType::i16) bits = saturate<std::int16_t>(bits);
+  if (type == DataType::u16) bits = saturate<std::uint16_t>(bits);
+  if (type == DataType::f16) bits = ir::compute(ir::Op::to_half, ir::Type::f32, ir::Type::u32, bits);
+  std::memcpy(to, &bits, size_of(type));
+}
+
+void decode_share(const ir::Declared& declared, DataType type, std::span<std::byte> words,
+                  std::span<std::byte> values) {
+  const std::size_t size = size_of(type);
+  const std::size_t count = values.size() / size;
+  if (has_keys(declared.fold)) {
+    collect::from_keys(declared.fold, declared.added, words);
+    const auto* wide = reinterpret_cast<const std::uint32_t*>(words.data());
+    for (std::size_t k = 0; size < sizeof *wide && k < count; ++k) store(type, wide[k], &values[k * size]);
+    return;
+  }
+  const std::size_t length = collect::exact_sum_words(declared.added);
+  const auto* sums = reinterpret_cast<const std::uint64_t*>(words.data());
+  for (std::size_t k = 0; k < count; ++k)
+    store(type, collect::round_exact_sum(declared.added, {sums + k * length, length}), &values[k * size]);
+}
+
+struct Copy {
+  std::optional<Array> owner;
+  std::span<const std::byte> from;
+  std::byte* to;
+};
+
+}  // namespace
+
+void decode_total(const ir::Declared& declared, DataType type, const collect::Words& total,
+                  std::span<std::byte> values) {
+  const Fold fold = declared.fold;
+  for (std::size_t lane = 0; lane < values.size() / size_of(type); ++lane) {
+    const Bits bits = fold == Fold::argmin || fold == Fold::argmax
+                          ? ir::pack(collect::from_mark(total[2 * lane + 1]))
+                      : has_keys(fold) ? collect::from_key(fold, declared.added, total[lane])
+                                       : total[lane];
+    store(type, bits, &values[lane * size_of(type)]);
+  }
+}
+
+void decode_words(const ir::Declared& declared, DataType type, std::span<std::byte> words,
+                  std::span<std::byte> values, const collect::Workers& workers) {
+  if (values.empty() || (!has_keys(declared.fold) && words.data() == values.data())) return;
+  const std::size_t size = size_of(type);
+  const std::size_t count = values.size() / size;
+  const std::size_t held = words.size() / count;  // The bytes that become one value.
+  const std::size_t share = share_bytes / held;
+  workers((count + share - 1) / share, [&](std::uint64_t k) {
+    const std::size_t length = std::min(share, count - k * share);
+    decode_share(declared, type, words.subspan(k * share * held, length * held),
+                 values.subspan(k * share * size, length * size));
+  });
+}
+
+std::map<std::string, Array, std::less<>> join_emitted(const ir::Kernel& kernel,
+                                                       std::vector<collect::Emitted> pieces,
+                                                       const collect::Workers& workers) {
+  std::ranges::stable_sort(pieces, {}, [](const collect::Emitted& piece) {
+    return std::pair(piece.emitter, piece.first_element);
+  });
+  std::map<std::string, Array, std::less<>> results;
+  std::vector<Copy> copies;
+  for (const ir::Declared& declared : kernel.declared) {
+    if (declared.kind != Declaration::Kind::emit) continue;
+    const auto own = std::ranges::equal_range(pieces, declared.first, {}, &collect::Emitted::emitter);
+    std::int64_t count = 0;
+    for (const collect::Emitted& piece : own) count += static_cast<std::int64_t>(piece.count);
+    for (std::size_t column = 0; column < declared.fields.size(); ++column) {
+      const Field& field = declared.fields[column];
+      const Array& joined =
+          results.try_emplace(field.name, field.type, concatenated({count}, field.shape)).first->second;
+      std::byte* to = bytes_of(joined).data();
+      for (const collect::Emitted& piece : own) {
+        const std::size_t bytes = piece.count * kernel.emitters[declared.first][column].cell_bytes();
+        for (std::size_t at = 0; at < bytes; at += share_bytes) {
+          const Array& from = piece.columns[column];
+          copies.push_back({from, bytes_of(from).subspan(at, std::min(share_bytes, bytes - at)), to + at});
+        }
+        to += bytes;
+      }
+    }
+  }
+  pieces.clear();
+  workers(copies.size(), [&](std::uint64_t k) {
+    std::ranges::copy(copies[k].from, copies[k].to);
+    copies[k].owner.reset();
+  });
+  return results;
+}
+
+}  // namespace bridle::runtime
