@@ -37,7 +37,7 @@ std::uint64_t sum_of_fingerprints(DataType type) {
 // which function moved.
 TEST(Fingerprint, OfTheMathsFunctionsHasNotMoved) {
   EXPECT_EQ(sum_of_fingerprints(DataType::f32), 0x2c426fceecbf24f7);
-  EXPECT_EQ(sum_of_fingerprints(DataType::f64), 0xF64);
+  EXPECT_EQ(sum_of_fingerprints(DataType::f64), 0x7eea5676aa07ea2b);
 }
 
 }  // namespace
