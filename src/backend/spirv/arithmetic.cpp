@@ -57,6 +57,8 @@ class Arithmetic {
       case Op::rem:
       case Op::to_bits:
       case Op::from_bits:
+      case Op::to_half:
+      case Op::from_half:
       case Op::constant:
       case Op::argument:
       case Op::element:
@@ -64,8 +66,15 @@ class Arithmetic {
       case Op::opaque:
       case Op::load_own:
       case Op::load:
-      case Op::read:
+      case Op::locate:
       case Op::store:
+      case Op::fetch:
+      case Op::put:
+      case Op::get_local:
+      case Op::set_local:
+      case Op::reduce:
+      case Op::scatter:
+      case Op::emit:
       case Op::count:
       case Op::fault:
       case Op::turn:

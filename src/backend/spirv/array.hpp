@@ -1,29 +1,60 @@
-// Loads and stores of one array on the device. Every value travels as the u32 that holds its bits.
+// Loads and stores of arrays on the device. A value travels as its bits: a u64 for eight bytes, else a u32.
 #pragma once
 
-#include "backend/spirv/module.hpp"
+#include "backend/spirv/number.hpp"
+#include "ir/kernel.hpp"
+
+#include <map>
 
 namespace bridle::spirv {
 
-/// Emits into a module that must outlive it. Indices are u32.
-class Array {
+/// Values in a row, which are moved in pieces as wide as their place allows.
+class Run {
  public:
-  Array(Module& module, Id address, std::uint32_t stride);
+  /// `address` is a multiple of the run's bytes past a multiple of 16.
+  Run(Number address, std::uint32_t stride, std::uint32_t length);
 
-  Id load(Id index) const;
-  void store(Id index, Id bits) const;
-
-  /// `max_lanes` values in one access, from an index that is a multiple of that.
-  Words load_lanes(Id index) const;
-  void store_lanes(Id index, const Words& lanes) const;
+  /// A piece is loaded once, so every later call must be in the first one's block, or within it.
+  Id load(std::uint32_t index);
+  void store(const Words& values) const;
 
  private:
-  Id address_of(Id index) const;
-  Id byte_type() const;
+  Id piece_type() const;
+  Words load_piece(std::uint32_t piece) const;
+  Id make_piece(const Words& values, std::uint32_t piece) const;
 
   Module& module_;
-  Id address_;
+  Number address_;
   std::uint32_t stride_;
+  std::uint32_t length_;
+  std::uint32_t piece_bytes_;
+  std::map<std::uint32_t, Words> loaded_;  ///< The u32s of each piece.
+};
+
+/// Cells of `width` values.
+class Array {
+ public:
+  Array(Number address, std::uint32_t stride, std::uint32_t width)
+      : address_(address), stride_(stride), width_(width) {}
+  Array(Number address, const ir::Buffer& buffer) : Array(address, buffer.stride(), buffer.width) {}
+  Array(Number address, const ir::Collector& collector)
+      : Array(address, ir::width(collector.type) / 8, collector.width) {}
+
+  std::uint32_t width() const { return width_; }
+  ir::Type bits_type() const { return stride_ == 8 ? ir::Type::u64 : ir::Type::u32; }
+
+  Number address(Number cell) const { return address_ + cell.wide() * (std::uint64_t{stride_} * width_); }
+  Number address(Number cell, Number component) const { return address(cell) + component * stride_; }
+
+  /// Of the cells from `first`, which is a multiple of their number.
+  Run run(Number first, std::uint32_t cells = 1) const { return {address(first), stride_, cells * width_}; }
+  /// Of one value.
+  Run at(Number cell, Number component) const { return {address(cell, component), stride_, 1}; }
+
+ private:
+  Number address_;
+  std::uint32_t stride_;
+  std::uint32_t width_;
 };
 
 }  // namespace bridle::spirv

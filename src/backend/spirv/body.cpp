@@ -1,8 +1,6 @@
 #include "backend/spirv/body.hpp"
 
-#include "backend/spirv/arithmetic.hpp"
 #include "backend/spirv/loops.hpp"
-#include "base/failure.hpp"
 
 #include <algorithm>
 #include <optional>
@@ -18,16 +16,6 @@ using ir::Op;
 using ir::Type;
 using Variables = std::vector<Variable>;
 
-// Whatever the modes say, drivers have rules about 0 and 1 that forget NaN or the sign of a zero: lavapipe
-// takes `x * 0.0` for 0, and a choice between -1 and 0 for one between -1 and -0. Its rules do not look at
-// types, so neither does this.
-bool invites_rewriting(Type type, ir::Bits constant) {
-  if (type == Type::boolean) return false;
-  const ir::Bits size = constant & ~ir::sign_bit(type);
-  const ir::Bits one = ir::width(type) == 32 ? ir::pack(1.0F) : ir::pack(1.0);
-  return size == one || (size == 0 && ir::is_float(type));
-}
-
 bool is_faulting_exit(const Instruction& first, const Instruction& second) {
   return first.op == Op::fault && second.op == Op::exit_if && first.operands[0] == second.operands[0];
 }
@@ -36,17 +24,19 @@ bool is_faulting_exit(const Instruction& first, const Instruction& second) {
 // the meter is told only of the differences between paths.
 class Body {
  public:
-  Body(const Invocation& invocation, const Element& element)
+  Body(const Invocation& invocation, std::uint32_t lane, Number element)
       : invocation_(invocation),
+        lane_(lane),
         element_(element),
         function_(invocation.function),
         module_(invocation.module),
         meter_(invocation.meter),
-        values_(invocation.uniforms) {}
+        scope_(invocation.uniforms) {}
 
   /// Gives the work that the region still owes at its end.
   std::uint64_t emit(const ir::Region& region, std::uint64_t owed_at_start = 0) {
     const std::uint64_t outer = std::exchange(owed_, owed_at_start);
+    LoadedCells outer_cells = std::exchange(loaded_, {});
     for (auto next = region.code.begin(); next != region.code.end();) {
       const Instruction& instruction = *next++;
       if (next != region.code.end() && is_faulting_exit(instruction, *next)) {
@@ -55,6 +45,7 @@ class Body {
         emit(instruction);
       }
     }
+    loaded_ = std::move(outer_cells);
     return std::exchange(owed_, outer);
   }
 
@@ -65,19 +56,7 @@ class Body {
     std::optional<Variable> surcharge;  ///< What the exit taken owes beyond the first.
   };
 
-  Id hidden(ir::Value value) {
-    const std::optional<ir::Bits> constant = function_.constant(value);
-    return invocation_.parameters.opaque(
-        value.type, constant ? module_.constant(value.type, *constant) : values_[value.id]);
-  }
-
-  Id hidden_if_constant(ir::Value value) { return function_.constant(value) ? hidden(value) : id(value); }
-
-  Id id(ir::Value value) {
-    const std::optional<ir::Bits> constant = function_.constant(value);
-    if (!constant) return values_[value.id];
-    return invites_rewriting(value.type, *constant) ? hidden(value) : module_.constant(value.type, *constant);
-  }
+  Id id(ir::Value value) const { return scope_.id(value); }
 
   Variables variables_like(const ir::Values& values) {
     Variables variables;
@@ -90,72 +69,36 @@ class Body {
   }
 
   void define(const ir::Values& values, const Variables& variables) {
-    for (std::size_t k = 0; k < variables.size(); ++k) values_[values[k].id] = module_.get(variables[k]);
+    for (std::size_t k = 0; k < variables.size(); ++k) scope_.define(values[k], module_.get(variables[k]));
   }
 
   void emit(const Instruction& instruction) {
-    const auto operand = [&](std::size_t k) { return id(instruction.operands[k]); };
-    const auto give = [&](Id result) { values_[instruction.result().id] = result; };
+    const auto give = [&](Id result) { scope_.define(instruction.result(), result); };
+    Storage& storage = invocation_.storage;
     const Op op = instruction.op;
-    if (op == Op::element) {
-      give(ir::width(instruction.result().type) == 32
-               ? element_.index
-               : module_.emit(OpUConvert, Type::u64, {element_.index}));
-    } else if (op == Op::opaque) {
-      give(hidden(instruction.operands[0]));
-    } else if (op == Op::load_own) {
-      give(load_own(instruction.immediate));
-    } else if (op == Op::load) {
-      give(load(instruction));
-    } else if (op == Op::store) {
-      module_.set(element_.outputs[instruction.immediate], operand(0));
-    } else if (op == Op::count) {
-      count(instruction);
-    } else if (op == Op::fault) {
-      fault(instruction, operand(0));
-    } else if (op == Op::branch) {
-      branch(instruction);
-    } else if (op == Op::loop) {
-      loop(instruction);
-    } else if (op == Op::exit_if) {
-      exit_if(instruction);
-    } else {
-      give(arithmetic(instruction));
-    }
+    if (op == Op::element) return give(element_.id());
+    if (op == Op::load_own) return give(storage.load_own(instruction, scope_, element_, lane_, loaded_));
+    if (op == Op::load) return give(storage.load(instruction, scope_, loaded_));
+    if (op == Op::store) return storage.store(instruction, scope_, element_, lane_);
+    if (op == Op::fetch) return give(storage.fetch(instruction, scope_));
+    if (op == Op::put) return storage.put(instruction, scope_);
+    if (op == Op::get_local) return give(storage.get_local(instruction, scope_));
+    if (op == Op::set_local) return storage.set_local(instruction, scope_);
+    if (op == Op::reduce || op == Op::scatter || op == Op::emit) return collect(instruction);
+    if (op == Op::count) return count(instruction);
+    if (op == Op::fault) return fault(instruction, id(instruction.operands[0]));
+    if (op == Op::branch) return branch(instruction);
+    if (op == Op::loop) return loop(instruction);
+    if (op == Op::exit_if) return exit_if(instruction);
+    scope_.evaluate(instruction);
   }
 
-  Id arithmetic(const Instruction& instruction) {
-    ensure(ir::is_computed(instruction.op), "the IR given to the SPIR-V backend is not native");
-    const Type from = instruction.operands[0].type;
-    const Type to = instruction.result().type;
-    Words operands;
-    for (const ir::Value value : instruction.operands) operands.push_back(id(value));
-    // NVIDIA's driver decides `abs(x) > -0.5` and `abs(x) >= -abs(x)` without a thought for NaN. It can
-    // decide nothing once one side is hidden, which is free for a static one.
-    if (ir::is_float(from) && to == Type::boolean) {
-      const std::size_t side = function_.is_static(instruction.operands[0]) ? 0 : 1;
-      operands[side] = hidden(instruction.operands[side]);
-    }
-    const Id result = compute(module_, instruction, operands);
-    // A driver that sees an integer to be 0 or 1 rewrites its float as it would those constants. And NVIDIA's
-    // goes wrong when it merges a high product into a sum that has it several times.
-    const bool from_integer = instruction.op == Op::convert && ir::is_integer(from) && ir::is_float(to);
-    const bool hide =
-        from_integer || instruction.op == Op::mul_hi || (to == Type::boolean && invocation_.hide_conditions);
-    return hide ? invocation_.parameters.opaque(to, result) : result;
-  }
-
-  Id load_own(std::uint64_t input) {
-    const auto loaded = element_.loaded.find(input);
-    return loaded != element_.loaded.end() ? loaded->second : invocation_.inputs[input].load(element_.index);
-  }
-
-  // Padding makes index 0 readable in any array, so no branch is needed.
-  Id load(const Instruction& instruction) {
-    const auto if_valid = [&](Id value) {
-      return module_.emit(OpSelect, Type::u32, {id(instruction.operands[1]), value, module_.u32(0)});
-    };
-    return if_valid(invocation_.inputs[instruction.immediate].load(if_valid(id(instruction.operands[0]))));
+  void collect(const Instruction& instruction) {
+    const std::uint64_t k = instruction.immediate;
+    if (instruction.op == Op::emit) return invocation_.emitters[k].emit(scope_.ids(instruction.operands));
+    if (invocation_.pass == Pass::write) return;
+    if (instruction.op == Op::scatter) return invocation_.tables[k].scatter(instruction, scope_);
+    invocation_.reducers[k].set_leaf(lane_, scope_.ids(instruction.operands));
   }
 
   bool is_unconditional_count(const Instruction& instruction) const {
@@ -198,9 +141,8 @@ class Body {
     define(turn.params, params);
     std::uint64_t work = emit(turn);
     for (unsigned copy = 1; copy < unrolling.copies; ++copy) {
-      Words next;
-      for (const ir::Value yield : turn.yields) next.push_back(id(yield));
-      for (std::size_t k = 0; k < next.size(); ++k) values_[turn.params[k].id] = next[k];
+      const Words next = scope_.ids(turn.yields);
+      for (std::size_t k = 0; k < next.size(); ++k) scope_.define(turn.params[k], next[k]);
       known_false_ = unrolling.end_test;
       work = emit(turn, work);
       known_false_.reset();
@@ -225,9 +167,10 @@ class Body {
     Loop* const outer = std::exchange(loop_, &loop);
     // Given both of a loop's bounds, NVIDIA's driver 580 can miscount its turns.
     for (std::size_t k = 0; k < params.size(); ++k) {
-      module_.set(params[k], hidden_if_constant(instruction.operands[k]));
+      const ir::Value first = instruction.operands[k];
+      module_.set(params[k], function_.constant(first) ? scope_.hidden(first) : id(first));
     }
-    meter_.loop(counts_work(turn), [&] {
+    meter_.loop(contains(turn, Op::count), [&] {
       const std::uint64_t work = emit_turns(turn, unrolling, params);
       if (!counter) meter_.count_fixed(work);
       turn_work = work / unrolling.copies;
@@ -238,14 +181,13 @@ class Body {
     owed_ += *loop.owed_at_first_exit;
     if (loop.surcharge) meter_.count(module_.get(*loop.surcharge));
     if (counter && turn_work != 0) {
-      const Id turns = module_.emit(OpISub, Type::u32,
-                                    {module_.get(params[*counter]), id(instruction.operands[*counter])});
-      meter_.count(module_.emit(OpIMul, Type::u32, {turns, module_.u32(word(turn_work))}));
+      const Number turns = Number(module_, params[*counter]).low() - scope_.number(instruction.operands[*counter]);
+      meter_.count((turns * word(turn_work)).id());
     }
   }
 
   void fault(const Instruction& instruction, Id condition) {
-    meter_.fault(condition, element_.lane, word(instruction.immediate), id(instruction.operands[1]));
+    meter_.fault(condition, lane_, word(instruction.immediate), scope_.number(instruction.operands[1]));
   }
 
   // A fault that comes with the exit is recorded on the way out, so that the other turns do not pay for it.
@@ -266,11 +208,13 @@ class Body {
   }
 
   const Invocation& invocation_;
-  const Element& element_;
+  std::uint32_t lane_;
+  Number element_;
   const ir::Function& function_;
   Module& module_;
   Meter& meter_;
-  Words values_;
+  Scope scope_;
+  LoadedCells loaded_;  ///< In the innermost region.
   std::uint64_t owed_ = 0;
   std::optional<ir::Value> known_false_;
   Loop* loop_ = nullptr;  ///< The innermost.
@@ -278,8 +222,8 @@ class Body {
 
 }  // namespace
 
-std::uint64_t emit_body(const Invocation& invocation, const Element& element) {
-  return Body(invocation, element).emit(invocation.function.body);
+std::uint64_t emit_body(const Invocation& invocation, std::uint32_t lane, Number element) {
+  return Body(invocation, lane, element).emit(invocation.function.body);
 }
 
 }  // namespace bridle::spirv

@@ -1,7 +1,7 @@
 // What the host and a shader exchange. Plain data.
 //
-// A shader's parameters are 32-bit words: a Header, each input's address, each output's, and the uniforms.
-// The first `pushed_words` are push constants. The others lie in device memory, right after the Ledger.
+// A shader's parameters are 32-bit words: a Header, the Bindings, and the uniforms. The first `pushed_words`
+// are push constants. The others lie in device memory, right after the Ledger.
 #pragma once
 
 #include "backend/backend.hpp"
@@ -17,18 +17,49 @@ namespace bridle::spirv {
 
 /// As many as every Vulkan device takes.
 inline constexpr std::size_t pushed_words = 32;
+inline constexpr std::uint32_t workgroup_size = 256;
 
-/// The parameters that differ between the dispatches of one job.
+/// Every array on the device starts at a multiple of 16 bytes, and has room for this many cells past its end.
+inline constexpr std::uint32_t spare_cells = 16;
+
+/// A dispatch runs a *slice* of a job. An element's *offset* is its place in the slice.
 struct Header {
-  std::uint32_t first = 0;  ///< The first element to run.
-  std::uint32_t end = 0;    ///< The one after the last.
+  std::uint64_t first = 0;  ///< The slice's first element: a multiple of what a workgroup runs.
   std::uint64_t allowance = 0;
   std::uint64_t ledger = 0;  ///< Its address.
+  std::uint32_t count = 0;   ///< Of the slice's elements: at most 2^31.
+  std::uint32_t rounds = 1;  ///< The tiles that each workgroup runs, one after another.
   std::uint32_t zero = 0;    ///< Which the driver cannot know.
-  std::uint32_t unused = 0;
+};
+inline constexpr std::size_t header_words = 9;
+
+/// Addresses, unless said otherwise. A *bundle* is the elements that one subgroup runs in one round.
+struct Bindings {
+  struct Table {
+    std::uint64_t address = 0;
+    std::uint32_t words = 0;  ///< Their number, if it is small.
+  };
+
+  struct Emitter {
+    /// For each invocation and round, how many values come before its own in their bundle.
+    std::uint64_t starts = 0;
+    /// A u64 for each bundle. The shader that runs the kernel leaves there how many values it emits, and the
+    /// one that writes them needs the running sums of that.
+    std::uint64_t counts = 0;
+    /// The slice's values from number `skipped` on are written, as many as there is `room` for.
+    std::uint64_t skipped = 0;
+    std::uint32_t room = 0;
+    std::vector<std::uint64_t> columns;
+  };
+
+  std::vector<std::uint64_t> inputs;
+  std::vector<std::uint64_t> outputs;
+  std::vector<std::uint64_t> totals;  ///< Of each reduction: a cell for each bundle.
+  std::vector<Table> tables;
+  std::vector<Emitter> emitters;
 };
 
-/// What some dispatches counted. The host zeroes it before the first.
+/// What a dispatch counted. The host zeroes it before.
 struct Ledger {
   /// Atomics on one cache line take turns, so the workgroups spread their work over many.
   struct alignas(128) Counter {
@@ -38,20 +69,34 @@ struct Ledger {
 
   /// The work that long elements have handed in while still running.
   std::uint64_t early_work;
-  /// The largest ~(element << 32 | x) of the first fault of any element. Both therefore come from the lowest
+  /// The largest ~(offset << 32 | x) of the first fault of any element. All therefore come from the lowest
   /// element, with no lock between them.
   std::uint64_t fault_site;
-  std::uint64_t fault_detail;
+  std::uint64_t fault_detail_low;
+  std::uint64_t fault_detail_high;
   /// Not zero if the device ended a loop early. The work is then a lower bound, and all else is worthless.
   std::uint64_t cut_short;
   std::array<Counter, counter_count> counters;
 
-  /// Without the shader's fixed work.
-  backend::Tally tally() const;
+  /// Without the shader's fixed work. `first` is the Header's.
+  backend::Tally tally(std::uint64_t first) const;
 };
 
-/// At least `pushed_words`, of which the Header's are left zero. `prologue` is from ir::evaluate_prologue.
-std::vector<std::uint32_t> pack_parameters(std::span<const std::uint64_t> addresses,
-                                           const ir::Values& uniforms, std::span<const ir::Bits> prologue);
+/// Builds a shader's parameters.
+class Packer {
+ public:
+  explicit Packer(const Header& header);
+
+  Packer& add(ir::Type type, ir::Bits bits);
+  Packer& add(const Bindings& bindings);
+  /// `prologue` is from ir::evaluate_prologue.
+  Packer& add(const ir::Values& uniforms, std::span<const ir::Bits> prologue);
+
+  /// At least `pushed_words`.
+  std::vector<std::uint32_t> words() const;
+
+ private:
+  std::vector<std::uint32_t> words_;
+};
 
 }  // namespace bridle::spirv

@@ -13,12 +13,6 @@ constexpr std::size_t short_turn = 48;
 constexpr std::size_t small_turn = 160;
 constexpr unsigned unrolled_copies = 4;
 
-bool contains(const ir::Region& region, Op op) {
-  bool found = false;
-  ir::for_each_instruction(region, [&](const Instruction& inner) { found |= inner.op == op; });
-  return found;
-}
-
 std::size_t usual_length(const ir::Region& turn) {
   std::size_t length = ir::weight(turn);
   for (const Instruction& step : turn.code) {
@@ -42,12 +36,16 @@ const Instruction* find_end_test(const ir::Region& turn, ir::Value counter) {
 
 }  // namespace
 
-bool counts_work(const ir::Region& region) { return contains(region, Op::count); }
+bool contains(const ir::Region& region, Op op) {
+  bool found = false;
+  ir::for_each_instruction(region, [&](const Instruction& inner) { found |= inner.op == op; });
+  return found;
+}
 
 std::optional<std::size_t> find_turn_counter(const ir::Function& function, const ir::Region& turn) {
   std::optional<std::size_t> first;
   for (const Instruction& step : turn.code) {
-    if (step.op != Op::add || !ir::is_integer(step.result().type) || ir::width(step.result().type) != 32 ||
+    if (step.op != Op::add || !ir::is_integer(step.result().type) ||
         function.constant(step.operands[1]) != ir::Bits{1}) {
       continue;
     }

@@ -8,9 +8,9 @@
 
 namespace bridle::spirv {
 
-bool counts_work(const ir::Region& region);
+bool contains(const ir::Region& region, ir::Op op);
 
-/// Which of the turn's params, if any, has 32 bits and goes up by one in every turn.
+/// Which of the turn's params, if any, is an integer that goes up by one in every turn.
 std::optional<std::size_t> find_turn_counter(const ir::Function& function, const ir::Region& turn);
 
 /// How to write several turns of a loop in a row.

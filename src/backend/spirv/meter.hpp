@@ -4,7 +4,6 @@
 // Ledger as it goes, and learns there whether all elements together have passed the allowance.
 #pragma once
 
-#include "backend/spirv/module.hpp"
 #include "backend/spirv/parameters.hpp"
 #include "backend/spirv/shader.hpp"
 
@@ -12,33 +11,34 @@
 
 namespace bridle::spirv {
 
-/// Emits into a module that must outlive it, as must the parameters. Made at the shader's start.
+/// The parameters must outlive it. Made at the shader's start. In Pass::write it only watches the cap on loops.
 class Meter {
  public:
-  Meter(Module& module, const Parameters& parameters, const Options& options, bool long_elements,
+  Meter(const Parameters& parameters, const Options& options, Pass pass, bool long_elements,
         std::uint32_t lanes);
 
   void count(Id ops);
   void count_fixed(std::uint64_t ops);
   /// Lanes must run in order, so that the invocation's first fault is that of its lowest element.
-  void fault(Id condition, std::uint32_t lane, std::uint32_t site, Id detail);
+  void fault(Id condition, std::uint32_t lane, std::uint32_t site, Number detail);
 
   /// As Module::loop. If the loop counts work, a long element leaves it once past the allowance.
   void loop(bool counts, const Module::Block& turn);
 
-  /// At the shader's end, outside any branch. `element` is that of the first lane.
-  void report(Id element);
+  void start_round();
+  /// `offset` is that of the first lane.
+  void end_round(Number offset);
+  /// At the shader's end, outside any branch and after every loop.
+  void finish();
 
  private:
   void hand_in_early();
   void detect_cut_loops();
   void report_work();
-  void report_fault(Id element);
-  Id in_subgroup(spv::Op op, Id value);
-  Id atomic(spv::Op op, Id address, Id value);
 
   Module& module_;
   const Parameters& parameters_;
+  bool reports_;
   bool capped_loops_;
   bool long_elements_;
   std::uint32_t lanes_;
@@ -47,7 +47,8 @@ class Meter {
   Variable work_;
   Variable due_;    ///< The work at which to hand it in: an instalment, or 0 once past the allowance.
   Variable fault_;  ///< 0, or 1 + site * lanes + lane.
-  Variable detail_;
+  Variable detail_low_;
+  Variable detail_high_;
   bool counts_ = false;
   bool faults_ = false;
   bool loops_ = false;

@@ -114,13 +114,22 @@ Id Module::global(spv::StorageClass storage, Id type) {
 }
 
 Id Module::built_in(spv::BuiltIn which) {
-  const Id input = global(spv::StorageClass::Input, vector_type(3));
-  decorate(input, spv::Decoration::BuiltIn, {word(which)});
-  return emit(OpCompositeExtract, Type::u32, {emit(OpLoad, vector_type(3), {input}), 0});
+  const bool is_vector = which == spv::BuiltIn::GlobalInvocationId || which == spv::BuiltIn::WorkgroupId;
+  const Id of = is_vector ? vector_type(3) : type(Type::u32);
+  Id& input = built_ins_[which];
+  if (input == 0) {
+    input = global(spv::StorageClass::Input, of);
+    decorate(input, spv::Decoration::BuiltIn, {word(which)});
+  }
+  const Id value = emit(OpLoad, of, {input});
+  return is_vector ? emit(OpCompositeExtract, Type::u32, {value, 0}) : value;
 }
 
 Id Module::push_constants(std::uint32_t words) {
-  const Id array = declare_type(OpTypeArray, {type(Type::u32), u32(words)});
+  // A type of its own, since a list of the same length must not have a stride.
+  const Words shape{type(Type::u32), u32(words)};
+  const Id array = new_id();
+  append(declarations_, OpTypeArray, joined({array}, shape));
   const Id block = declare_type(OpTypeStruct, {array});
   decorate(array, spv::Decoration::ArrayStride, {4});
   decorate(block, spv::Decoration::Block);
@@ -148,6 +157,30 @@ Variable Module::variable(Type of) {
   const Id id = new_id();
   append(variables_, OpVariable, {pointer_type(storage, type(of)), id, word(storage), constant(of, 0)});
   return {id, of};
+}
+
+List Module::list(spv::StorageClass storage, Type of, std::uint32_t length) {
+  const Id array = declare_type(OpTypeArray, {type(of), u32(length)});
+  if (storage == spv::StorageClass::Workgroup) return {global(storage, array), storage, of};
+  const Id id = new_id();
+  append(variables_, OpVariable, {pointer_type(storage, array), id, word(storage)});
+  return {id, storage, of};
+}
+
+Id Module::item(const List& list, Id index) {
+  return emit(OpAccessChain, pointer_type(list.storage, type(list.type)), {list.pointer, index});
+}
+
+void Module::barrier() {
+  using Semantics = spv::MemorySemanticsMask;
+  const Id workgroup = u32(word(spv::Scope::Workgroup));
+  effect(OpControlBarrier,
+         {workgroup, workgroup, u32(word(Semantics::AcquireRelease) | word(Semantics::WorkgroupMemory))});
+}
+
+Id Module::atomic(spv::Op op, Type type, spv::Scope scope, Id pointer, Id value) {
+  if (ir::width(type) == 64) require(spv::Capability::Int64Atomics);
+  return emit(op, type, {pointer, u32(word(scope)), u32(word(spv::MemorySemanticsMask::MaskNone)), value});
 }
 
 Id Module::pointer(Id pointee, Id address) {

@@ -29,6 +29,12 @@ struct Variable {
   ir::Type type = ir::Type::u32;
 };
 
+struct List {
+  Id pointer = 0;
+  spv::StorageClass storage = spv::StorageClass::Function;
+  ir::Type type = ir::Type::u32;
+};
+
 class Module {
  public:
   Module();
@@ -47,7 +53,7 @@ class Module {
   Id u32(std::uint32_t value) { return constant(ir::Type::u32, value); }
   Id u64(std::uint64_t value) { return constant(ir::Type::u64, value); }
 
-  /// The x of a built-in input.
+  /// A built-in u32, or the x of one that is a vector.
   Id built_in(spv::BuiltIn which);
   /// A pointer to push constants that are an array of words.
   Id push_constants(std::uint32_t words);
@@ -60,6 +66,15 @@ class Module {
   Variable variable(ir::Type of);
   Id get(Variable variable) { return emit(spv::Op::OpLoad, variable.type, {variable.pointer}); }
   void set(Variable variable, Id value) { effect(spv::Op::OpStore, {variable.pointer, value}); }
+
+  /// Of an invocation (Function) or a Workgroup. It starts undefined.
+  List list(spv::StorageClass storage, ir::Type of, std::uint32_t length);
+  /// A pointer.
+  Id item(const List& list, Id index);
+  /// Waits for the whole workgroup, and its writes to lists. Not within a branch or loop.
+  void barrier();
+  /// Orders nothing else.
+  Id atomic(spv::Op op, ir::Type type, spv::Scope scope, Id pointer, Id value);
 
   /// Device memory, by a u64 address that is a multiple of `alignment`.
   Id pointer(Id pointee, Id address);
@@ -86,6 +101,7 @@ class Module {
   std::set<spv::Capability> capabilities_;
   std::set<std::uint32_t> float_widths_;
   std::map<Words, Id> declared_;  ///< By opcode and operands.
+  std::map<spv::BuiltIn, Id> built_ins_;
   Words interface_;
   Words decorations_;
   Words declarations_;

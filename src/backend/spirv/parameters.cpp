@@ -10,15 +10,14 @@ using enum spv::Op;
 using ir::Type;
 
 Parameters::Parameters(Module& module) : module_(module), pushed_(module.push_constants(pushed_words)) {
-  ++words_read_;  // Header::unused.
-  ensure(words_read_ == sizeof(Header) / 4, "the shader reads another header than the host writes");
+  ensure(words_read_ == header_words, "the shader reads another header than the host writes");
 }
 
 Id Parameters::next_word() {
   const std::uint32_t index = words_read_++;
   const Id type = module_.type(Type::u32);
   if (index >= pushed_words) {
-    return module_.load(type, in_ledger(sizeof(Ledger) + (index - pushed_words) * 4), 4);
+    return module_.load(type, (ledger_ + (sizeof(Ledger) + (index - pushed_words) * 4)).id(), 4);
   }
   const Id pointer = module_.pointer_type(spv::StorageClass::PushConstant, type);
   return module_.emit(OpLoad, type, {module_.emit(OpAccessChain, pointer, {pushed_, module_.u32(index)})});
@@ -31,22 +30,16 @@ Id Parameters::next(Type type) {
   return ir::is_float(type) ? module_.emit(OpBitcast, type, {bits}) : bits;
 }
 
-Id Parameters::in_ledger(std::size_t offset) const {
-  return module_.emit(OpIAdd, Type::u64, {ledger_, module_.u64(offset)});
-}
-
 Id Parameters::opaque(Type type, Id value) const {
   if (type == Type::boolean) {
-    const Id never = module_.emit(OpINotEqual, type, {zero_, module_.u32(0)});
-    return module_.emit(OpLogicalNotEqual, type, {value, never});
+    return module_.emit(OpLogicalNotEqual, type, {value, zero_.differs_from(0)});
   }
   if (ir::is_float(type)) {
     const Type bits = ir::unsigned_like(type);
     return module_.emit(OpBitcast, type, {opaque(bits, module_.emit(OpBitcast, bits, {value}))});
   }
-  const Id zero = ir::width(type) == 32 ? zero_ : module_.emit(OpUConvert, type, {zero_});
   // Not an exclusive or, since two of those cancel once a driver has removed what stood between them.
-  return module_.emit(OpIAdd, type, {value, zero});
+  return (Number(module_, type, value) + zero_).id();
 }
 
 }  // namespace bridle::spirv

@@ -1,7 +1,7 @@
-// The shader's side of pack_parameters.
+// The shader's side of a Packer.
 #pragma once
 
-#include "backend/spirv/module.hpp"
+#include "backend/spirv/number.hpp"
 
 #include <cstddef>
 
@@ -16,12 +16,15 @@ class Parameters {
 
   /// Reads the parameter after the last one read.
   Id next(ir::Type type);
+  Number next_u32() { return {module_, ir::Type::u32, next(ir::Type::u32)}; }
+  Number next_u64() { return {module_, ir::Type::u64, next(ir::Type::u64)}; }
 
-  Id first() const { return first_; }
-  Id end() const { return end_; }
-  Id allowance() const { return allowance_; }
-  /// The address of the Ledger's byte at `offset`.
-  Id in_ledger(std::size_t offset) const;
+  Module& module() const { return module_; }
+  Number first() const { return first_; }
+  Number allowance() const { return allowance_; }
+  Number ledger() const { return ledger_; }
+  Number count() const { return count_; }
+  Number rounds() const { return rounds_; }
   /// A value, hidden from the driver's folding.
   Id opaque(ir::Type type, Id value) const;
 
@@ -32,11 +35,12 @@ class Parameters {
   Id pushed_;
   std::uint32_t words_read_ = 0;
   // In the Header's order.
-  Id first_ = next(ir::Type::u32);
-  Id end_ = next(ir::Type::u32);
-  Id allowance_ = next(ir::Type::u64);
-  Id ledger_ = next(ir::Type::u64);
-  Id zero_ = next(ir::Type::u32);
+  Number first_ = next_u64();
+  Number allowance_ = next_u64();
+  Number ledger_ = next_u64();
+  Number count_ = next_u32();
+  Number rounds_ = next_u32();
+  Number zero_ = next_u32();
 };
 
 }  // namespace bridle::spirv

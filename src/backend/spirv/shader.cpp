@@ -1,138 +1,129 @@
 #include "backend/spirv/shader.hpp"
 
 #include "backend/spirv/body.hpp"
-#include "base/failure.hpp"
+#include "backend/spirv/interface.hpp"
+#include "backend/spirv/survey.hpp"
 
-#include <set>
+#include <algorithm>
 
 namespace bridle::spirv {
 namespace {
 
-using enum spv::Op;
 using ir::Type;
-
-constexpr std::uint32_t workgroup_size = 256;
-
-// Up to this size a kernel without loops waits for memory, which is fastest at 16 bytes an invocation.
-constexpr std::size_t light_instructions = 400;
-
-struct Survey {
-  bool has_loops = false;
-  std::uint64_t all_counts = 0;
-  std::set<std::uint64_t> own_inputs;  ///< Those that hold every element's own value, and are read there.
-
-  Survey(const ir::Function& native, const backend::Variant& variant) {
-    ir::for_each_instruction(native.body, [&](const ir::Instruction& instruction) {
-      has_loops |= instruction.op == ir::Op::loop;
-      if (instruction.op == ir::Op::count) all_counts = saturating_add(all_counts, instruction.immediate);
-      if (instruction.op == ir::Op::load_own && variant.covered[instruction.immediate]) {
-        own_inputs.insert(instruction.immediate);
-      }
-    });
-    ensure(all_counts < (1U << 30), "one pass through a kernel could overflow an invocation's counter");
-  }
-};
-
-std::uint32_t choose_lanes(const ir::Function& native, const Survey& survey) {
-  const bool is_light = !survey.has_loops && ir::weight(native.body) <= light_instructions &&
-                        survey.all_counts * max_lanes <= backend::Variant::short_element_ops;
-  return is_light ? max_lanes : 1;
-}
 
 class Translator {
  public:
   Translator(const ir::Kernel& kernel, const ir::Function& native, const backend::Variant& variant,
-             const Options& options)
-      : survey_(native, variant),
-        lanes_(choose_lanes(native, survey_)),
+             const Options& options, Pass pass)
+      : kernel_(kernel),
+        options_(options),
+        pass_(pass),
+        survey_(kernel, native, variant, options),
+        layout_(survey_.layout),
         parameters_(module_),
-        inputs_(read_arrays(kernel.inputs)),
-        outputs_(read_arrays(kernel.outputs)),
-        uniforms_(read_uniforms(native)),
-        meter_(module_, parameters_, options, variant.long_elements, lanes_),
-        invocation_{module_,
-                    parameters_,
-                    meter_,
-                    native,
-                    inputs_,
-                    uniforms_,
-                    variant.long_elements,
-                    options.hide_conditions} {}
+        meter_(parameters_, options, pass, variant.long_elements, layout_.lanes),
+        storage_(parameters_, kernel, survey_, pass),
+        uniforms_(parameters_, native, options.hide_conditions),
+        invocation_{module_,   native,  uniforms_, meter_, storage_,
+                    reducers_, tables_, emitters_, pass,   variant.long_elements} {
+    read_collectors(variant);
+    for (const ir::Value uniform : ir::uniforms(native)) uniforms_.define(uniform, parameters_.next(uniform.type));
+  }
 
   Shader run() {
-    const Id offset = module_.emit(OpIMul, Type::u32,
-                                   {module_.built_in(spv::BuiltIn::GlobalInvocationId), module_.u32(lanes_)});
-    const Id first = module_.emit(OpIAdd, Type::u32, {parameters_.first(), offset});
-    module_.branch(exists(first), [&] { lanes_ == 1 ? run_one(first) : run_lanes(first); });
-    meter_.report(first);
+    const bool has_bins = std::ranges::any_of(tables_, &Table::has_bins);
+    for (Table& table : tables_) table.clear_bins();
+    if (has_bins) module_.barrier();
+    run_rounds();
+    if (has_bins) module_.barrier();
+    for (Table& table : tables_) table.empty_bins();
+    meter_.finish();
     return {.words = module_.finish(workgroup_size),
-            .elements_per_group = workgroup_size * lanes_,
+            .layout = layout_,
             .fixed_work = fixed_work_,
             .nesting = module_.nesting(),
             .uses_f64 = module_.has(spv::Capability::Float64)};
   }
 
  private:
-  std::vector<Array> read_arrays(const std::vector<ir::Buffer>& buffers) {
-    std::vector<Array> arrays;
-    arrays.reserve(buffers.size());
-    for (const ir::Buffer& buffer : buffers) {
-      arrays.emplace_back(module_, parameters_.next(Type::u64), buffer.stride());
+  void read_collectors(const backend::Variant& variant) {
+    for (const ir::Collector& reduction : kernel_.reductions) {
+      reducers_.emplace_back(parameters_, reduction, options_, layout_);
     }
-    return arrays;
-  }
-
-  Words read_uniforms(const ir::Function& native) {
-    Words ids(native.values.size());
-    for (const ir::Value uniform : ir::uniforms(native)) ids[uniform.id] = parameters_.next(uniform.type);
-    return ids;
-  }
-
-  Id exists(Id index) { return module_.emit(OpULessThan, Type::boolean, {index, parameters_.end()}); }
-
-  Element make_element(std::uint32_t lane, Id index) {
-    Element element{.lane = lane, .index = index};
-    while (element.outputs.size() < outputs_.size()) element.outputs.push_back(module_.variable(Type::u32));
-    return element;
-  }
-
-  void run_one(Id index) {
-    const Element element = make_element(0, index);
-    fixed_work_ = emit_body(invocation_, element);
-    for (std::size_t k = 0; k < outputs_.size(); ++k)
-      outputs_[k].store(index, module_.get(element.outputs[k]));
-  }
-
-  // Lanes past the last element run nothing, and load and store only the arrays' padding.
-  void run_lanes(Id first) {
-    std::vector<Element> elements;
-    elements.reserve(lanes_);
-    for (std::uint32_t lane = 0; lane < lanes_; ++lane) {
-      elements.push_back(make_element(lane, module_.emit(OpIAdd, Type::u32, {first, module_.u32(lane)})));
+    if (pass_ == Pass::write) reducers_.clear();
+    std::uint32_t free_bytes = options_.workgroup_bytes;
+    for (std::size_t k = 0; k < kernel_.tables.size(); ++k) {
+      Table& table = tables_.emplace_back(parameters_, meter_, kernel_.tables[k]);
+      if (pass_ == Pass::run && variant.small_tables[k]) {
+        table.ask_for_bins(options_, survey_.only_counted[k], free_bytes);
+      }
     }
-    for (const std::uint64_t input : survey_.own_inputs) {
-      const Words values = inputs_[input].load_lanes(first);
-      for (Element& element : elements) element.loaded[input] = values[element.lane];
-    }
-    for (const Element& element : elements) {
-      module_.branch(exists(element.index), [&] { fixed_work_ = emit_body(invocation_, element); });
-    }
-    for (std::size_t k = 0; k < outputs_.size(); ++k) {
-      Words values;
-      for (const Element& element : elements) values.push_back(module_.get(element.outputs[k]));
-      outputs_[k].store_lanes(first, values);
+    for (std::size_t k = 0; k < kernel_.emitters.size(); ++k) {
+      emitters_.emplace_back(parameters_, kernel_.emitters[k], layout_, layout_.start_bytes[k], pass_);
     }
   }
 
+  // Vulkan does not say which invocations share a subgroup. So where that matters, it gives them their places.
+  Number place_in_workgroup() {
+    if (reducers_.empty() && emitters_.empty()) return {module_, spv::BuiltIn::LocalInvocationIndex};
+    module_.require(spv::Capability::GroupNonUniform);
+    return Number(module_, spv::BuiltIn::SubgroupId) * options_.subgroup_size +
+           Number(module_, spv::BuiltIn::SubgroupLocalInvocationId);
+  }
+
+  void run_rounds() {
+    const Number in_tile = place_in_workgroup() * layout_.lanes;
+    const Number group(module_, spv::BuiltIn::WorkgroupId);
+    if (layout_.most_rounds == 1) return run_round(group * layout_.tile() + in_tile);
+
+    const Number share = parameters_.rounds() * layout_.tile();
+    const Number start = group * share;
+    const Number end = (start + share).only_if(start + share < parameters_.count(), parameters_.count());
+    const Variable tile = module_.variable(Type::u32);
+    module_.set(tile, start.id());
+    module_.loop([&] {
+      const Number first(module_, tile);
+      run_round(first + in_tile);
+      const Number next = first + layout_.tile();
+      module_.exit_if(next >= end);
+      module_.set(tile, next.id());
+    });
+  }
+
+  void run_round(Number offset) {
+    meter_.start_round();
+    for (Reducer& reducer : reducers_) reducer.start_round();
+    for (Emitter& emitter : emitters_) emitter.start_round(offset);
+    module_.branch(offset < parameters_.count(), [&] { run_lanes(offset); });
+    for (Reducer& reducer : reducers_) reducer.end_round(offset);
+    for (Emitter& emitter : emitters_) emitter.end_round(offset);
+    meter_.end_round(offset);
+  }
+
+  void run_lanes(Number offset) {
+    const Number first = parameters_.first().to(kernel_.cell_type()) + offset;
+    storage_.start_lanes(first);
+    fixed_work_ = emit_body(invocation_, 0, first);
+    for (std::uint32_t lane = 1; lane < layout_.lanes; ++lane) {
+      module_.branch(offset + lane < parameters_.count(), [&] { emit_body(invocation_, lane, first + lane); });
+    }
+    storage_.end_lanes(first);
+  }
+
+  const ir::Kernel& kernel_;
+  const Options& options_;
+  Pass pass_;
   Survey survey_;
-  std::uint32_t lanes_;
+  const Layout& layout_;
   Module module_;
   // The parameters are read in this order.
   Parameters parameters_;
-  std::vector<Array> inputs_;
-  std::vector<Array> outputs_;
-  Words uniforms_;
   Meter meter_;
+  Storage storage_;
+  std::vector<Reducer> reducers_;
+  std::vector<Table> tables_;
+  std::vector<Emitter> emitters_;
+  Scope uniforms_;
   Invocation invocation_;
   std::uint64_t fixed_work_ = 0;
 };
@@ -140,8 +131,8 @@ class Translator {
 }  // namespace
 
 Shader translate(const ir::Kernel& kernel, const ir::Function& native, const backend::Variant& variant,
-                 const Options& options) {
-  return Translator(kernel, native, variant, options).run();
+                 const Options& options, Pass pass) {
+  return Translator(kernel, native, variant, options, pass).run();
 }
 
 }  // namespace bridle::spirv

@@ -3,6 +3,7 @@
 
 #include "backend/backend.hpp"
 #include "ir/kernel.hpp"
+#include "passes/prepare.hpp"
 
 #include <cstdint>
 #include <string>
@@ -10,11 +11,13 @@
 
 namespace bridle::spirv {
 
-/// The most elements that one invocation runs. A dispatch starts at a multiple of it, and every array on the
-/// device is padded to one, even an empty array.
-inline constexpr std::uint32_t max_lanes = 4;
-
+/// The device that a shader is for.
 struct Options {
+  passes::Target target;
+  /// A power of two. The pipeline must ask for full subgroups.
+  std::uint32_t subgroup_size = 32;
+  std::uint32_t workgroup_bytes = 32 << 10;
+  bool wide_workgroup_atomics = true;  ///< On 64 bits of a workgroup's memory.
   /// The device silently ends loops once a shader has made too many turns. The shader then finds out whether
   /// that happened, and says so in its Ledger.
   bool capped_loops = false;
@@ -22,10 +25,29 @@ struct Options {
   bool hide_conditions = false;
 };
 
-/// It is given what interface.hpp describes.
+/// Where an emitted value belongs is known only once all the elements before it have run. So a kernel that
+/// emits has two shaders, which run the same slice in turn.
+enum class Pass : std::uint8_t {
+  run,    ///< Does all that the kernel does, but only counts what it emits.
+  write,  ///< Writes what it emits. Its only other effect is on the addressed outputs that it also reads.
+};
+
+/// How a kernel's shaders share out its elements. A *tile* is what a workgroup runs in one round.
+struct Layout {
+  std::uint32_t lanes = 1;        ///< The consecutive elements of an invocation in a tile: a power of two.
+  std::uint32_t most_rounds = 1;  ///< Of Header::rounds: a power of two.
+  std::uint32_t bundle = 1;       ///< Its elements.
+  std::vector<std::uint32_t> start_bytes;  ///< Of each of an emitter's `starts`.
+  std::vector<bool> fetched;               ///< Whether each output is addressed, and read.
+
+  std::uint32_t tile() const;
+};
+
+/// It is given what interface.hpp describes. Unless its elements are long, all that an invocation runs must
+/// have the worst case of one short element, or take just one round.
 struct Shader {
   std::vector<std::uint32_t> words;  ///< SPIR-V 1.5, for Vulkan 1.2.
-  std::uint32_t elements_per_group = 0;
+  Layout layout;
   /// What every element counts whichever way it goes. The Ledger leaves it out, so a kernel that never
   /// diverges needs no atomics.
   std::uint64_t fixed_work = 0;
@@ -33,9 +55,9 @@ struct Shader {
   bool uses_f64 = false;
 };
 
-/// `native` is what passes::prepare made of `kernel` for `variant`.
+/// `native` is what passes::prepare made of `kernel` for `variant` and the options' target.
 Shader translate(const ir::Kernel& kernel, const ir::Function& native, const backend::Variant& variant,
-                 const Options& options = {});
+                 const Options& options = {}, Pass pass = Pass::run);
 
 std::string disassemble(const Shader& shader);
 

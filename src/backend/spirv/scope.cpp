@@ -1,0 +1,81 @@
+#include "backend/spirv/scope.hpp"
+
+#include "backend/spirv/arithmetic.hpp"
+#include "base/failure.hpp"
+
+namespace bridle::spirv {
+namespace {
+
+using ir::Op;
+using ir::Type;
+
+// Whatever the modes say, drivers have rules about 0 and 1 that forget NaN or the sign of a zero: lavapipe
+// takes `x * 0.0` for 0, and a choice between -1 and 0 for one between -1 and -0. Its rules do not look at
+// types, so neither does this.
+bool invites_rewriting(Type type, ir::Bits constant) {
+  if (type == Type::boolean) return false;
+  const ir::Bits size = constant & ~ir::sign_bit(type);
+  const ir::Bits one = ir::width(type) == 32 ? ir::pack(1.0F) : ir::pack(1.0);
+  return size == one || (size == 0 && ir::is_float(type));
+}
+
+}  // namespace
+
+Scope::Scope(const Parameters& parameters, const ir::Function& function, bool hide_conditions)
+    : parameters_(parameters),
+      module_(parameters.module()),
+      function_(function),
+      hide_conditions_(hide_conditions),
+      ids_(function.values.size()) {}
+
+Id Scope::hidden(ir::Value value) const {
+  const std::optional<ir::Bits> bits = constant(value);
+  return parameters_.opaque(value.type, bits ? module_.constant(value.type, *bits) : ids_[value.id]);
+}
+
+Id Scope::id(ir::Value value) const {
+  const std::optional<ir::Bits> bits = constant(value);
+  if (!bits) return ids_[value.id];
+  return invites_rewriting(value.type, *bits) ? hidden(value) : module_.constant(value.type, *bits);
+}
+
+Words Scope::ids(std::span<const ir::Value> values) const {
+  Words all;
+  for (const ir::Value value : values) all.push_back(id(value));
+  return all;
+}
+
+void Scope::evaluate(const ir::Instruction& instruction) {
+  ensure(instruction.op == Op::opaque || ir::is_computed(instruction.op),
+         "the IR given to the SPIR-V backend is not native");
+  define(instruction.result(),
+         instruction.op == Op::opaque ? hidden(instruction.operands[0]) : arithmetic(instruction));
+}
+
+Id Scope::arithmetic(const ir::Instruction& instruction) const {
+  const Type from = instruction.operands[0].type;
+  const Type to = instruction.result().type;
+  Words operands = ids(instruction.operands);
+  // NVIDIA's driver decides `abs(x) > -0.5` and `abs(x) >= -abs(x)` without a thought for NaN. It can decide
+  // nothing once one side is hidden, which is free for a static one.
+  if (ir::is_float(from) && to == Type::boolean) {
+    const std::size_t side = function_.is_static(instruction.operands[0]) ? 0 : 1;
+    operands[side] = hidden(instruction.operands[side]);
+  }
+  const Id result = compute(module_, instruction, operands);
+  // A driver that sees an integer to be 0 or 1 rewrites its float as it would those constants. And NVIDIA's
+  // goes wrong when it merges a high product into a sum that has it several times.
+  const bool from_integer = instruction.op == Op::convert && ir::is_integer(from) && ir::is_float(to);
+  const bool hide = from_integer || instruction.op == Op::mul_hi || (to == Type::boolean && hide_conditions_);
+  return hide ? parameters_.opaque(to, result) : result;
+}
+
+void Scope::where(ir::Value condition, const Module::Block& block) const {
+  constant(condition) == ir::Bits{1} ? block() : module_.branch(id(condition), block);
+}
+
+Number Scope::where(ir::Value condition, Number value) const {
+  return constant(condition) == ir::Bits{1} ? value : value.only_if(id(condition));
+}
+
+}  // namespace bridle::spirv

@@ -1,0 +1,44 @@
+// The SPIR-V ids of one copy of a function's values, and the arithmetic that makes more of them.
+#pragma once
+
+#include "backend/spirv/parameters.hpp"
+#include "ir/function.hpp"
+
+#include <optional>
+#include <span>
+
+namespace bridle::spirv {
+
+/// The parameters and the function must outlive it.
+class Scope {
+ public:
+  /// With `hide_conditions`, no bool that is computed can be seen through.
+  Scope(const Parameters& parameters, const ir::Function& function, bool hide_conditions = false);
+
+  void define(ir::Value value, Id id) { ids_[value.id] = id; }
+  std::optional<ir::Bits> constant(ir::Value value) const { return function_.constant(value); }
+
+  Id id(ir::Value value) const;
+  Words ids(std::span<const ir::Value> values) const;
+  Number number(ir::Value value) const { return {module_, value.type, id(value)}; }
+  Id hidden(ir::Value value) const;
+
+  /// For `opaque`, and the ops that are computed.
+  void evaluate(const ir::Instruction& instruction);
+
+  /// Runs `block` where `condition` holds.
+  void where(ir::Value condition, const Module::Block& block) const;
+  /// The value where `condition` holds, and else 0.
+  Number where(ir::Value condition, Number value) const;
+
+ private:
+  Id arithmetic(const ir::Instruction& instruction) const;
+
+  const Parameters& parameters_;
+  Module& module_;
+  const ir::Function& function_;
+  bool hide_conditions_;
+  Words ids_;
+};
+
+}  // namespace bridle::spirv

@@ -1,0 +1,52 @@
+// An invocation's reads and writes of inputs, outputs and local arrays.
+#pragma once
+
+#include "backend/spirv/array.hpp"
+#include "backend/spirv/scope.hpp"
+#include "backend/spirv/survey.hpp"
+
+#include <map>
+#include <tuple>
+#include <vector>
+
+namespace bridle::spirv {
+
+/// The cells that one block has loaded from, by input and the ids of the cell and its validity. Several
+/// components of one then come in one access.
+using LoadedCells = std::map<std::tuple<std::uint64_t, Id, Id>, Run>;
+
+/// Made at the shader's start. What it is given must outlive it.
+class Storage {
+ public:
+  /// Reads the Bindings' inputs and outputs.
+  Storage(Parameters& parameters, const ir::Kernel& kernel, const Survey& survey, Pass pass);
+
+  /// Around the lanes of a round, of which the first runs element `first`. Lanes past the last element load and
+  /// store only spare cells.
+  void start_lanes(Number first);
+  void end_lanes(Number first);
+
+  Id load_own(const ir::Instruction& instruction, const Scope& scope, Number element, std::uint32_t lane,
+              LoadedCells& loaded);
+  Id load(const ir::Instruction& instruction, const Scope& scope, LoadedCells& loaded) const;
+  void store(const ir::Instruction& instruction, const Scope& scope, Number element, std::uint32_t lane);
+  Id fetch(const ir::Instruction& instruction, const Scope& scope) const;
+  void put(const ir::Instruction& instruction, const Scope& scope) const;
+  Id get_local(const ir::Instruction& instruction, const Scope& scope) const;
+  void set_local(const ir::Instruction& instruction, const Scope& scope) const;
+
+ private:
+  Module& module_;
+  const Survey& survey_;
+  Pass pass_;
+  std::uint32_t lanes_;
+  std::vector<Array> inputs_;
+  std::vector<Array> outputs_;
+  List locals_;
+
+  // With several lanes, by array.
+  std::map<std::uint64_t, Run> own_cells_;
+  std::map<std::uint64_t, std::vector<Variable>> to_store_;
+};
+
+}  // namespace bridle::spirv

@@ -1,0 +1,104 @@
+#include "backend/spirv/survey.hpp"
+
+#include "backend/spirv/interface.hpp"
+#include "backend/spirv/loops.hpp"
+#include "base/failure.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+
+namespace bridle::spirv {
+namespace {
+
+using backend::Variant;
+using ir::Instruction;
+using ir::Op;
+
+// Up to this size a kernel without loops waits for memory, which is fastest at 16 bytes an access.
+constexpr std::size_t light_instructions = 400;
+// Of all its lanes together.
+constexpr std::size_t most_instructions = 4 * light_instructions;
+// Of one array in one invocation. With more, neighbours share too few cache lines.
+constexpr std::uint64_t most_run_bytes = 48;
+// Over which an invocation spreads the cost of working with its subgroup.
+constexpr std::uint64_t collecting_lanes = 4;
+constexpr std::uint32_t most_rounds = 64;
+
+std::uint64_t all_counts(const ir::Function& native) {
+  std::uint64_t total = 0;
+  ir::for_each_instruction(native.body, [&](const Instruction& instruction) {
+    if (instruction.op == Op::count) total = saturating_add(total, instruction.immediate);
+  });
+  ensure(total < (1U << 30), "one pass through a kernel could overflow an invocation's counter");
+  return total;
+}
+
+std::uint32_t choose_lanes(const ir::Kernel& kernel, const ir::Function& native, const Survey& survey) {
+  const std::uint64_t counts = all_counts(native);
+  const std::size_t weight = ir::weight(native.body);
+  if (contains(native.body, Op::loop) || weight > light_instructions || kernel.local_words != 0) return 1;
+
+  std::uint64_t lanes = kernel.reductions.empty() && kernel.emitters.empty() ? 1 : collecting_lanes;
+  std::uint64_t widest = 0;
+  const auto suit = [&](const ir::Buffer& buffer) {
+    lanes = std::max(lanes, 16 / std::gcd(std::uint64_t{16}, buffer.cell_bytes()));
+    widest = std::max(widest, buffer.cell_bytes());
+  };
+  for (const auto& [input, component] : survey.own_loads) suit(kernel.inputs[input]);
+  for (const ir::Buffer& output : kernel.outputs) {
+    if (!output.addressed) suit(output);
+  }
+  while (lanes > 1 && (lanes * widest > most_run_bytes || lanes * weight > most_instructions ||
+                       lanes * counts > Variant::short_element_ops)) {
+    lanes /= 2;
+  }
+  static_assert(spare_cells >= 16);
+  return static_cast<std::uint32_t>(lanes);
+}
+
+// The most values that an element adds to an emitter, if no loop does it.
+std::uint64_t most_emits(const ir::Region& region, std::uint64_t emitter) {
+  std::uint64_t most = 0;
+  for (const Instruction& instruction : region.code) {
+    std::uint64_t here = instruction.op == Op::emit && instruction.immediate == emitter ? 1 : 0;
+    for (const ir::Region& inner : instruction.regions) here = std::max(here, most_emits(inner, emitter));
+    most = saturating_add(most, instruction.op == Op::loop && here != 0 ? saturated : here);
+  }
+  return most;
+}
+
+std::uint32_t start_bytes(std::uint64_t most_in_bundle, bool long_elements) {
+  if (most_in_bundle <= 0xFFFF) return most_in_bundle <= 0xFF ? 1 : 2;
+  return long_elements ? 8 : 4;
+}
+
+}  // namespace
+
+std::uint32_t Layout::tile() const { return lanes * workgroup_size; }
+
+Survey::Survey(const ir::Kernel& kernel, const ir::Function& native, const Variant& variant,
+               const Options& options)
+    : only_counted(kernel.tables.size(), !variant.long_elements) {
+  layout.fetched.resize(kernel.outputs.size());
+  ir::for_each_instruction(native.body, [&](const Instruction& instruction) {
+    const std::uint64_t k = instruction.immediate;
+    if (instruction.op == Op::load_own) own_loads.emplace(k, *native.constant(instruction.operands[0]));
+    if (instruction.op == Op::fetch) layout.fetched[k] = true;
+    if (instruction.op == Op::scatter && native.constant(instruction.operands[3]) != ir::Bits{1}) {
+      only_counted[k] = false;
+    }
+  });
+
+  layout.lanes = choose_lanes(kernel, native, *this);
+  layout.bundle = layout.lanes * options.subgroup_size;
+  // Where loops are capped, the elements of all rounds would have to share the cap.
+  const bool shares_cap = options.capped_loops && contains(native.body, Op::loop);
+  layout.most_rounds = variant.long_elements || shares_cap ? 1 : most_rounds;
+  for (std::size_t k = 0; k < kernel.emitters.size(); ++k) {
+    layout.start_bytes.push_back(
+        start_bytes(saturating_mul(most_emits(native.body, k), layout.bundle), variant.long_elements));
+  }
+}
+
+}  // namespace bridle::spirv
