@@ -1,6 +1,7 @@
 // Gives the language's float results on a device whose own operations give others.
 #include "ir/arithmetic.hpp"
 #include "ir/formula.hpp"
+#include "passes/mend_wide_fma.hpp"
 #include "passes/passes.hpp"
 #include "passes/rewrite.hpp"
 
@@ -36,14 +37,7 @@ Term flushed_product(Term a, Term b) {
 
 // The product is exact in f64. The sum is rounded to odd, which makes the second rounding harmless.
 Term fused(Term a, Term b, Term c) {
-  const Term product = a.to(Type::f64) * b.to(Type::f64);
-  const Term addend = c.to(Type::f64);
-  const Term sum = product + addend;
-  const Term addend_in_sum = sum - product;
-  const Term lost = (product - (sum - addend_in_sum)) + (addend - addend_in_sum);
-  const Term bits = sum.bits();
-  const Term overshot = (bits ^ lost.bits()) >> bits.number(63);
-  return narrow((sum.number(0) < lost.abs()).pick((bits - overshot) | bits.number(1), bits).as(Type::f64));
+  return narrow(rounded_to_odd(exact_sum(a.to(Type::f64) * b.to(Type::f64), c.to(Type::f64))));
 }
 
 // Adding `big` leaves no room for a fraction.
@@ -77,6 +71,7 @@ std::optional<Term> mend_f32(Op op, const std::vector<Term>& x, const Target& ta
 std::optional<Term> mend(Op op, Type result, const std::vector<Term>& x, const Target& target) {
   const bool rounds = op == Op::floor || op == Op::ceil || op == Op::trunc || op == Op::round;
   if (rounds && !target.exact_rounding) return to_whole(op, x[0]);
+  if (op == Op::fma && result == Type::f64 && !target.fused_fma) return wide_fma(x[0], x[1], x[2]);
   if (result != Type::f32) return std::nullopt;
   if (op == Op::convert && x[0].type() == Type::f64) {
     // Hidden for the same reason as in `widened`.

@@ -181,7 +181,8 @@ class Body {
     owed_ += *loop.owed_at_first_exit;
     if (loop.surcharge) meter_.count(module_.get(*loop.surcharge));
     if (counter && turn_work != 0) {
-      const Number turns = Number(module_, params[*counter]).low() - scope_.number(instruction.operands[*counter]);
+      const Number turns =
+          Number(module_, params[*counter]).low() - scope_.number(instruction.operands[*counter]);
       meter_.count((turns * word(turn_work)).id());
     }
   }

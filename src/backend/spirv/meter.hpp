@@ -11,7 +11,8 @@
 
 namespace bridle::spirv {
 
-/// The parameters must outlive it. Made at the shader's start. In Pass::write it only watches the cap on loops.
+/// The parameters must outlive it. Made at the shader's start. In Pass::write it only watches the cap on
+/// loops.
 class Meter {
  public:
   Meter(const Parameters& parameters, const Options& options, Pass pass, bool long_elements,

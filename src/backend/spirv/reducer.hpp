@@ -13,7 +13,8 @@ namespace bridle::spirv {
 class Reducer {
  public:
   /// Reads its address among the Bindings' totals.
-  Reducer(Parameters& parameters, const ir::Collector& collector, const Options& options, const Layout& layout);
+  Reducer(Parameters& parameters, const ir::Collector& collector, const Options& options,
+          const Layout& layout);
 
   void start_round();
   void set_leaf(std::uint32_t lane, const Words& words);

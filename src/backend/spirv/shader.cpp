@@ -27,7 +27,8 @@ class Translator {
         invocation_{module_,   native,  uniforms_, meter_, storage_,
                     reducers_, tables_, emitters_, pass,   variant.long_elements} {
     read_collectors(variant);
-    for (const ir::Value uniform : ir::uniforms(native)) uniforms_.define(uniform, parameters_.next(uniform.type));
+    for (const ir::Value uniform : ir::uniforms(native))
+      uniforms_.define(uniform, parameters_.next(uniform.type));
   }
 
   Shader run() {
@@ -63,7 +64,8 @@ class Translator {
     }
   }
 
-  // Vulkan does not say which invocations share a subgroup. So where that matters, it gives them their places.
+  // Vulkan does not say which invocations share a subgroup. So where that matters, it gives them their
+  // places.
   Number place_in_workgroup() {
     if (reducers_.empty() && emitters_.empty()) return {module_, spv::BuiltIn::LocalInvocationIndex};
     module_.require(spv::Capability::GroupNonUniform);
@@ -105,7 +107,8 @@ class Translator {
     storage_.start_lanes(first);
     fixed_work_ = emit_body(invocation_, 0, first);
     for (std::uint32_t lane = 1; lane < layout_.lanes; ++lane) {
-      module_.branch(offset + lane < parameters_.count(), [&] { emit_body(invocation_, lane, first + lane); });
+      module_.branch(offset + lane < parameters_.count(),
+                     [&] { emit_body(invocation_, lane, first + lane); });
     }
     storage_.end_lanes(first);
   }

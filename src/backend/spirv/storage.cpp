@@ -36,7 +36,8 @@ void Storage::start_lanes(Number first) {
   for (const auto& [input, component] : survey_.own_loads) {
     const Array& array = inputs_[input];
     if (!own_cells_.contains(input)) own_cells_.emplace(input, array.run(first, lanes_));
-    for (std::uint32_t lane = 0; lane < lanes_; ++lane) own_cells_.at(input).load(lane * array.width() + component);
+    for (std::uint32_t lane = 0; lane < lanes_; ++lane)
+      own_cells_.at(input).load(lane * array.width() + component);
   }
   // Or the driver would keep them from round to round.
   for (const auto& [output, variables] : to_store_) {

@@ -21,8 +21,8 @@ class Storage {
   /// Reads the Bindings' inputs and outputs.
   Storage(Parameters& parameters, const ir::Kernel& kernel, const Survey& survey, Pass pass);
 
-  /// Around the lanes of a round, of which the first runs element `first`. Lanes past the last element load and
-  /// store only spare cells.
+  /// Around the lanes of a round, of which the first runs element `first`. Lanes past the last element load
+  /// and store only spare cells.
   void start_lanes(Number first);
   void end_lanes(Number first);
 

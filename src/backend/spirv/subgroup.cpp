@@ -43,7 +43,8 @@ Number subgroup_sum_before(Number value) { return sum(spv::GroupOperation::Exclu
 Id from_partner(Module& module, Type type, Id value, std::uint32_t mask) {
   if (ir::is_float(type)) {
     const Type bits = ir::unsigned_like(type);
-    return module.emit(OpBitcast, type, {from_partner(module, bits, module.emit(OpBitcast, bits, {value}), mask)});
+    return module.emit(OpBitcast, type,
+                       {from_partner(module, bits, module.emit(OpBitcast, bits, {value}), mask)});
   }
   if (ir::width(type) == 64) {
     const Number whole(module, type, value);

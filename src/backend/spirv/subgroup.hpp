@@ -14,7 +14,8 @@ Number subgroup_sum(Number value);
 /// Of the invocations before this one.
 Number subgroup_sum_before(Number value);
 
-/// The value that the invocation has whose place in the subgroup differs from this one's by the bits of `mask`.
+/// The value that the invocation has whose place in the subgroup differs from this one's by the bits of
+/// `mask`.
 Id from_partner(Module& module, ir::Type type, Id value, std::uint32_t mask);
 
 /// Holds in one of the invocations that get here.

@@ -15,7 +15,8 @@ class Table {
   /// Reads its part of the Bindings.
   Table(Parameters& parameters, Meter& meter, const ir::Collector& collector);
 
-  /// For a small table. It gets bins if the device can work on them and they fit `free_bytes`, which it lowers.
+  /// For a small table. It gets bins if the device can work on them and they fit `free_bytes`, which it
+  /// lowers.
   void ask_for_bins(const Options& options, bool only_counted, std::uint32_t& free_bytes);
   bool has_bins() const { return bins_.has_value(); }
 

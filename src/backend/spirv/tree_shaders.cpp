@@ -95,7 +95,8 @@ class TreeTranslator {
     }
 
     std::vector<Variable> running;
-    for (const Words& value : values) module_.set(running.emplace_back(module_.variable(combiner_.type())), value[0]);
+    for (const Words& value : values)
+      module_.set(running.emplace_back(module_.variable(combiner_.type())), value[0]);
     // Each set bit of the sheaf's number stands for a block before it, the lowest for the nearest.
     const Variable before = module_.variable(Type::u64);
     module_.set(before, sheaf.id());
@@ -103,7 +104,8 @@ class TreeTranslator {
       const Number end(module_, before);
       module_.exit_if(end.equals(0));
       const Words total = load(totals_, end - 1)[0];
-      for (const Variable value : running) module_.set(value, combiner_.combine(total, {module_.get(value)})[0]);
+      for (const Variable value : running)
+        module_.set(value, combiner_.combine(total, {module_.get(value)})[0]);
       module_.set(before, (end & (end - 1)).id());
     });
 

@@ -43,6 +43,16 @@ bool choose_queue(const InstanceApi& api, Adapter& adapter) {
   return found;
 }
 
+// A device with this extension can be asked for full subgroups.
+bool controls_subgroups(const InstanceApi& api, VkPhysicalDevice handle) {
+  const auto extensions = enumerate<VkExtensionProperties>([&](std::uint32_t* count, auto items) {
+    api.EnumerateDeviceExtensionProperties(handle, nullptr, count, items);
+  });
+  return std::ranges::any_of(extensions, [](const VkExtensionProperties& extension) {
+    return std::string_view(extension.extensionName) == VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME;
+  });
+}
+
 void read_abilities(const InstanceApi& api, Adapter& adapter) {
   VkPhysicalDeviceVulkan12Properties limits12{.sType =
                                                   VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_PROPERTIES};
@@ -52,13 +62,18 @@ void read_abilities(const InstanceApi& api, Adapter& adapter) {
                                      .pNext = &limits11};
   api.GetPhysicalDeviceProperties2(adapter.handle, &limits);
   VkPhysicalDeviceVulkan12Features features12{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES};
+  VkPhysicalDeviceVulkan11Features features11{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES,
+                                              .pNext = &features12};
   VkPhysicalDeviceFeatures2 features{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2,
-                                     .pNext = &features12};
+                                     .pNext = &features11};
   api.GetPhysicalDeviceFeatures2(adapter.handle, &features);
 
   adapter.driver = fmt::format("{} {}", +limits12.driverName, +limits12.driverInfo);
   adapter.largest_allocation = std::min(limits11.maxMemoryAllocationSize, adapter.local_bytes);
   adapter.has_f64 = features.features.shaderFloat64 && limits12.shaderSignedZeroInfNanPreserveFloat64;
+  adapter.has_wide_workgroup_atomics = features12.shaderSharedInt64Atomics;
+  adapter.workgroup_bytes = limits.properties.limits.maxComputeSharedMemorySize;
+  adapter.subgroup_size = limits11.subgroupSize;
   if (limits12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE) adapter.deepest_nesting = lavapipe_nesting;
 
   const std::pair<bool, const char*> needs[] = {
@@ -67,7 +82,10 @@ void read_abilities(const InstanceApi& api, Adapter& adapter) {
       {features.features.shaderInt64, "64-bit integers"},
       {features12.shaderBufferInt64Atomics, "64-bit atomics"},
       {features12.storageBuffer8BitAccess, "8-bit storage"},
+      {features11.storageBuffer16BitAccess, "16-bit storage"},
       {limits11.subgroupSupportedOperations & VK_SUBGROUP_FEATURE_ARITHMETIC_BIT, "subgroup arithmetic"},
+      {limits11.subgroupSupportedOperations & VK_SUBGROUP_FEATURE_SHUFFLE_BIT, "subgroup shuffles"},
+      {controls_subgroups(api, adapter.handle), "a way to ask for full subgroups"},
       {limits12.shaderSignedZeroInfNanPreserveFloat32, "a mode that keeps NaN, infinities and -0"},
       {limits.properties.limits.maxComputeWorkGroupInvocations >= 256 &&
            limits.properties.limits.maxComputeWorkGroupSize[0] >= 256,

@@ -20,11 +20,14 @@ struct Adapter {
   Kind kind = Kind::software;
   std::string lacks;  ///< The first thing that Bridle needs and it does not have; empty if none.
   bool has_f64 = false;
+  bool has_wide_workgroup_atomics = false;
 
   VkPhysicalDeviceMemoryProperties memory{};
   std::uint64_t local_bytes = 0;
   std::uint64_t largest_allocation = 0;
   std::uint32_t most_workgroups = 0;
+  std::uint32_t workgroup_bytes = 0;
+  std::uint32_t subgroup_size = 0;
   std::optional<unsigned> deepest_nesting;  ///< Past which its compiler silently goes wrong.
 
   std::uint32_t queue_family = 0;

@@ -17,15 +17,26 @@ Device::Device(std::shared_ptr<const Instance> instance, Adapter adapter)
                                       .queueCount = 1,
                                       .pQueuePriorities = &priority};
   const VkPhysicalDeviceFeatures features{.shaderFloat64 = adapter_.has_f64, .shaderInt64 = VK_TRUE};
+  VkPhysicalDeviceSubgroupSizeControlFeaturesEXT subgroups{
+      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_FEATURES_EXT,
+      .computeFullSubgroups = VK_TRUE};
+  VkPhysicalDeviceVulkan11Features features11{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES,
+                                              .pNext = &subgroups,
+                                              .storageBuffer16BitAccess = VK_TRUE};
   const VkPhysicalDeviceVulkan12Features features12{
       .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES,
+      .pNext = &features11,
       .storageBuffer8BitAccess = VK_TRUE,
       .shaderBufferInt64Atomics = VK_TRUE,
+      .shaderSharedInt64Atomics = adapter_.has_wide_workgroup_atomics,
       .bufferDeviceAddress = VK_TRUE};
+  const char* const extension = VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME;
   const VkDeviceCreateInfo info{.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
                                 .pNext = &features12,
                                 .queueCreateInfoCount = 1,
                                 .pQueueCreateInfos = &queue,
+                                .enabledExtensionCount = 1,
+                                .ppEnabledExtensionNames = &extension,
                                 .pEnabledFeatures = &features};
   check(instance_->api().CreateDevice(adapter_.handle, &info, nullptr, &device_), "open " + adapter_.name);
   api_.load(instance_->api().GetDeviceProcAddr, device_);

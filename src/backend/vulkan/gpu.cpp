@@ -1,44 +1,50 @@
 #include "backend/vulkan/gpu.hpp"
 
-#include "backend/spirv/shader.hpp"
-#include "backend/vulkan/program.hpp"
 #include "base/failure.hpp"
 #include "passes/prepare.hpp"
 
-#include <utility>
-
 namespace bridle::vulkan {
 
-Gpu::Gpu(std::shared_ptr<const Device> device) : device_(std::move(device)), streams_(device_) {
-  findings_ = self_test([this](const ir::Kernel& kernel, const backend::Variant& variant,
-                               const Findings& assumed) { return compile(kernel, variant, assumed); });
+spirv::Options advertised_options(const Adapter& adapter) {
+  return {.subgroup_size = adapter.subgroup_size,
+          .workgroup_bytes = adapter.workgroup_bytes,
+          .wide_workgroup_atomics = adapter.has_wide_workgroup_atomics};
+}
+
+std::string disassemble_passes(const ir::Kernel& kernel, const backend::Variant& variant,
+                               const spirv::Options& options) {
+  const ir::Function native = passes::prepare(kernel, variant.covered, options.target);
+  const auto text = [&](spirv::Pass pass) {
+    return spirv::disassemble(spirv::translate(kernel, native, variant, options, pass));
+  };
+  return text(spirv::Pass::run) + (kernel.emitters.empty() ? "" : "\n" + text(spirv::Pass::write));
+}
+
+Gpu::Gpu(const std::shared_ptr<const Device>& device) : workshop_(device) {
+  const auto compiler = [this](const ir::Kernel& kernel, const backend::Variant& variant,
+                               const spirv::Options& assumed) { return compile(kernel, variant, assumed); };
+  findings_ = self_test(compiler, advertised_options(device->adapter()));
 }
 
 std::unique_ptr<backend::Program> Gpu::compile(const ir::Kernel& kernel, const backend::Variant& variant) {
   if (const auto op = findings_.first_inexact(kernel)) {
-    fail(Status::unsupported, "{} cannot compute {} exactly", device_->adapter().name, *op);
+    fail(Status::unsupported, "{} cannot compute {} exactly", workshop_.device->adapter().name, *op);
   }
   try {
-    return compile(kernel, variant, findings_);
+    return compile(kernel, variant, findings_.options);
   } catch (const Error& error) {
     if (error.status() != Status::device_error) throw;
   }
   // NVIDIA's optimiser fails on a rare valid shader, and takes it once it cannot follow the conditions.
-  Findings cautious = findings_;
-  cautious.options.hide_conditions = true;
+  spirv::Options cautious = findings_.options;
+  cautious.hide_conditions = true;
   return compile(kernel, variant, cautious);
 }
 
 std::unique_ptr<backend::Program> Gpu::compile(const ir::Kernel& kernel, const backend::Variant& variant,
-                                               const Findings& findings) {
-  ir::Function native = passes::prepare(kernel, variant.covered, findings.target);
-  const spirv::Shader shader = spirv::translate(kernel, native, variant, findings.options);
-  return std::make_unique<Program>(device_, streams_, kernel, std::move(native), shader);
-}
-
-std::string Gpu::disassemble(const ir::Kernel& kernel, const backend::Variant& variant) const {
-  const ir::Function native = passes::prepare(kernel, variant.covered, findings_.target);
-  return spirv::disassemble(spirv::translate(kernel, native, variant, findings_.options));
+                                               const spirv::Options& options) {
+  return std::make_unique<Program>(
+      workshop_, kernel, passes::prepare(kernel, variant.covered, options.target), variant, options);
 }
 
 }  // namespace bridle::vulkan

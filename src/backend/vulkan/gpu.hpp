@@ -3,30 +3,35 @@
 
 #include "backend/backend.hpp"
 #include "backend/vulkan/device.hpp"
+#include "backend/vulkan/program.hpp"
 #include "backend/vulkan/self_test.hpp"
-#include "backend/vulkan/stream.hpp"
 
 #include <memory>
 #include <string>
 
 namespace bridle::vulkan {
 
+/// What the adapter says of itself, before any test.
+spirv::Options advertised_options(const Adapter& adapter);
+
+/// Each of a kernel's shaders, as text.
+std::string disassemble_passes(const ir::Kernel& kernel, const backend::Variant& variant,
+                               const spirv::Options& options);
+
 class Gpu final : public backend::Backend {
  public:
   /// Runs the self-test. Throws `unsupported` and `device_error`.
-  explicit Gpu(std::shared_ptr<const Device> device);
+  explicit Gpu(const std::shared_ptr<const Device>& device);
 
   const Findings& findings() const { return findings_; }
   std::unique_ptr<backend::Program> compile(const ir::Kernel& kernel,
                                             const backend::Variant& variant) override;
-  std::string disassemble(const ir::Kernel& kernel, const backend::Variant& variant) const;
 
  private:
   std::unique_ptr<backend::Program> compile(const ir::Kernel& kernel, const backend::Variant& variant,
-                                            const Findings& findings);
+                                            const spirv::Options& options);
 
-  std::shared_ptr<const Device> device_;
-  StreamPool streams_;
+  Workshop workshop_;
   Findings findings_;
 };
 

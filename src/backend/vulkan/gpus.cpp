@@ -1,10 +1,8 @@
 #include "backend/vulkan/gpus.hpp"
 
-#include "backend/spirv/shader.hpp"
 #include "backend/vulkan/gpu.hpp"
 #include "base/failure.hpp"
 #include "base/float_mode.hpp"
-#include "passes/prepare.hpp"
 
 #include <deque>
 #include <mutex>
@@ -67,12 +65,11 @@ DeviceInfo Gpus::describe(std::size_t index) {
 }
 
 std::string Gpus::disassemble(std::size_t index, const ir::Kernel& kernel, const backend::Variant& variant) {
-  return state_->open(index).disassemble(kernel, variant);
+  return disassemble_passes(kernel, variant, state_->open(index).findings().options);
 }
 
 std::string disassemble(const ir::Kernel& kernel, const backend::Variant& variant) {
-  const ir::Function native = passes::prepare(kernel, variant.covered, {});
-  return spirv::disassemble(spirv::translate(kernel, native, variant));
+  return disassemble_passes(kernel, variant, {});
 }
 
 }  // namespace bridle::vulkan

@@ -87,7 +87,8 @@ void Stream::download(std::span<std::byte> to, Place from) {
 }
 
 void Stream::zero(Place place, std::uint64_t bytes) {
-  api_.CmdFillBuffer(recording().commands, place.buffer, place.offset, bytes, 0);
+  if (bytes != 0)
+    api_.CmdFillBuffer(recording().commands, place.buffer, place.offset, (bytes + 3) / 4 * 4, 0);
 }
 
 void Stream::compute(const std::function<void(VkCommandBuffer)>& record) {

@@ -28,6 +28,7 @@ class Stream {
   void upload(Place to, std::span<const std::byte> from);
   /// `to` has been written when the next `finish` returns.
   void download(std::span<std::byte> to, Place from);
+  /// Up to the next multiple of four bytes.
   void zero(Place place, std::uint64_t bytes);
   /// Records commands that see all that came before, and are seen by all that comes after. At most once
   /// before each `finish`.
