@@ -73,8 +73,8 @@ struct Arguments {
   /// An `inout` that is given here is not changed: its new values are a result.
   std::map<std::string, ArrayView, std::less<>> inputs;
   std::map<std::string, ParamValue, std::less<>> params;
-  /// For any result but an `emit`'s, and for an `inout`. Bridle allocates the results that are not here. After
-  /// a failed run these hold unspecified values.
+  /// For any result but an `emit`'s, and for an `inout`. Bridle allocates the results that are not here.
+  /// After a failed run these hold unspecified values.
   std::map<std::string, MutableView, std::less<>> outputs;
   /// The domain, unless the kernel has its own. Without either: the shape of the first bound output or
   /// `inout`, or else of the first input.
@@ -137,7 +137,8 @@ struct Arguments {
     View view{reinterpret_cast<Byte*>(std::ranges::data(records)) + (count > 0 ? member.offset : 0),
               member.type, member.shape, member.shape};
     auto stride = static_cast<std::int64_t>(size_of(member.type));
-    for (std::size_t axis = view.shape.size(); axis-- > 0; stride *= view.shape[axis]) view.strides[axis] = stride;
+    for (std::size_t axis = view.shape.size(); axis-- > 0; stride *= view.shape[axis])
+      view.strides[axis] = stride;
     view.shape.insert(view.shape.begin(), count);
     view.strides.insert(view.strides.begin(), sizeof(std::ranges::range_value_t<Range>));
     return view;

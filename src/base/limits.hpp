@@ -16,6 +16,9 @@ struct Limits {
   /// Each branch and loop exit passes on the variables that it may change, which can come to the square of
   /// the operations.
   std::uint64_t passed_variables = std::uint64_t{1} << 22;
+  /// Of one type; and again of the arrays that an element holds in memory at once, since every lane of every
+  /// thread has its own.
+  std::uint32_t local_bytes = std::uint32_t{64} << 10;
 };
 
 /// The most instructions, with the library's inlined, that are handed to LLVM or to a GPU's driver. Their

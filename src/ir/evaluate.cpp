@@ -89,7 +89,8 @@ class Evaluator {
       const Buffer& table = tables_[instruction.immediate];
       Bits bits = 0;
       if (operand(1) != 0) {
-        std::memcpy(&bits, &table.constant[(operand(0) * table.width + operand(2)) * table.stride()], table.stride());
+        std::memcpy(&bits, &table.constant[(operand(0) * table.width + operand(2)) * table.stride()],
+                    table.stride());
       }
       give(bits);
     } else if (op == Op::get_local) {

@@ -25,7 +25,8 @@ std::size_t weight(const Instruction& instruction) {
   constexpr std::size_t for_blocks = 4;
   const Op op = instruction.op;
   if (op == Op::load) return 2 * for_blocks;
-  if (op == Op::store || op == Op::count || op == Op::turn) return std::max<std::size_t>(instruction.operands.size(), 1);
+  if (op == Op::store || op == Op::count || op == Op::turn)
+    return std::max<std::size_t>(instruction.operands.size(), 1);
   if (op == Op::fault) return for_blocks;
   if (info(op).kind == Kind::effect) return for_blocks * instruction.operands.size();
   if (info(op).kind != Kind::control) return 1;

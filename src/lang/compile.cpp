@@ -1,13 +1,12 @@
 #include "lang/compile.hpp"
 
 #include "ir/verify.hpp"
-#include "lang/checker.hpp"
-#include "lang/dependencies.hpp"
-#include "lang/lower.hpp"
-#include "lang/parser.hpp"
-#include "lang/resolve.hpp"
-
-#include <fmt/core.h>
+#include "lang/check/checker.hpp"
+#include "lang/declare.hpp"
+#include "lang/lower/lower.hpp"
+#include "lang/read/dependencies.hpp"
+#include "lang/read/modules.hpp"
+#include "lang/read/resolve.hpp"
 
 #include <algorithm>
 
@@ -16,54 +15,49 @@ namespace {
 
 using syntax::Item;
 
-std::uint32_t find_entry(const syntax::Module& module) {
-  const auto entry = std::ranges::find_if(module.items, [](const Item& item) {
-    return item.kind == Item::Kind::function && item.name.text == syntax::entry_name;
-  });
-  if (entry == module.items.end()) {
+std::uint32_t find_entry(const syntax::Program& program) {
+  const auto entry = std::ranges::find_if(program.items, &Item::is_entry);
+  if (entry == program.items.end()) {
     throw Mistake{
         {}, "the kernel has no entry", "add `fn element(i) { ... }`, which says what happens to one element"};
   }
-  if (entry->arity < 1 || entry->arity > 2 || entry->type) {
-    throw Mistake{entry->name.span, "the entry takes one or two indices, and gives no value",
-                  "write `fn element(i)` or `fn element(y, x)`"};
+  if (entry->arity < 1 || entry->arity > 3 || entry->type) {
+    throw Mistake{entry->name.span, "the entry takes one, two or three indices, and gives no value",
+                  "write `fn element(i)`, `fn element(y, x)` or `fn element(z, y, x)`"};
   }
-  for (const syntax::Local& index : std::span(entry->locals).first(entry->arity)) {
-    if (index.annotation.value_or(ir::Type::i32) != ir::Type::i32)
-      throw Mistake{index.name.span, "an entry's index is an i32"};
-  }
-  return static_cast<std::uint32_t>(entry - module.items.begin());
+  return static_cast<std::uint32_t>(entry - program.items.begin());
 }
 
-void declare(const syntax::Module& module, Checker& checker, ir::Kernel& kernel) {
-  for (std::uint32_t k = 0; k < module.items.size(); ++k) {
-    const Item& item = module.items[k];
-    const std::string name(item.name.text);
-    if (item.kind == Item::Kind::input) kernel.inputs.push_back({name, *item.type, item.name.span});
-    if (item.kind == Item::Kind::output) kernel.outputs.push_back({name, *item.type, item.name.span});
-    if (item.kind == Item::Kind::param) {
-      const auto value = item.body != nullptr ? std::optional(checker.constant(k).bits) : std::nullopt;
-      kernel.params.push_back({name, *item.type, item.name.span, value});
-    }
+// One annotation is enough for all the indices.
+ir::Type index_type_of(const Item& entry) {
+  std::string_view written;
+  for (const syntax::Local& index : std::span(entry.locals).first(entry.arity)) {
+    if (index.annotation == nullptr) continue;
+    const std::string_view type = index.annotation->word.text;
+    if ((type != "i32" && type != "i64") || (!written.empty() && type != written))
+      throw Mistake{index.name.span, "an entry's indices are all i32 or all i64"};
+    written = type;
   }
+  return written == "i64" ? ir::Type::i64 : ir::Type::i32;
 }
 
 // A helper whose types are all written is checked even if nothing calls it, as far as the limits allow.
-void check_annotated_helpers(const syntax::Module& module, const Dependencies& dependencies, Checker& checker,
-                             const Limits& limits) {
+void check_annotated_helpers(const syntax::Program& program, const Dependencies& dependencies,
+                             Checker& checker, const Limits& limits) {
   std::uint64_t allowance = limits.operations;
   for (const std::uint32_t index : dependencies.order) {
-    const Item& item = module.items[index];
+    const Item& item = program.items[index];
     const Dependencies::Inlined& size = dependencies.inlined[index];
-    if (item.kind != Item::Kind::function || size.operations > allowance || size.nesting > limits.nesting)
+    if (item.kind != Item::Kind::function || program.files[item.file].author != syntax::Author::user ||
+        size.operations > allowance || size.nesting > limits.nesting) {
       continue;
-    std::vector<ir::Type> types;
-    for (const syntax::Local& parameter : std::span(item.locals).first(item.arity)) {
-      if (parameter.annotation) types.push_back(*parameter.annotation);
     }
-    if (types.size() != item.arity) continue;
+    const auto parameters = std::span(item.locals).first(item.arity);
+    if (!std::ranges::all_of(parameters,
+                             [](const syntax::Local& each) { return each.annotation != nullptr; }))
+      continue;
     allowance -= size.operations;
-    checker.specialise(index, std::move(types));
+    checker.specialise(index, checker.annotations(index).parameters);
   }
 }
 
@@ -82,30 +76,30 @@ std::uint64_t inlined_size(const ir::Kernel& kernel) {
 
 }  // namespace
 
-ir::Kernel compile(const Source& source, const Limits& limits) try {
-  if (source.text().size() > limits.source_bytes) {
-    throw Mistake{{},
-                  fmt::format("the source has {} bytes, and the most allowed is {}", source.text().size(),
-                              limits.source_bytes)};
-  }
-  syntax::Module module = parse(source, limits);
-  resolve(module, Author::user);
-  const std::uint32_t entry = find_entry(module);
-  const Dependencies dependencies = find_dependencies(module, limits);
+ir::Kernel compile(Source& source, const CompileOptions& options, const Limits& limits) try {
+  syntax::Program program = read_program(source, options, limits);
+  resolve(program);
+  const std::uint32_t entry = find_entry(program);
+  const Dependencies dependencies = find_dependencies(program, limits);
+  ir::Kernel kernel{.axes = static_cast<unsigned>(program.items[entry].arity),
+                    .index_type = index_type_of(program.items[entry])};
 
   Library library;
-  Checker checker(module, library, limits);
-  // In this order no const waits for another, so a long chain of them needs no deep recursion.
+  Checker checker(program, library, limits);
+  checker.index_type = kernel.index_type;
+  // In this order no const or type waits for another, so a long chain of them needs no deep recursion.
   for (const std::uint32_t index : dependencies.order) {
-    if (module.items[index].kind == Item::Kind::constant) checker.constant(index);
+    if (program.items[index].kind != Item::Kind::function) checker.annotations(index);
+    if (program.items[index].kind == Item::Kind::constant) checker.constant(index);
   }
-  ir::Kernel kernel{.axes = static_cast<unsigned>(module.items[entry].arity)};
-  declare(module, checker, kernel);
-  const typed::Function& typed_entry = checker.specialise(entry, std::vector(kernel.axes, ir::Type::i32));
-  check_annotated_helpers(module, dependencies, checker, limits);
+  const Declarations declarations = declare(program, checker, limits, kernel);
+  const typed::Function& typed_entry =
+      checker.specialise(entry, std::vector(kernel.axes, scalar(kernel.index_type)));
+  check_annotated_helpers(program, dependencies, checker, limits);
 
-  lower_entry(typed_entry, limits, library, kernel);
-  kernel.library = std::move(library.functions());
+  lower_sizes(declarations.sizes, declarations.typed, limits, library, kernel);
+  lower_entry(typed_entry, declarations.typed, limits, library, kernel);
+  library.hand_over(kernel);
   kernel.inlined_size = inlined_size(kernel);
   ir::verify(kernel.entry);
   return kernel;

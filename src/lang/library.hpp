@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
-#include <string_view>
+#include <string>
 #include <utility>
 
 namespace bridle::lang {
@@ -20,13 +20,15 @@ class Library {
   ~Library();
 
   /// The index in functions() of `name`, specialised to arguments that all have this type.
-  std::uint32_t find(std::string_view name, ir::Type type);
+  std::uint32_t find(const std::string& name, ir::Type type);
 
-  ir::Library& functions() { return functions_; }
+  const ir::Library& functions() const { return functions_; }
+  /// Gives the kernel its functions. Those that only folded its constants are left empty.
+  void hand_over(ir::Kernel& kernel);
 
  private:
   std::unique_ptr<Checker> checker_;
-  std::map<std::pair<std::string_view, ir::Type>, std::uint32_t> indices_;
+  std::map<std::pair<std::string, ir::Type>, std::uint32_t> indices_;
   ir::Library functions_;
 };
 

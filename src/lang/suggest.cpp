@@ -12,7 +12,9 @@ namespace {
 constexpr std::size_t longest_name = 40;
 
 constexpr std::pair<std::string_view, std::string_view> foreign_words[] = {
-    {".", "there are no methods or fields: write `len(a)` or `abs(x)`"},
+    {"switch", "write `match`"},
+    {"import", "write `use`"},
+    {"double", "write `f64`"},
     {"step", "a range goes up by one: multiply its variable instead"},
     {"and", "write `&&`"},
     {"or", "write `||`"},

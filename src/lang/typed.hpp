@@ -5,21 +5,26 @@
 #include "base/source.hpp"
 #include "ir/kernel.hpp"
 #include "lang/builtins.hpp"
-#include "lang/literal.hpp"
+#include "lang/type.hpp"
 
 #include <cstdint>
-#include <deque>
 #include <memory>
 #include <set>
+#include <utility>
 #include <vector>
+
+namespace bridle::lang {
+struct Literals;
+}
 
 namespace bridle::lang::typed {
 
 /// What an expression gives.
 enum class Gives : std::uint8_t {
   value,
-  open_integer,  ///< An integer made of literals, which takes the type of what it meets. None reaches
-                 ///< lowering.
+  /// A number, or arrays of them, made of literals. It takes the type of what it meets; until then its lanes
+  /// are i32 if it is an integer, and else f32. None reaches lowering.
+  open,
   nothing,
   never,  ///< It always jumps away.
 };
@@ -27,59 +32,118 @@ enum class Gives : std::uint8_t {
 /// What a loop or a function may change.
 struct Changes {
   std::set<std::uint32_t> locals;
-  std::set<std::uint32_t> outputs;
+  std::set<std::uint32_t> declared;  ///< Outputs, inouts, reduces and scans.
   bool returns = false;
 };
 
+/// The scalars of a constant's column. They repeat for as long as it is, so that `[0; 4096]` is one.
+using Pattern = std::shared_ptr<const std::vector<ir::Bits>>;
+
+struct Expr;
 struct Function;
+
+/// From an aggregate to a part of it.
+struct Step {
+  enum class Kind : std::uint8_t { field, index, swizzle };
+  Kind kind;
+  Span from;  ///< Of what it starts from.
+  Span span;  ///< Of that and the step.
+  std::uint32_t field = 0;
+  Expr* index = nullptr;
+  std::vector<std::uint8_t> lanes;  ///< Only the last step is a swizzle.
+};
 
 struct Expr {
   enum class Kind : std::uint8_t {
-    constant,       // bits; or literal, while its type is open
-    local,          // index
-    argument,       // argument
-    read,           // inputs[index][operands...]
-    output,         // outputs[index][operands...]
-    apply,          // builtin(operands...)
-    both,           // operands[0] && operands[1]
-    either,         // operands[0] || operands[1]
-    call,           // callee(operands...)
-    branch,         // if operands[0] operands[1], and perhaps else operands[2]
-    block,          // { operands... }
-    let,            // locals[index] = operands[0]
-    assign_local,   // locals[index] = operands[0]
-    assign_output,  // outputs[index][all operands but the last] = the last
-    for_loop,       // for locals[index] in operands[0]..operands[1] limit operands[2]
-    while_loop,     // while operands[0] limit operands[1]
-    plain_loop,     // loop limit operands[0]
+    // These name a value that is kept somewhere.
+    constant,  // bits if it is a scalar, else columns; or literals, while it is open
+    local,     // locals[index]
+    param,     // declared[index]
+    cell,      // declared[index][operands...]
+    path,      // operands[0] and then steps
+    target,    // What the assignment around it is about to replace.
+
+    size,        // argument
+    apply,       // builtin(operands...)
+    convert,     // each lane of operands[0], as if stored as `stored`
+    construct,   // a vector or a matrix: of the operands' scalars, those that `picks` names
+    array,       // [operands...]
+    repeat,      // [operands[0]; the type's length]
+    record,      // field picks[k] is operands[k]
+    both,        // operands[0] && operands[1]
+    either,      // operands[0] || operands[1]
+    call,        // callee(operands...)
+    branch,      // if operands[0] operands[1], and perhaps else operands[2]
+    match,       // operands[0] chooses among the others by `cases`, or else the last
+    block,       // { operands... }
+    let,         // locals[index] = operands[0]
+    assign,      // operands[0] = operands[1]
+    add,         // declared[index][all operands but the last].add(the last)
+    for_loop,    // for locals[index] in operands[0]..operands[1] limit operands[2]
+    while_loop,  // while operands[0] limit operands[1]
+    plain_loop,  // loop limit operands[0]
     break_jump,
     continue_jump,
     return_jump,  // and perhaps operands[0]
   };
 
+  /// What only some kinds have.
+  struct Parts {
+    std::vector<Pattern> columns;
+    std::vector<Step> steps;
+    std::vector<std::uint32_t> picks;
+    std::vector<std::pair<ir::Bits, std::uint32_t>> cases;  ///< A pattern, and its arm from 0.
+    Changes changes;                                        ///< By a loop.
+    ir::Argument argument{};
+    Span name;  ///< Of a cell's or an addition's array.
+  };
+
   Kind kind;
   Gives gives = Gives::nothing;
-  ir::Type type = ir::Type::i32;  ///< If it gives a value.
-  bool compound = false;          ///< An assignment that is paid for by its operator.
-  bool rare = false;              ///< A condition that the library expects to be false.
+  const Type* type = nullptr;  ///< If it gives a value, and always as that is read.
+  DataType stored = DataType::f32;
+  bool compound = false;  ///< An assignment that is paid for by its operator.
+  bool rare = false;      ///< A condition that the library expects to be false.
   Span span;
   std::vector<Expr*> operands;
   std::uint32_t index = 0;
   ir::Bits bits = 0;
-  ir::Argument argument{};
-  std::shared_ptr<const Literal> literal;
+  std::shared_ptr<Literals> literals;
+  std::shared_ptr<const Parts> parts;
   const Builtin* builtin = nullptr;
   const Function* callee = nullptr;
   Expr* limit = nullptr;
-  std::shared_ptr<const Changes> changes;  ///< By a loop.
+
+  bool is_constant() const { return kind == Kind::constant; }
+  bool is_open() const { return gives == Gives::open; }
+  bool gives_value() const { return gives == Gives::value || is_open(); }
+  /// The expression that gives a block its value.
+  const Expr& tail() const {
+    return kind == Kind::block && !operands.empty() ? operands.back()->tail() : *this;
+  }
+};
+
+inline std::shared_ptr<const Expr::Parts> with(Expr::Parts parts) {
+  return std::make_shared<Expr::Parts>(std::move(parts));
+}
+
+struct Local {
+  const Type* type = nullptr;  ///< As declared. Null if each use stands for a constant.
+  bool reassigned = false;
 };
 
 struct Function {
-  std::vector<bool> reassigned;  ///< For each local. The first are the parameters.
-  std::vector<ir::Type> parameters;
-  std::optional<ir::Type> result;
+  std::vector<Local> locals;  ///< The first are the parameters.
+  std::size_t arity = 0;
+  const Type* result = nullptr;
   const Expr* body = nullptr;
   Changes changes;
+};
+
+/// What lowering needs of a declaration, beyond ir::Declared.
+struct Declared {
+  const Type* type;
+  ir::Edge edge;
 };
 
 }  // namespace bridle::lang::typed

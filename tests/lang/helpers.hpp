@@ -18,7 +18,8 @@ inline std::string kernel_with(const std::string& body) {
 inline std::optional<Error> refusal_of(const std::string& source, const Limits& limits = {}) {
   const FloatMode mode;
   try {
-    lang::compile(Source("k", source), limits);
+    Source text("k", source);
+    lang::compile(text, {}, limits);
     return std::nullopt;
   } catch (const Error& error) {
     return error;

@@ -1,0 +1,55 @@
+// Gives types to a resolved program's items, each when it is first asked for.
+#pragma once
+
+#include "base/limits.hpp"
+#include "lang/check/typing.hpp"
+#include "lang/read/syntax.hpp"
+
+#include <cstdint>
+#include <map>
+#include <utility>
+#include <vector>
+
+namespace bridle::lang {
+
+/// Owns the typed tree. Its methods throw Mistake.
+class Checker {
+ public:
+  /// What an item's annotations say. One that is left out is null.
+  struct Annotations {
+    std::vector<const Type*> parameters;
+    const Type* type = nullptr;  ///< A declaration's or a const's; a function's result; or the record itself.
+  };
+
+  Checker(const syntax::Program& program, Library& library, const Limits& limits);
+
+  const Annotations& annotations(std::uint32_t item);
+  const typed::Function& specialise(std::uint32_t item, std::vector<const Type*> arguments);
+
+  /// The value of a const: always a constant.
+  const typed::Expr& constant(std::uint32_t item);
+  /// The same for a part of a param's declaration. A scalar stands for every lane.
+  const typed::Expr& setting(std::uint32_t item, const syntax::Node& node);
+  /// One of an item's sizes, as a function that gives an integer.
+  typed::Function size(std::uint32_t item, const syntax::Node& node);
+
+  const syntax::Item& item(std::uint32_t index) const { return program_.items[index]; }
+  /// A declaration's place among them.
+  std::uint32_t position(std::uint32_t item) const { return positions_[item]; }
+  Typing& typing() { return typing_; }
+
+  /// Of the entry's indices, and of every size.
+  ir::Type index_type = ir::Type::i32;
+
+ private:
+  const typed::Expr& evaluated(const typed::Function& value);
+
+  const syntax::Program& program_;
+  Typing typing_;
+  std::vector<std::uint32_t> positions_;
+  std::vector<std::optional<Annotations>> annotations_;
+  std::vector<const typed::Expr*> constants_;
+  std::map<std::pair<std::uint32_t, std::vector<const Type*>>, typed::Function> functions_;
+};
+
+}  // namespace bridle::lang

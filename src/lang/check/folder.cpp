@@ -1,0 +1,168 @@
+#include "lang/check/folder.hpp"
+
+#include "base/saturating.hpp"
+#include "ir/arithmetic.hpp"
+#include "ir/evaluate.hpp"
+#include "lang/lower/lower.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace bridle::lang {
+namespace {
+
+using ir::Op;
+using typed::Expr;
+
+const Literal& literal_of(const Expr* open) { return open->literals->values.front(); }
+
+Literal::Outcome mistaken(Span span, std::string message, std::string fix) {
+  return {0, std::make_shared<Mistake>(Mistake{span, std::move(message), std::move(fix)})};
+}
+
+Expr constant_of(const Type* type, std::span<const ir::Bits> scalars, Span span) {
+  Expr constant{.kind = Expr::Kind::constant, .gives = typed::Gives::value, .type = type, .span = span};
+  if (type->is_scalar()) {
+    constant.bits = scalars.front();
+    return constant;
+  }
+  Expr::Parts parts;
+  for (const Column& column : columns_of(type)) {
+    const std::span<const ir::Bits> all = scalars.first(column.count);
+    const bool is_uniform = std::ranges::count(all, all.front()) == column.count;
+    parts.columns.push_back(
+        std::make_shared<std::vector<ir::Bits>>(all.begin(), is_uniform ? all.begin() + 1 : all.end()));
+    scalars = scalars.subspan(column.count);
+  }
+  constant.parts = with(std::move(parts));
+  return constant;
+}
+
+}  // namespace
+
+std::vector<ir::Bits> scalars_of(const Expr& constant, std::size_t column, std::uint32_t count) {
+  std::vector<ir::Bits> scalars(count, constant.bits);
+  for (std::uint32_t k = 0; k < count && !constant.type->is_scalar(); ++k) {
+    const std::vector<ir::Bits>& pattern = *constant.parts->columns[column];
+    scalars[k] = pattern[k % pattern.size()];
+  }
+  return scalars;
+}
+
+void Folder::spend(std::uint64_t operations, Span span) {
+  if (operations > fuel_)
+    throw Mistake{span,
+                  fmt::format("evaluating the constants takes more than {} operations", limits_.operations)};
+  fuel_ -= operations;
+}
+
+ir::Bits Folder::compute(const Builtin& builtin, std::span<const ir::Type> types, std::vector<ir::Bits> bits,
+                         ir::Type result) {
+  for (std::size_t k = 0; k < bits.size(); ++k) {
+    const ir::Type handed = builtin.handed_as(k, types[0], types[k]);
+    if (handed != types[k]) bits[k] = ir::compute(Op::convert, types[k], handed, bits[k]);
+  }
+  const ir::Type operand = builtin.handed_as(0, types[0], types[0]);
+  if (const std::optional<Op> op = builtin.on(operand).op) {
+    bits.resize(3);
+    if (builtin.swaps_operands) std::swap(bits[0], bits[1]);
+    return ir::compute(*op, operand, result, bits[0], bits[1], bits[2]);
+  }
+  const std::uint32_t function = library_.find(builtin.function(operand), operand);
+  return ir::evaluate_call(library_.functions(), function, bits);
+}
+
+ir::Bits Folder::scalars(const Builtin& builtin, std::span<Expr* const> operands, ir::Type result) {
+  return in_type(result, builtin, operands).bits;
+}
+
+// The open operands take the result's type.
+Literal::Outcome Folder::in_type(ir::Type type, const Builtin& builtin, std::span<Expr* const> operands) {
+  std::vector<ir::Type> types;
+  std::vector<ir::Bits> bits;
+  for (const Expr* operand : operands) {
+    if (operand->is_open() && literal_of(operand).in(type).mistake) return literal_of(operand).in(type);
+    types.push_back(operand->is_open() ? type : operand->type->lane());
+    bits.push_back(operand->is_open() ? literal_of(operand).in(type).bits : operand->bits);
+  }
+  return {compute(builtin, types, std::move(bits), type)};
+}
+
+Literal Folder::reals(const Builtin& builtin, std::span<Expr* const> operands) {
+  Literal folded;
+  for (const ir::Type type : {ir::Type::f32, ir::Type::f64})
+    folded.in(type) = in_type(type, builtin, operands);
+  return folded;
+}
+
+Literal Folder::integers(const Builtin& builtin, std::span<Expr* const> operands, Span span) {
+  const std::optional<Op> op = builtin.on_integers.op;
+  const auto exact = [&](std::size_t k) { return literal_of(operands[k]).exact(); };
+
+  Literal folded;
+  for (const ir::Type type : Literal::integer_types) {
+    folded.in(type) = in_type(type, builtin, operands);
+    if (op == Op::neg && !is_signed(type) && exact(0) > 0) {
+      folded.in(type) = mistaken(span, fmt::format("a negative number does not fit in {}", name(type)),
+                                 "subtract instead, or work in a signed type");
+    }
+  }
+
+  // A float gets the true value, rounded once. Where integers would wrap or truncate, it could mean two
+  // things.
+  Literal::Outcome& real = folded.in(ir::Type::f64);
+  if (op == builtin.on_floats.op && op && (builtin.takes == ir::Takes::number || op == Op::select)) {
+    real = in_type(ir::Type::f64, builtin, operands);
+    if (op == Op::div && !real.mistake && std::fmod(exact(0), exact(1)) != 0) {
+      real = mistaken(
+          span, "this divides integers, dropping the remainder, and then meets a float",
+          fmt::format("write `{:.1f}` to divide floats, or put `i32(...)` where the whole quotient is used",
+                      exact(0)));
+    }
+  } else {
+    const ir::Type whole = folded.fitting_type();
+    real = {ir::compute(Op::convert, whole, ir::Type::f64, folded.in(whole).bits), folded.in(whole).mistake};
+    const auto has_wrapped = [&](const Expr* operand) {
+      return operand->is_open() && literal_of(operand).has_wrapped(whole);
+    };
+    const bool wrapped =
+        std::ranges::any_of(operands, has_wrapped) ||
+        (op == Op::shl &&
+         std::ldexp(exact(0), ir::unpack<std::int32_t>(operands[1]->bits)) != folded.exact());
+    if (wrapped && !real.mistake) {
+      real = mistaken(span, "this wraps or truncates as an integer, and then meets a float",
+                      "write it as a float, or choose its type with a cast such as `u32(...)` or `i64(...)`");
+    }
+  }
+  folded.in(ir::Type::f32) = {ir::compute(Op::convert, ir::Type::f64, ir::Type::f32, real.bits),
+                              real.mistake};
+  return folded;
+}
+
+std::optional<Expr> Folder::evaluate(const typed::Function& function, bool may_fault) {
+  const Span span = function.body->span;
+  const ir::Kernel lowered = lower_constant(function, limits_, library_);
+  const ir::Evaluation evaluation = ir::evaluate(lowered, library_.functions(), fuel_);
+  spend(evaluation.out_of_fuel         ? saturated
+        : function.result->is_scalar() ? 0
+                                       : function.result->values,
+        span);
+  if (!evaluation.fault_site) return constant_of(function.result, evaluation.results, span);
+  if (may_fault) return std::nullopt;
+
+  const ir::Site& site = lowered.sites[*evaluation.fault_site];
+  if (site.kind == ir::Site::Kind::loop)
+    throw Mistake{site.span, "this loop passes its limit while a constant is evaluated",
+                  "raise it with `limit`"};
+  throw Mistake{site.span, "this index is outside its array while a constant is evaluated"};
+}
+
+Expr Folder::value_of(const typed::Function& function) { return *evaluate(function, false); }
+
+std::optional<Expr> Folder::try_operation(const Expr& expr) {
+  return evaluate({.result = expr.type, .body = &expr}, true);
+}
+
+}  // namespace bridle::lang
