@@ -28,11 +28,10 @@ Term narrow(Term wide) {
 // A sum below 2^-126 is exact, so there is no rounding to get wrong.
 Term flush_sum(Term sum) { return zero_if(sum.abs() < sum.number(0x1p-126), sum); }
 
-// Next to 2^-126 a device may round a product to fewer than 24 bits. Twice the product is clear of that.
-Term flushed_product(Term a, Term b) {
-  const Term doubled = (a + a) * b;
-  const Term product = (doubled.abs() < a.number(1)).pick(doubled * a.number(0.5), a * b);
-  return zero_if(doubled.abs() < a.number(0x1p-125), product);
+// Next to 2^-126 a device may round a product or an fma to fewer than 24 bits. Twice it is clear of that.
+Term flushed(Term plain, Term doubled) {
+  const Term result = (doubled.abs() < plain.number(1)).pick(doubled * plain.number(0.5), plain);
+  return zero_if(doubled.abs() < plain.number(0x1p-125), result);
 }
 
 // The product is exact in f64. The sum is rounded to odd, which makes the second rounding harmless.
@@ -61,10 +60,12 @@ Term widened(Term value) { return value.to(Type::f64).apply(Op::opaque); }
 std::optional<Term> mend_f32(Op op, const std::vector<Term>& x, const Target& target) {
   const bool flushes = target.flushes_f32;
   if ((op == Op::add || op == Op::sub) && !flushes) return flush_sum(x[0].apply(op, x[1]));
-  if (op == Op::mul && !flushes) return flushed_product(x[0], x[1]);
+  if (op == Op::mul && !flushes) return flushed(x[0] * x[1], (x[0] + x[0]) * x[1]);
   if (op == Op::div && !(flushes && target.exact_divide)) return narrow(widened(x[0]) / widened(x[1]));
   if (op == Op::sqrt && !target.exact_root) return widened(x[0]).apply(Op::sqrt).to(Type::f32);
-  if (op == Op::fma && !(flushes && target.fused_fma)) return fused(x[0], x[1], x[2]);
+  if (op == Op::fma && !target.fused_fma) return fused(x[0], x[1], x[2]);
+  if (op == Op::fma && !flushes)
+    return flushed(x[0].apply(op, x[1], x[2]), (x[0] + x[0]).apply(op, x[1], x[2] + x[2]));
   return std::nullopt;
 }
 

@@ -24,6 +24,9 @@ ir::Function simplify(const ir::Function& function, Conditions conditions);
 
 void remove_dead_code(ir::Function& function);
 
+/// Writes out loops of a few turns that constants decide, until the weight has risen by `growth`.
+void unroll_loops(ir::Function& function, std::size_t growth);
+
 /// Spells out the number rules where hardware has others, or none: division, shifts, casts, min, max, f16 and
 /// NaN.
 ir::Function legalise(const ir::Function& function, const Target& target);

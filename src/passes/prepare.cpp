@@ -40,6 +40,7 @@ ir::Function prepare(const ir::Kernel& kernel, const std::vector<bool>& covered,
   function = tidied(guard_memory(function, kernel, covered));
   // The first round finds the values that a loop does not really change, and the second takes them out of it.
   function = tidied(simplify(function, Conditions::learned));
+  if (target.unrolling_growth > 0) unroll_loops(function, target.unrolling_growth);
   function = tidied(simplify(function, Conditions::learned));
   return make_native(std::move(function), target);
 }

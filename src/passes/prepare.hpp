@@ -15,6 +15,7 @@ struct Target {
   bool exact_root = true;      ///< In f32. Mended in f64.
   bool fused_fma = true;       ///< In both widths. Mended with f64 sums and products.
   bool exact_rounding = true;  ///< floor, ceil, trunc and round, the sign of a zero too. Mended by adding.
+  std::size_t unrolling_growth = 0;  ///< The weight that unrolling loops may add.
 };
 
 /// `covered[k]` promises that input k holds a value at every element's own index, and at its flat index, so

@@ -1,6 +1,7 @@
 #include "backend/llvm/design.hpp"
 
 #include "analysis/uniformity.hpp"
+#include "backend/llvm/flush.hpp"
 
 #include <algorithm>
 
@@ -10,24 +11,8 @@ namespace {
 using ir::Instruction;
 using ir::Op;
 
-// The processor's flush would take f64 subnormals too. What the prologue calls runs on the host.
-bool uses_f64(const ir::Kernel& kernel) {
-  std::vector<bool> called(kernel.library.size());
-  std::vector<const ir::Function*> pending{&kernel.entry};
-  bool found = false;
-  while (!pending.empty() && !found) {
-    const ir::Function& function = *pending.back();
-    pending.pop_back();
-    ir::for_each_instruction(function.body, [&](const Instruction& each) {
-      for (const ir::Values* values : {&each.operands, &each.results})
-        found |= std::ranges::find(*values, ir::Type::f64, &ir::Value::type) != values->end();
-      if (each.op != Op::call || called[each.immediate]) return;
-      called[each.immediate] = true;
-      pending.push_back(&kernel.library[each.immediate].function);
-    });
-  }
-  return found;
-}
+// Enough for a stencil of 5 by 5.
+constexpr std::size_t unrolling_growth = 1000;
 
 // More vectors hide more latency. But they multiply the code, and LLVM's time with it; and in a short loop
 // that lanes leave one by one, they wait longer for the last lane and overflow 16 registers.
@@ -71,7 +56,8 @@ void count_emits(const ir::Region& region, bool in_loop, std::vector<std::uint64
 
 Blueprint design(const ir::Kernel& kernel, const backend::Variant& variant, passes::Target target,
                  GroupShape shape) {
-  target.flushes_f32 = target.flushes_f32 && !uses_f64(kernel);
+  target.flushes_f32 = target.flushes_f32 && !may_meet_f64_subnormal(kernel);
+  target.unrolling_growth = unrolling_growth;
   Blueprint blueprint{.kernel = kernel,
                       .function = passes::prepare(kernel, variant.covered, target),
                       .shape = shape,

@@ -59,7 +59,8 @@ llvm::SmallVector<Parts, 3> unflushed_operands(const Instruction& instruction, c
   for (ir::Value& operand : std::span(operands).subspan(op == Op::sub ? 1 : 0)) {
     const Instruction* product = values.made_by(Op::mul, operand);
     if (product == nullptr) continue;
-    const Instruction* cast = values.made_by(Op::bitcast, product->operands[0]);
+    const Instruction* hidden = values.made_by(Op::opaque, product->operands[0]);
+    const Instruction* cast = hidden == nullptr ? nullptr : values.made_by(Op::bitcast, hidden->operands[0]);
     const Instruction* factor = values.made_by(Op::opaque, product->operands[1]);
     if (cast == nullptr || factor == nullptr || !is_one(factor->operands[0])) continue;
     const ir::Value bits = cast->operands[0];
