@@ -12,6 +12,11 @@ else()
   set(ispc_target sse4-i8x16)
 endif()
 
+set(BRIDLE_ISPC_TARGET "" CACHE STRING "ISPC's target, such as avx512skx-i32x16, if the peers are for another machine")
+if(BRIDLE_ISPC_TARGET)
+  set(ispc_target ${BRIDLE_ISPC_TARGET})
+endif()
+
 # A target of its own, so that the linter knows how to compile it on a machine without ISPC.
 add_library(cpu_bench_driver OBJECT main.cpp workloads.cpp)
 target_link_libraries(cpu_bench_driver PUBLIC Bridle::bridle fmt::fmt)

@@ -21,7 +21,7 @@ constexpr int rounds = 21;
 /// One way to compute a workload's output.
 struct Contender {
   std::string_view name;
-  std::function<void()> run;
+  std::function<Array()> run;
   double strays = 0;
   std::vector<double> seconds;
 };
@@ -41,7 +41,7 @@ Arguments bind(const Kernel& kernel, const Workload& work) {
     if (declared.kind == Declaration::Kind::input) {
       const Array& next = work.inputs.at(arguments.inputs.size());
       arguments.inputs[declared.name] = next.view();
-    } else if (declared.kind == Declaration::Kind::output) {
+    } else if (declared.kind != Declaration::Kind::param && declared.kind != Declaration::Kind::emit) {
       arguments.outputs[declared.name] = {work.output.data(), work.output.type(), work.output.shape()};
     }
   }
@@ -51,9 +51,11 @@ Arguments bind(const Kernel& kernel, const Workload& work) {
 /// Also warms up: it touches the output, compiles the kernel and starts the threads.
 void verify(const Contender& contender, const Workload& work, const std::vector<double>& expected) {
   std::memset(work.output.data(), 0xFF, work.output.size() * size_of(work.output.type()));
-  contender.run();
-  const Array results = Array::converted(work.output.view(), DataType::f64);
+  const Array results = Array::converted(contender.run().view(), DataType::f64);
   const std::span<const double> got = results.values<double>();
+  if (got.size() != expected.size())
+    throw std::runtime_error(
+        fmt::format("{} gave {} results, not {}", contender.name, got.size(), expected.size()));
   std::size_t wrong = 0;
   for (std::size_t i = 0; i < got.size(); ++i) wrong += !(std::abs(got[i] - expected[i]) <= work.tolerance);
   if (static_cast<double>(wrong) > contender.strays * static_cast<double>(got.size())) {
@@ -71,9 +73,16 @@ Figures measure(Runtime& runtime, const Benchmark& benchmark) {
   const Kernel kernel = runtime.compile(read_kernel(benchmark.name), benchmark.name);
   const Arguments arguments = bind(kernel, work);
   const auto on_threads = [&](unsigned threads) {
-    return [&, threads] { runtime.run(kernel, arguments, {.device = "cpu", .threads = threads}); };
+    return [&, threads] {
+      const Report report = runtime.run(kernel, arguments, {.device = "cpu", .threads = threads});
+      return report.results.empty() ? work.output : report.results.begin()->second;
+    };
   };
-  Contender contenders[] = {{"ISPC", work.run_peer, work.peer_strays},
+  const auto on_peer = [&] {
+    work.run_peer();
+    return work.output;
+  };
+  Contender contenders[] = {{"ISPC", on_peer, work.peer_strays},
                             {"Bridle on one thread", on_threads(1)},
                             {"Bridle on two threads", on_threads(2)}};
 
@@ -91,7 +100,7 @@ Figures measure(Runtime& runtime, const Benchmark& benchmark) {
     }
   }
   const auto& [peer, one, two] = contenders;
-  const std::vector<double> billions(rounds, static_cast<double>(work.output.size()) / 1e9);
+  const std::vector<double> billions(rounds, static_cast<double>(work.elements) / 1e9);
   return {median_ratio(peer.seconds, billions), median_ratio(one.seconds, billions),
           median_ratio(two.seconds, billions), median_ratio(one.seconds, peer.seconds),
           median_ratio(one.seconds, two.seconds)};

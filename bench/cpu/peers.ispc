@@ -67,3 +67,90 @@ export void ispc_collatz(uniform int count, uniform const unsigned int start[], 
     o[i] = steps;
   }
 }
+
+// Away from the left and right edges the reads are plain loads.
+export void ispc_blur(uniform int height, uniform int width, uniform const float image[], uniform float o[]) {
+  for (uniform int y = 0; y < height; ++y) {
+    uniform const float* uniform rows[5];
+    for (uniform int k = 0; k < 5; ++k) rows[k] = image + clamp(y + k - 2, 0, height - 1) * width;
+    uniform float* uniform out = o + y * width;
+    foreach (x = 2 ... width - 2) {
+      float total = 0.0f;
+#pragma unroll
+      for (uniform int k = 0; k < 5; ++k) {
+#pragma unroll
+        for (uniform int dx = -2; dx < 3; ++dx) total += rows[k][x + dx];
+      }
+      out[x] = total * 0.04f;
+    }
+    for (uniform int edge = 0; edge < 4; ++edge) {
+      uniform int x = edge < 2 ? edge : width - 4 + edge;
+      uniform float total = 0.0f;
+      for (uniform int k = 0; k < 5; ++k) {
+        for (uniform int dx = -2; dx < 3; ++dx) total += rows[k][clamp(x + dx, 0, width - 1)];
+      }
+      out[x] = total * 0.04f;
+    }
+  }
+}
+
+export void ispc_nbody(uniform int count, uniform const float body[], uniform float o[]) {
+  foreach (i = 0 ... count) {
+    float x = body[4 * i], y = body[4 * i + 1], z = body[4 * i + 2];
+    float pull_x = 0.0f, pull_y = 0.0f, pull_z = 0.0f;
+    for (uniform int j = 0; j < count; ++j) {
+      float dx = body[4 * j] - x, dy = body[4 * j + 1] - y, dz = body[4 * j + 2] - z;
+      float r2 = dx * dx + dy * dy + dz * dz + 0.01f;
+      float strength = body[4 * j + 3] / (r2 * sqrt(r2));
+      pull_x += dx * strength;
+      pull_y += dy * strength;
+      pull_z += dz * strength;
+    }
+    o[3 * i] = pull_x;
+    o[3 * i + 1] = pull_y;
+    o[3 * i + 2] = pull_z;
+  }
+}
+
+export void ispc_sum(uniform int count, uniform const float a[], uniform float total[]) {
+  float partial = 0.0f;
+  foreach (i = 0 ... count) {
+    partial += a[i];
+  }
+  total[0] = reduce_add(partial);
+}
+
+// Lanes may meet in a bin, and a table for each lane is slower than scalar code that takes turns among a few.
+export void ispc_histogram(uniform int count, uniform const unsigned int8 sample[], uniform int64 counts[]) {
+  uniform int bins[4][256];
+  foreach (k = 0 ... 256) {
+    for (uniform int copy = 0; copy < 4; ++copy) bins[copy][k] = 0;
+  }
+  uniform int i = 0;
+  for (; i + 4 <= count; i += 4) {
+    for (uniform int copy = 0; copy < 4; ++copy) ++bins[copy][sample[i + copy]];
+  }
+  for (; i < count; ++i) ++bins[0][sample[i]];
+  foreach (k = 0 ... 256) {
+    counts[k] = bins[0][k] + bins[1][k] + bins[2][k] + bins[3][k];
+  }
+}
+
+// `kept` must have room for all that is kept. Without AVX-512, a packed store has a branch for each lane, and
+// scalar code that has none is faster.
+export void ispc_filter(uniform int count, uniform const float a[], uniform float kept[]) {
+  uniform int taken = 0;
+#ifdef ISPC_TARGET_AVX512SKX
+  foreach (i = 0 ... count) {
+    float value = a[i];
+    if (value > 0.5f) taken += packed_store_active((uniform int* uniform)kept + taken, (int)intbits(value));
+  }
+#else
+  while (count > 0 && !(a[count - 1] > 0.5f)) --count;
+  for (uniform int i = 0; i < count; ++i) {
+    uniform float value = a[i];
+    kept[taken] = value;
+    taken += value > 0.5f ? 1 : 0;
+  }
+#endif
+}

@@ -12,12 +12,13 @@
 namespace bridle::bench {
 
 struct Workload {
-  Array output;               ///< Both sides write here.
+  Array output;               ///< Both sides write here; but Bridle allocates what is emitted.
   std::vector<Array> inputs;  ///< In the order of the kernel's declarations.
   std::function<void()> run_peer;
-  std::function<double(std::size_t)> reference;  ///< The right result for an element.
+  std::function<double(std::size_t)> reference;  ///< The right result at a place in the output.
   double tolerance = 0;                          ///< How far from that a result may be.
   double peer_strays = 0;  ///< The share of the peer's results that may be further. None of Bridle's may.
+  std::size_t elements = output.size();
 };
 
 struct Benchmark {
