@@ -6,11 +6,12 @@
 
 #include <algorithm>
 #include <optional>
-#include <sstream>
 #include <stdexcept>
 
 namespace bridle::test {
 namespace {
+
+using JobLimit = std::optional<std::uint64_t> Job::*;
 
 Outcome reference(const Kernel& kernel, Job job) {
   job.threads = 1;
@@ -19,67 +20,110 @@ Outcome reference(const Kernel& kernel, Job job) {
 
 bool is_fault(Status status) { return status == Status::out_of_bounds || status == Status::loop_limit; }
 
-// A run that faults does not report its work, but the budget at which its verdict turns is that work.
-std::uint64_t work_of_faulting(const Kernel& kernel, Job job) {
-  const auto suffices = [&](std::uint64_t budget) {
-    job.budget = budget;
-    return reference(kernel, job).status != Status::over_budget;
+// A source that has been cut down may have lost some of the job's names.
+Job restricted(Job job, const Kernel& kernel) {
+  const auto unknown = [&](const auto& entry) {
+    const std::string declared = entry.first.substr(0, entry.first.find('.'));
+    return std::ranges::count(kernel.declarations(), declared, &Declaration::name) == 0;
   };
-  std::uint64_t too_little = 0;
+  std::erase_if(job.inputs, unknown);
+  std::erase_if(job.params, unknown);
+  return job;
+}
+
+std::uint64_t bytes_emitted(const Kernel& kernel, const Outcome& outcome) {
+  std::uint64_t bytes = 0;
+  for (const Declaration& declared : kernel.declarations()) {
+    if (declared.kind != Declaration::Kind::emit || outcome.status != Status::ok) continue;
+    for (const Field& field : declared.fields) {
+      bytes += outcome.outputs.at(field.name).bits.size() * size_of(field.type);
+    }
+  }
+  return bytes;
+}
+
+// A run that faults does not report what it needed, but that is the limit at which its verdict turns.
+std::uint64_t least_that_suffices(const Kernel& kernel, Job job, JobLimit limit) {
+  const auto suffices = [&](std::uint64_t amount) {
+    job.*limit = amount;
+    return is_fault(reference(kernel, job).status);
+  };
+  std::uint64_t least = 0;
   std::uint64_t enough = 1024;
-  for (; !suffices(enough); enough *= 8) too_little = enough;
-  while (enough - too_little > 1) {
-    const std::uint64_t middle = too_little + (enough - too_little) / 2;
-    (suffices(middle) ? enough : too_little) = middle;
+  for (; !suffices(enough); enough *= 8) least = enough + 1;
+  while (least < enough) {
+    const std::uint64_t middle = least + (enough - least) / 2;
+    if (suffices(middle)) {
+      enough = middle;
+    } else {
+      least = middle + 1;
+    }
   }
   return enough;
 }
 
-std::optional<std::uint64_t> budget_for(const Kernel& kernel, const Trial& trial, const Outcome& unbounded) {
-  constexpr std::size_t most_elements_searched = 600;
-  if (trial.budget == Budget::none) return std::nullopt;
-  std::uint64_t work = unbounded.work;
-  if (is_fault(unbounded.status)) {
-    if (count_of(*trial.job.shape) > most_elements_searched) return std::nullopt;
-    work = work_of_faulting(kernel, trial.job);
-  }
-  return trial.budget == Budget::exact ? work : trial.budget == Budget::one_short ? work - 1 : work / 2;
+/// A trial's job with its limits, and the verdict that they must bring.
+struct Limited {
+  Job job;
+  Status verdict;
+};
+
+Limited limited(const Kernel& kernel, const Trial& trial, const Outcome& unlimited) {
+  constexpr std::uint64_t most_elements_searched = 600;
+  const bool faults = is_fault(unlimited.status);
+  Limited result{trial.job, unlimited.status};
+  if (faults && estimate_of(kernel, trial.job).elements > most_elements_searched) return result;
+  const auto apply = [&](Limit choice, JobLimit limit, std::uint64_t reported, Status exceeded) {
+    if (choice == Limit::none) return;
+    const std::uint64_t needed = faults ? least_that_suffices(kernel, trial.job, limit) : reported;
+    const bool enough = choice == Limit::exact || needed == 0;
+    result.job.*limit = enough ? needed : choice == Limit::one_short ? needed - 1 : needed / 2;
+    if (!enough) result.verdict = exceeded;
+  };
+  // The later verdict outranks the earlier.
+  apply(trial.emit_limit, &Job::emit_limit, bytes_emitted(kernel, unlimited), Status::over_output);
+  apply(trial.budget, &Job::budget, unlimited.work, Status::over_budget);
+  return result;
 }
 
 std::optional<std::string> beyond_worst_case(const Kernel& kernel, const Job& job, std::uint64_t work) {
-  Arguments arguments{.params = job.params, .shape = job.shape};
-  std::vector<Array> arrays;
-  for (const auto& [input, values] : job.inputs) {
-    arguments.inputs[input] = arrays.emplace_back(values.type, values.shape).view();
-  }
-  const auto worst_case = shared_runtime().check(kernel, arguments).worst_case;
+  const auto worst_case = estimate_of(kernel, job).worst_case;
   if (!worst_case) return "there is no worst case";
   if (work > *worst_case) return fmt::format("the work is {}, above the worst case of {}", work, *worst_case);
   return std::nullopt;
 }
 
-void compare_trial(const Kernel& kernel, const Trial& trial, const std::vector<std::string>& devices,
-                   const Runner& runner, Comparison& comparison) {
-  Job job = trial.job;
+void compare_trial(const Kernel& kernel, const std::optional<Kernel>& twin, Trial trial,
+                   const std::vector<std::string>& devices, const Runner& runner, Comparison& comparison) {
+  trial.job = restricted(std::move(trial.job), kernel);
+  const Job* shown = &trial.job;
   const auto note = [&](Finding::Kind kind, const std::string& device, const std::string& text) {
     if (std::ranges::count(comparison.findings, device, &Finding::device) > 0) return;
-    comparison.findings.push_back({kind, device, fmt::format("{}\nwith {}", text, summary(job))});
+    comparison.findings.push_back({kind, device, fmt::format("{}\nwith {}", text, summary(*shown))});
   };
 
-  Outcome expected = reference(kernel, job);
+  Outcome expected = reference(kernel, trial.job);
   if (expected.status != Status::ok && !is_fault(expected.status)) {
     comparison.verdicts.push_back(expected.status);
-    return note(Finding::Kind::refusal, "interp", expected.message);
+    return note(Finding::Kind::refusal, reference_name, expected.message);
   }
-  if (const auto excess = beyond_worst_case(kernel, job, expected.work)) {
-    note(Finding::Kind::difference, "interp", *excess);
+  if (const auto excess = beyond_worst_case(kernel, trial.job, expected.work)) {
+    note(Finding::Kind::difference, reference_name, *excess);
   }
-  job.budget = budget_for(kernel, trial, expected);
-  if (job.budget) {
-    expected = reference(kernel, job);
-    if ((expected.status == Status::over_budget) == (trial.budget == Budget::exact)) {
-      note(Finding::Kind::difference, "interp", "the verdict does not turn at a budget equal to the work");
+  if (twin) {
+    Outcome actual = runner(*twin, trial.job, "interp");
+    actual.work = expected.work;
+    if (const auto found = difference(expected, actual)) {
+      note(Finding::Kind::difference, reference_name, "with its arrays stretched, " + *found);
     }
+  }
+
+  const auto [job, verdict] = limited(kernel, trial, expected);
+  shown = &job;
+  if (job.budget || job.emit_limit) expected = reference(kernel, job);
+  if (expected.status != verdict) {
+    note(Finding::Kind::difference, reference_name,
+         fmt::format("its limits bring `{}`, not `{}`", name(expected.status), name(verdict)));
   }
   comparison.verdicts.push_back(expected.status);
 
@@ -97,64 +141,23 @@ void compare_trial(const Kernel& kernel, const Trial& trial, const std::vector<s
   }
 }
 
-std::vector<std::string> lines_of(const std::string& source) {
-  std::istringstream stream(source);
-  std::vector<std::string> lines;
-  for (std::string line; std::getline(stream, line);) lines.push_back(line);
-  return lines;
-}
-
-// Where the statement that starts at `line` ends.
-auto statement_end(std::vector<std::string>::iterator line, std::vector<std::string>::iterator end) {
-  std::ptrdiff_t open = 0;
-  do {
-    open += std::ranges::count(*line, '{') - std::ranges::count(*line, '}');
-  } while (++line != end && open > 0);
-  return line;
-}
-
 }  // namespace
 
 Comparison compare(const Sample& sample, const std::vector<std::string>& devices, const Runner& runner) {
   Comparison comparison;
   try {
     const Kernel kernel = shared_runtime().compile(sample.source);
-    for (const Trial& trial : sample.trials) compare_trial(kernel, trial, devices, runner, comparison);
+    std::optional<Kernel> twin;
+    if (const auto source = stretched(sample.source)) twin = shared_runtime().compile(*source);
+    for (const Trial& trial : sample.trials) compare_trial(kernel, twin, trial, devices, runner, comparison);
   } catch (const Error& error) {
     comparison.verdicts.push_back(error.status());
-    comparison.findings.push_back({Finding::Kind::refusal, "interp", describe(error)});
+    comparison.findings.push_back(
+        {Finding::Kind::refusal, reference_name, fmt::format("{}\n{}", error.what(), describe(error))});
   } catch (const std::exception& broken) {
-    comparison.findings.push_back({Finding::Kind::difference, "interp", broken.what()});
+    comparison.findings.push_back({Finding::Kind::difference, reference_name, broken.what()});
   }
   return comparison;
-}
-
-Sample reduced(Sample sample, const Finding& finding, const Runner& runner) {
-  const auto still_found = [&](const Sample& candidate) {
-    return std::ranges::any_of(
-        compare(candidate, {finding.device}, runner).findings,
-        [&](const Finding& found) { return found.kind == finding.kind && found.device == finding.device; });
-  };
-  for (const Trial& trial : std::vector(sample.trials)) {
-    if (!still_found({sample.source, {trial}})) continue;
-    sample.trials = {trial};
-    break;
-  }
-
-  std::vector<std::string> lines = lines_of(sample.source);
-  for (std::size_t before = 0; before != lines.size();) {
-    before = lines.size();
-    // From the end, so that a variable's uses go before its `let` is tried.
-    for (std::ptrdiff_t at = std::ssize(lines) - 1; at >= 0; --at) {
-      std::vector<std::string> fewer = lines;
-      fewer.erase(fewer.begin() + at, statement_end(fewer.begin() + at, fewer.end()));
-      Sample candidate{fmt::format("{}\n", fmt::join(fewer, "\n")), sample.trials};
-      if (!still_found(candidate)) continue;
-      lines = std::move(fewer);
-      sample = std::move(candidate);
-    }
-  }
-  return sample;
 }
 
 }  // namespace bridle::test

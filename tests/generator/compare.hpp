@@ -10,6 +10,9 @@
 
 namespace bridle::test {
 
+/// In a finding: the interpreter on one thread, which the devices are held to.
+inline const std::string reference_name = "reference";
+
 struct Finding {
   enum class Kind : std::uint8_t {
     difference,
@@ -22,17 +25,14 @@ struct Finding {
 };
 
 struct Comparison {
-  std::vector<Status> verdicts;   ///< The interpreter's, one for each trial.
+  std::vector<Status> verdicts;   ///< The reference's, one for each trial.
   std::vector<Finding> findings;  ///< The first for each device.
 };
 
 using Runner = std::function<Outcome(const Kernel&, const Job&, const std::string& device)>;
 
-/// The reference is always the real interpreter on one thread; `runner` runs the devices.
+/// `runner` runs the devices, and the stretched source on `interp`, but never the reference.
 Comparison compare(const Sample& sample, const std::vector<std::string>& devices,
                    const Runner& runner = run_job);
-
-/// The sample without each statement that `finding` does not need.
-Sample reduced(Sample sample, const Finding& finding, const Runner& runner = run_job);
 
 }  // namespace bridle::test

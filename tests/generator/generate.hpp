@@ -4,17 +4,19 @@
 #include "support/job.hpp"
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 namespace bridle::test {
 
-/// A budget in terms of the job's work, which is known only once it has run.
-enum class Budget : std::uint8_t { none, exact, one_short, half };
+/// A limit in terms of what the job needs, which is known only once it has run.
+enum class Limit : std::uint8_t { none, exact, one_short, half };
 
 struct Trial {
   Job job;
-  Budget budget = Budget::none;
+  Limit budget = Limit::none;
+  Limit emit_limit = Limit::none;
 };
 
 struct Sample {
@@ -23,6 +25,14 @@ struct Sample {
   std::vector<Trial> trials;
 };
 
+/// Any `typed_forms().size()` seeds in a row use every one of those forms.
 Sample generate(std::uint64_t seed);
+
+/// The same source, without the time that its data takes.
+std::string generate_source(std::uint64_t seed);
+
+/// The source with its stretching arrays, if it has any, too long for registers. Its results must be the
+/// same.
+std::optional<std::string> stretched(const std::string& source);
 
 }  // namespace bridle::test

@@ -1,134 +1,107 @@
 #include "generator/signature.hpp"
 
-#include <fmt/format.h>
-
-#include <algorithm>
-
 namespace bridle::test {
 namespace {
 
-using enum DataType;
+using Kind = Declaration::Kind;
 
-Bits moderate_value(Random& random, DataType type) {
-  if (type == boolean) return bits_of(random.percent(50));
-  if (type == u32) return bits_of(random.between(0, 200));
-  if (type == i32) return bits_of(random.between(-60, 100));
-  if (random.percent(25)) return bits_of(static_cast<float>(random.between(-20, 40)) / 4);
-  const Bits sign = bits_of(random.percent(35));
-  const Bits exponent = bits_of(random.between(123, 130));
-  return sign << 31 | exponent << 23 | random.next() >> 41;
-}
-
-Signature::Input random_input(Random& random, int number, int axes) {
-  Signature::Input input{fmt::format("a{}", number), random_type(random), axes, Fit::exact};
-  if (number > 0) input.fit = random.pick({Fit::exact, Fit::padded, Fit::padded, Fit::doubled, Fit::table});
-  if (input.fit == Fit::table) {
-    input.rank = random.pick({1, 1, 2, 3});
-  } else if (axes == 2 && random.percent(20)) {
-    input.rank = 3;
+Signature::Input random_input(Random& random, const Signature& signature, const Type& type) {
+  Signature::Input input{"a" + std::to_string(signature.inputs.size()), type, signature.axes(),
+                         random.pick({Fit::exact, Fit::exact, Fit::exact, Fit::padded, Fit::doubled})};
+  if (!signature.inputs.empty() && random.percent(20)) {
+    input.fit = Fit::table;
+    input.rank = random.pick({1, 1, 1, 2, 2, 3, 4});
+  } else if (random.percent(15)) {
+    ++input.rank;
   }
+  if (random.percent(22)) input.edge = random.pick({"clamp", "wrap", "zero"});
   return input;
 }
 
-Shape random_domain(Random& random, int axes, int elements) {
-  if (axes == 1) return {elements};
-  const int columns = std::min(elements, random.percent(30) ? random.pick({1, 8, 16, 64, 256})  //
-                                                            : random.between(1, 150));
-  return {elements / columns, columns};
+Signature::Size small_size(Random& random) {
+  return {random.pick({1, 2, 3, 4, 7, 16, 19}), random.percent(40)};
 }
 
-Shape random_shape(Random& random, const Signature::Input& input, const Shape& domain) {
-  Shape shape(static_cast<std::size_t>(input.rank), channels);
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    if (input.fit != Fit::table && axis >= domain.size()) break;
-    switch (input.fit) {
-      case Fit::exact: shape[axis] = domain[axis]; break;
-      case Fit::padded: shape[axis] = domain[axis] + padding + random.between(0, 1); break;
-      case Fit::doubled: shape[axis] = domain[axis] * 2; break;
-      case Fit::table: shape[axis] = random.between(least_table, 20); break;
-    }
+Signature::Result random_output(Random& random, const Signature& signature) {
+  Signature::Result output{"o" + std::to_string(signature.results.size()),
+                           random.percent(25) ? Kind::inout : Kind::output,
+                           signature.palette.declared(random)};
+  if (random.percent(22)) output.sizes = {small_size(random)};
+  return output;
+}
+
+// A GPU keeps a table of up to 2,048 words in a workgroup's own memory.
+std::vector<Signature::Size> table_sizes(Random& random, const Type& type) {
+  const bool large = type.values() <= 4 && random.percent(30);
+  if (random.percent(70)) {
+    if (!large) return {small_size(random)};
+    return {{random.pick({512, 1022, 1024, 2046, 2049, 3000}), random.percent(40)}};
   }
-  return shape;
+  if (!large) return {small_size(random), small_size(random)};
+  return {{random.between(40, 60), random.percent(40)}, {random.between(52, 64), false}};
 }
 
-Values random_values(Random& random, DataType type, const Shape& shape) {
-  const int edge_percent = random.pick({0, 3, 10, 10, 50});
-  // Runs of one value make whole vectors take the same branch, which native code treats apart.
-  const int repeat_percent = random.pick({0, 0, 0, 95});
-  Values values{type, shape, std::vector<Bits>(count_of(shape))};
-  for (std::size_t k = 0; k < values.bits.size(); ++k) {
-    const bool repeats = k > 0 && random.percent(repeat_percent);
-    values.bits[k] = repeats ? values.bits[k - 1] : random_value(random, type, edge_percent);
-    if (type == boolean && values.bits[k] != 0) values.bits[k] = random.pick<Bits>({1, 1, 2, 0x80, 0xFF});
+Signature::Result random_collector(Random& random, const Signature& signature) {
+  Signature::Result collector{
+      "c" + std::to_string(signature.results.size()),
+      random.pick({Kind::reduce, Kind::reduce, Kind::reduce, Kind::scatter, Kind::scatter, Kind::scatter,
+                   Kind::scan, Kind::scan, Kind::emit, Kind::emit})};
+  if (collector.kind == Kind::emit) {
+    collector.type = signature.palette.declared(random);
+    return collector;
   }
-  return values;
+  collector.type = signature.palette.collected(random);
+  collector.operation = collector.kind == Kind::reduce
+                            ? random.pick({"sum", "sum", "prod", "min", "max", "argmin", "argmax"})
+                            : random.pick({"sum", "sum", "min", "max"});
+  collector.tamed = random.percent(70);
+  if (collector.kind == Kind::scatter) collector.sizes = table_sizes(random, collector.type);
+  return collector;
 }
 
-Bits random_param(Random& random, const Signature::Param& param) {
-  return param.is_count ? bits_of(random.between(0, largest_count)) : random_value(random, param.type, 25);
+// A kernel with no output at all takes other paths.
+Signature::Result random_trace(Random& random) {
+  if (random.percent(85)) return {"trace", Kind::output, DataType::u32};
+  return {"trace", Kind::reduce, DataType::u32, {}, "sum"};
 }
 
 }  // namespace
 
-DataType random_type(Random& random) {
-  return random.pick({f32, f32, f32, f32, i32, i32, i32, u32, u32, boolean});
-}
+Signature random_signature(Random& random, const std::vector<TypedForm>& featured) {
+  const bool wide = random.percent(15);
+  std::string needed = wide ? "l" : "";
+  for (const TypedForm& typed : featured) needed += typed.form->needs() + letter_of(typed.result);
 
-Bits random_value(Random& random, DataType type, int edge_percent) {
-  if (type == boolean || !random.percent(edge_percent)) return moderate_value(random, type);
-  return random.percent(75) ? random.pick(edge_values(type)) : random.next() >> (64 - 8 * size_of(type));
-}
+  Signature signature{.featured = featured,
+                      .palette = Palette(random, needed),
+                      .indices = {"i"},
+                      .index_type = wide ? DataType::i64 : DataType::i32,
+                      .has_domain = random.percent(15),
+                      .trace = random_trace(random)};
+  signature.indices_may_fault = !signature.palette.stretches() && random.percent(22);
+  signature.loops_may_fault = random.percent(20);
+  if (random.percent(35)) signature.indices = {"y", "x"};
+  if (signature.axes() == 2 && random.percent(35)) signature.indices = {"z", "y", "x"};
 
-Signature random_signature(Random& random) {
-  Signature signature{.indices = {"i"},
-                      .outputs = {{"trace", u32}},
-                      .reads_may_fault = random.percent(22),
-                      .loops_may_fault = random.percent(20)};
-  if (random.percent(30)) signature.indices = {"y", "x"};
-  for (int k = 0, count = random.between(2, 5); k < count; ++k) {
-    signature.inputs.push_back(random_input(random, k, signature.axes()));
-  }
-  for (int k = 0, count = random.between(2, 5); k < count; ++k) {
-    Signature::Param param{fmt::format("p{}", k), k == 0 ? i32 : random_type(random), k == 0};
-    if (random.percent(30)) param.default_value = random_param(random, param);
-    signature.params.push_back(param);
+  // So that a featured form meets its type's edge values.
+  const Type first = type_of_letter(needed[wide ? 1 : 0]);
+  signature.inputs.push_back(random_input(random, signature, first));
+  for (int left = random.between(1, 3); left > 0; --left) {
+    const Type type = signature.palette.declared(random);
+    signature.inputs.push_back(random_input(random, signature, type));
   }
   for (int k = 0, count = random.between(1, 3); k < count; ++k) {
-    signature.outputs.push_back({fmt::format("o{}", k), random_type(random)});
+    signature.params.push_back(
+        {"p" + std::to_string(k), signature.palette.declared(random), random.percent(30)});
   }
+  const int collectors = random.pick({0, 0, 0, 1, 1, 1, 1, 2, 2, 3});
+  const bool outputs = collectors == 0 || !signature.trace.is_collector();
+  for (int left = outputs ? random.between(collectors == 0 ? 1 : 0, 2) : 0; left > 0; --left) {
+    signature.results.push_back(random_output(random, signature));
+  }
+  for (int left = collectors; left > 0; --left)
+    signature.results.push_back(random_collector(random, signature));
   return signature;
-}
-
-std::string declarations_of(const Signature& signature) {
-  std::string text;
-  for (const auto& input : signature.inputs) {
-    text += fmt::format("let {} = input({})\n", input.name, name(input.type));
-  }
-  for (const auto& param : signature.params) {
-    const std::string rest = param.default_value ? ", " + literal(param.type, *param.default_value) : "";
-    text += fmt::format("let {} = param({}{})\n", param.name, name(param.type), rest);
-  }
-  for (const auto& output : signature.outputs) {
-    text += fmt::format("let {} = output({})\n", output.name, name(output.type));
-  }
-  return text;
-}
-
-Job random_job(Random& random, const Signature& signature, int elements) {
-  Job job{.shape = random_domain(random, signature.axes(), elements),
-          .threads = random.pick({1U, 2U, 3U, 4U, 7U}),
-          .guard = random.pick({Guard::after, Guard::after, Guard::before})};
-  for (const auto& input : signature.inputs) {
-    Shape shape = random_shape(random, input, *job.shape);
-    if (signature.reads_may_fault && random.percent(4))
-      shape[0] = random.pick<std::int64_t>({0, shape[0] - 1});
-    job.inputs[input.name] = random_values(random, input.type, shape);
-  }
-  for (const auto& param : signature.params) {
-    if (param.default_value && random.percent(50)) continue;
-    job.params[param.name] = scalar_of(param.type, random_param(random, param));
-  }
-  return job;
 }
 
 }  // namespace bridle::test

@@ -1,12 +1,12 @@
-// What a random kernel declares, and random data that suits it.
+// What a random kernel declares.
 #pragma once
 
+#include "generator/palette.hpp"
 #include "generator/random.hpp"
-#include "support/job.hpp"
 
 #include <cstdint>
-#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace bridle::test {
@@ -14,7 +14,7 @@ namespace bridle::test {
 /// How an input's leading axes follow the domain's, so that the writer knows which reads are inside it.
 enum class Fit : std::uint8_t {
   exact,
-  padded,   ///< Longer by at least `padding`.
+  padded,   ///< Longer by `padding`.
   doubled,  ///< Twice as long.
   table,    ///< Unrelated, and at least `least_table` long.
 };
@@ -23,49 +23,65 @@ inline constexpr int padding = 3;
 inline constexpr int least_table = 4;
 /// The length of an axis that follows the domain's.
 inline constexpr int channels = 3;
-/// A count param is an i32 from 0 to this.
+
+/// Every kernel has this i32 param, from 0 to `largest_count`.
+inline const std::string count_param = "count";
 inline constexpr int largest_count = 5;
+inline constexpr int default_count = 2;
 
 struct Signature {
   struct Input {
     std::string name;
-    DataType type;
+    Type type;
     int rank;
     Fit fit;
+    std::string_view edge;  ///< Empty if it has none.
   };
   struct Param {
     std::string name;
-    DataType type;
-    bool is_count;
-    std::optional<Bits> default_value;
+    Type type;
+    bool has_default;
   };
-  struct Output {
+  /// Of a row, or an axis of a scatter.
+  struct Size {
+    int least;
+    bool plus_count;
+
+    std::string text() const { return std::to_string(least) + (plus_count ? " + " + count_param : ""); }
+  };
+  /// An output, an inout or a collector.
+  struct Result {
     std::string name;
-    DataType type;
+    Declaration::Kind kind;
+    Type type;
+    std::vector<Size> sizes;
+    std::string_view operation;
+    /// Given only values that keep a total telling: one NaN would hide the rest, as would a product's zero.
+    bool tamed = false;
+
+    bool is_collector() const {
+      return kind != Declaration::Kind::output && kind != Declaration::Kind::inout;
+    }
   };
 
+  /// Forms that the kernel is sure to use, however dear.
+  std::vector<TypedForm> featured;
+  Palette palette;
   std::vector<std::string> indices;  ///< The entry's.
+  DataType index_type = DataType::i32;
+  bool has_domain = false;  ///< Of its own, which follows from the first input.
   std::vector<Input> inputs;
-  std::vector<Param> params;    ///< The first is a count.
-  std::vector<Output> outputs;  ///< The first is a u32 that hashes values as they are computed.
+  std::vector<Param> params;
+  Result trace;  ///< A u32 that takes a hash of values as they are computed.
+  std::vector<Result> results;
   /// Most kernels keep every index inside its array and every loop inside its limit, since a fault hides the
   /// bits.
-  bool reads_may_fault = false;
+  bool indices_may_fault = false;
   bool loops_may_fault = false;
 
   int axes() const { return static_cast<int>(indices.size()); }
 };
 
-DataType random_type(Random& random);
-
-/// An edge value or any bit pattern with the chance given, and otherwise a moderate one.
-Bits random_value(Random& random, DataType type, int edge_percent);
-
-Signature random_signature(Random& random);
-
-std::string declarations_of(const Signature& signature);
-
-/// Has about so many elements.
-Job random_job(Random& random, const Signature& signature, int elements);
+Signature random_signature(Random& random, const std::vector<TypedForm>& featured);
 
 }  // namespace bridle::test

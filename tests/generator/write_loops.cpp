@@ -25,16 +25,24 @@ void Writer::add_loop(Lines& lines) {
 
 std::string Writer::static_for() {
   Variable counter{fresh_name("k"), i32, false, true};
-  const std::string& count = signature_.params[0].name;
+  const std::string& count = count_param;
   int turns = largest_count;
   std::string range;
   switch (random_.between(0, 5)) {
     case 0: range = "0.." + count; break;
     case 1: range = count + "..3"; break;
-    case 2: range = "0..min(" + static_number() + ", 5)"; break;
+    case 2:
+      counter.type = signature_.index_type;
+      range = "0..min(" + static_number() + ", 5)";
+      break;
     case 3:
       counter.type = u32;
       range = random_.pick<std::string>({"1..u32(" + count + ")", "u32(0x7FFFFFFE)..0x80000002"});
+      if (palette_.has("lq") && random_.percent(50)) {
+        counter.type = palette_.among(random_, "lq");
+        range =
+            concat({counter.type.name, "(0xFFFFFFFE)..", counter.type.name, "(", count, ") + 0xFFFFFFFE"});
+      }
       break;
     default: {
       const int low = random_.pick({0, 0, 0, 1, -3, 2147483640});
@@ -47,19 +55,19 @@ std::string Writer::static_for() {
 }
 
 std::string Writer::window_for() {
-  const auto centre = some_variable(i32);
-  if (!centre) return static_for();
-  const Variable counter{fresh_name("k"), i32, false, centre->uniform};
+  const auto centre = some_variable(palette_.among(random_, "il"));
+  if (!centre || !centre->type.is_scalar()) return static_for();
+  const Variable counter{fresh_name("k"), centre->type.value_type(), false, centre->uniform};
   // The bounds need no limit only while their variable stays unchanged, so the loop gets its own copy.
   const std::string copy = fresh_name("centre");
-  const std::string reach = random_.pick<std::string>({"1", "2", signature_.params[0].name + " / 2"});
+  const std::string reach = random_.pick<std::string>({"1", "2", count_param + " / 2"});
   const std::string range = concat({copy, " - ", reach, "..", copy, " + ", reach, " + 1"});
   return braced({concat({"let ", copy, " = ", centre->name}),
                  concat({"for ", counter.name, " in ", range, " ", loop_body(5, counter)})});
 }
 
 std::string Writer::dynamic_for() {
-  const Variable counter{fresh_name("k"), random_.pick({i32, i32, u32})};
+  const Variable counter{fresh_name("k"), palette_.integer(random_)};
   int turns = random_.between(2, longest_loop - 1);
   const std::string range = concat(
       {random_.percent(60) ? "0" : small_number(counter.type, 2), "..", small_number(counter.type, turns)});
@@ -96,9 +104,25 @@ void Writer::add_counted_loop(Lines& lines) {
   lines.push_back(concat({head, " ", loop_body(turns, counter, first)}));
 }
 
-// From 0 to `most`.
-std::string Writer::small_number(DataType type, int most) {
+// A loop from 0 to a static `length` of at most `most`, unless that would be too many turns here.
+std::optional<std::string> Writer::for_each(const std::string& length, int most,
+                                            const std::function<void(Lines&, const std::string&)>& add_body) {
+  if (place_.turns * most > most_turns) return std::nullopt;
   const Scope scope(*this);
+  place_.turns *= most;
+  place_.in_loop = true;
+  const Variable counter{fresh_name("k"), length.starts_with("dim") ? signature_.index_type : i32};
+  declare(counter);
+  charge(2);
+  Lines body;
+  add_body(body, counter.name);
+  return concat({"for ", counter.name, " in 0..", length, " ", braced(body)});
+}
+
+// From 0 to `most`.
+std::string Writer::small_number(const Type& type, int most) {
+  const Scope scope(*this);
+  place_.in_expression = true;
   if (random_.percent(25)) place_.uniform = true;
   return concat({"mod(", expression(type, 1), ", ", std::to_string(most + 1), ")"});
 }
@@ -110,7 +134,7 @@ std::string Writer::limit_for(int& turns) {
   if (!signature_.loops_may_fault || random_.percent(40)) return " limit " + std::to_string(turns);
   if (random_.percent(50)) return " limit " + std::to_string(random_.between(turns / 2, turns));
   turns = largest_count;
-  return " limit " + signature_.params[0].name;
+  return " limit " + count_param;
 }
 
 std::string Writer::loop_body(int turns, const Variable& counter, Lines first) {

@@ -1,6 +1,9 @@
 // Reads of inputs, in each pattern for which a backend may have its own path.
 #include "generator/writer.hpp"
 
+#include <algorithm>
+#include <bit>
+
 namespace bridle::test {
 namespace {
 
@@ -17,16 +20,18 @@ std::string offset(const std::string& index, int by) {
 
 using enum DataType;
 
-std::string Writer::read(DataType type, int depth) {
-  charge(2);
-  const auto& input = random_.weighted(
-      signature_.inputs, [&](const Signature::Input& candidate) { return candidate.type == type ? 8 : 1; });
+// Any input gives a scalar, but an aggregate needs one that holds it.
+std::optional<std::string> Writer::read(const Type& type, int depth) {
+  const auto weight_of = [&](const Signature::Input& input) {
+    return input.type.holds(type) ? 8 : type.is_scalar() ? 1 : 0;
+  };
+  if (std::ranges::none_of(signature_.inputs, weight_of)) return std::nullopt;
+  const auto& input = random_.weighted(signature_.inputs, weight_of);
   const Scope scope(*this);
   place_.in_expression = true;
   const bool near = place_.has_index && !place_.uniform && input.fit != Fit::table && random_.percent(75);
-  std::string text = near ? read_near(input) : read_anywhere(input, depth);
-  if (input.type == type) return text;
-  return type == boolean ? "(" + text + " > 1)" : concat({name(type), "(", text, ")"});
+  charge((near ? 1 : 3) + std::min(type.values(), most_in_registers));
+  return part_as({near ? read_near(input) : read_anywhere(input, depth), input.type}, type, depth);
 }
 
 std::string Writer::read_near(const Signature::Input& input) {
@@ -40,8 +45,8 @@ std::string Writer::read_near(const Signature::Input& input) {
     if (axis > 0) indices += ", ";
     if (own || (signature_.axes() > 1 && random_.percent(30))) {
       indices += at;
-    } else if (risks_read()) {
-      indices += random_.pick({moved, at + " + " + signature_.params[0].name, at + " * 2"});
+    } else if (input.edge.empty() ? risks_index() : random_.percent(90)) {
+      indices += random_.pick({moved, moved, at + " + " + count_param, at + " * 2", at + " - " + length});
     } else if (input.fit == Fit::padded && random_.percent(60)) {
       indices += offset(at, random_.between(1, padding));
     } else if (input.fit == Fit::doubled && random_.percent(60)) {
@@ -57,13 +62,13 @@ std::string Writer::read_near(const Signature::Input& input) {
   }
   if (input.rank > signature_.axes()) {
     indices += ", " + (random_.percent(60) ? std::to_string(random_.between(0, channels - 1))
-                                           : index_below(length_of(input, input.rank - 1), 0));
-  } else if (own && input.rank == 2 && random_.percent(15)) {
+                                           : index_below(length_of(input, input.rank - 1), channels, 0));
+  } else if (own && input.rank == 2 && signature_.axes() == 2 && random_.percent(15)) {
     indices = "y * extent(1) + x";
   }
   std::string text = concat({input.name, "[", indices, "]"});
   if (guard.empty()) return text;
-  const std::string otherwise = typed_literal(input.type, random_value(random_, input.type, 10));
+  const std::string otherwise = expression(input.type, 0);
   return concat({"(if ", guard, " { ", text, " } else { ", otherwise, " })"});
 }
 
@@ -75,39 +80,41 @@ std::string Writer::read_anywhere(const Signature::Input& input, int depth) {
     // The lanes that skip the read hold wild indices.
     const std::string at = fresh_name("at");
     return concat({"({ let ", at, " = ", expression(i32, depth), "; if u32(", at, ") < u32(", length, ") { ",
-                   input.name, "[", at, "] } else { ", leaf(input.type), " } })"});
+                   input.name, "[", at, "] } else { ", expression(input.type, 0), " } })"});
   }
-  if (input.rank == 1 || random_.percent(30))
-    return concat({input.name, "[", index_below(length, depth), "]"});
-
-  std::string text = input.name + "[";
-  for (int axis = 0; axis < input.rank; ++axis) {
-    const bool fixed = input.fit == Fit::table && random_.percent(25);
-    text += fixed ? std::to_string(random_.between(0, least_table - 1))
-                  : index_below(length_of(input, axis), depth);
-    text += axis + 1 < input.rank ? ", " : "]";
+  const bool flat = input.rank == 1 || random_.percent(30);
+  Lines indices;
+  for (int axis = 0; axis < (flat ? 1 : input.rank); ++axis) {
+    const bool wild = !input.edge.empty() && random_.percent(70);
+    const int least = input.fit == Fit::table ? least_table : 1;
+    indices.push_back(wild ? expression(palette_.integer(random_), depth)
+                           : index_below(flat ? length : length_of(input, axis), least, depth));
   }
-  return text;
+  return concat({input.name, "[", joined(indices), "]"});
 }
 
-std::string Writer::index_below(const std::string& length, int depth) {
-  if (risks_read()) {
-    if (random_.percent(40)) return expression(random_.pick({i32, u32}), depth);
-    return concat({"mod(", expression(i32, depth), ", ", length, " + 1)"});
+// `length` is at least `least`.
+std::string Writer::index_below(const std::string& length, int least, int depth) {
+  const Scope scope(*this);
+  place_.in_expression = true;
+  if (random_.percent(15)) place_.uniform = true;
+  const Type type = palette_.integer(random_);
+  if (risks_index()) {
+    if (random_.percent(40)) return expression(type, depth);
+    return concat({"mod(", expression(type, depth), ", ", type.name, "(", length, " + 1))"});
   }
-  switch (random_.between(0, 6)) {
-    case 0: return random_.pick<std::string>({"0", length + " - 1"});
-    case 1: return concat({"clamp(", expression(i32, depth), ", 0, ", length, " - 1)"});
+  const std::string bound = concat({type.name, "(", length, ")"});
+  switch (random_.between(0, 7)) {
+    case 0: return random_.pick({std::to_string(random_.between(0, least - 1)), length + " - 1"});
+    case 1: return concat({"clamp(", expression(type, depth), ", 0, ", bound, " - 1)"});
     case 2:
-    case 3: return concat({expression(u32, depth), " % u32(", length, ")"});
-    default: return concat({"mod(", expression(i32, depth), ", ", length, ")"});
+    case 3:
+      if (least > 1)
+        return concat({expression(type, depth), " & ", std::to_string(std::bit_floor(0U + least) - 1)});
+      [[fallthrough]];
+    case 4: return concat({expression(u32, depth), " % u32(", length, ")"});
+    default: return concat({"mod(", expression(type, depth), ", ", bound, ")"});
   }
-}
-
-std::string Writer::own_index() const {
-  std::string text;
-  for (const std::string& index : signature_.indices) text += concat({text.empty() ? "" : ", ", index});
-  return text;
 }
 
 }  // namespace bridle::test

@@ -1,6 +1,8 @@
 // Statements and blocks, but for loops.
 #include "generator/writer.hpp"
 
+#include <algorithm>
+
 namespace bridle::test {
 namespace {
 
@@ -19,28 +21,29 @@ void Writer::add_statements(Lines& lines, int count) {
 void Writer::add_statement(Lines& lines) {
   charge(1);
   if (has_room() && place_.depth < deepest_block) {
-    if (random_.percent(place_.in_expression ? 8 : 22)) return add_loop(lines);
+    if (random_.percent(place_.in_expression ? 8 : 24)) return add_loop(lines);
     if (random_.percent(22)) return lines.push_back(if_statement());
+    if (random_.percent(7)) return lines.push_back(match_statement());
     if (random_.percent(2)) return lines.push_back(block());
     if (random_.percent(15)) {
-      if (auto text = call(std::nullopt, 1)) return lines.push_back(*std::move(text));
+      if (auto text = some_call(std::nullopt, 1)) return lines.push_back(*std::move(text));
     }
   }
   const int jump_percent = place_.in_loop ? 25 : place_.result ? 30 : 3;
   if (place_.may_jump && random_.percent(jump_percent)) {
     return lines.push_back(concat({"if ", condition(), " { ", jump(), " }"}));
   }
-  if (random_.percent(30)) {
-    lines.push_back(let(random_type(random_)));
-    if (place_.has_index && random_.percent(50)) lines.push_back(traced(place_.variables.back()));
-  } else if (place_.has_index && random_.percent(30)) {
-    lines.push_back(output_assignment());
-  } else {
-    lines.push_back(assignment());
+  if (random_.percent(25)) {
+    add_let(lines, palette_.local(random_));
+    const Variable& made = place_.variables.back();
+    if (may_trace() && random_.percent(70)) add_trace(lines, {made.name, made.type});
+    return;
   }
+  const std::optional<std::string> given = random_.percent(40) ? some_effect() : std::nullopt;
+  lines.push_back(given ? *given : assignment());
 }
 
-std::string Writer::let(DataType type) {
+void Writer::add_let(Lines& lines, const Type& type) {
   Variable variable{fresh_name("v"), type, true, random_.percent(20)};
   if (!place_.variables.empty() && random_.percent(15)) {
     const Variable shadowed = random_.pick(place_.variables);
@@ -50,45 +53,55 @@ std::string Writer::let(DataType type) {
   {
     const Scope scope(*this);
     place_.uniform = variable.uniform;
-    text += random_.percent(30) ? concat({": ", name(type), " = ", operand(type, 3)})
-                                : " = " + expression(type, 3);
+    const bool annotated = random_.percent(type == type.value_type() ? 30 : 80);
+    text += annotated ? concat({": ", type.name, " = ", operand(type, 3)}) : " = " + expression(type, 3);
   }
+  lines.push_back(text);
   declare(variable);
-  return text;
+
+  // A long array starts with equal items, among which a wrong index would not show.
+  if (type.kind != Type::Kind::array || !random_.percent(type.length > 3 || type.stretches ? 70 : 20)) return;
+  const auto fill =
+      for_each(std::to_string(type.length), type.length, [&](Lines& body, const std::string& k) {
+        Term item{concat({variable.name, "[", k, "]"}), type.item()};
+        while (!item.type.is_scalar()) item = some_part(item, 0);
+        const std::string own = item.type == boolean ? "(" + k + " % 3 == 0)"  //
+                                                     : concat({item.type.value_type().name, "(", k, ")"});
+        body.push_back(
+            concat({item.text, " = ", own, item.type == boolean ? " ^ " : " + ", expression(item.type, 1)}));
+      });
+  if (fill) lines.push_back(*fill);
 }
 
 std::string Writer::assignment() {
-  std::vector<Variable> targets;
-  for (const Variable& variable : place_.variables) {
-    if (variable.assignable) targets.push_back(variable);
-  }
-  if (targets.empty()) return let(random_type(random_));
-  const Variable target = random_.pick(targets);
+  const auto weight_of = [](const Variable& variable) {
+    return !variable.assignable ? 0 : variable.type.is_scalar() ? 1 : 2;
+  };
+  if (std::ranges::none_of(place_.variables, weight_of)) return "{}";
+  const Variable target = random_.weighted(place_.variables, weight_of);
   const Scope scope(*this);
   place_.uniform = target.uniform;
-  return target.name + " " + filled(assignment_forms(), target.type, random_.between(1, 3));
+  last_named_ = target.name;
+  return assignment_to({target.name, target.type}, random_.between(1, 3));
 }
 
-std::string Writer::output_assignment() {
-  const auto& output = random_.pick(signature_.outputs);
-  if (output.name == signature_.outputs[0].name) {
-    const DataType type = random_type(random_);
-    return traced({expression(type, 3), type});
-  }
-  return at_own_index(output.name) + " " + filled(assignment_forms(), output.type, 2);
-}
-
-// Every bit of the value reaches the trace, and a later NaN or zero cannot hide it.
-std::string Writer::traced(const Variable& variable) {
-  const std::string trace = at_own_index(signature_.outputs[0].name);
-  return concat({trace, " = ", trace, " * 16777619 + ", variable.type == f32 ? "to_bits(" : "u32(",
-                 variable.name, ") + 1"});
+std::string Writer::assignment_to(const Term& whole, int depth) {
+  const Term target = some_target(whole);
+  return target.text + " " + some_form(assignment_forms(), target.type, depth);
 }
 
 std::string Writer::if_statement() {
   std::string text = concat({"if ", condition(), " ", block()});
   if (random_.percent(50)) text += " else " + (random_.percent(25) ? if_statement() : block());
   return text;
+}
+
+std::string Writer::match_statement() {
+  const auto arm = [&](bool /*last*/) {
+    if (place_.may_jump && random_.percent(place_.in_loop ? 25 : 3)) return jump();
+    return random_.percent(50) ? block() : assignment();
+  };
+  return match(arm, false);
 }
 
 std::string Writer::jump() {
@@ -107,9 +120,7 @@ std::string Writer::block(Lines lines) {
 std::string Writer::braced(const Lines& lines) const {
   const char* gap = place_.in_expression ? " " : "\n";
   const char* separator = place_.in_expression ? "; " : "\n";
-  std::string text = "{";
-  for (const std::string& line : lines) text += concat({text.size() == 1 ? gap : separator, line});
-  return text + gap + "}";
+  return concat({"{", gap, joined(lines, separator), gap, "}"});
 }
 
 }  // namespace bridle::test

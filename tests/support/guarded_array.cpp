@@ -36,8 +36,7 @@ GuardedArray::GuardedArray(DataType type, Shape shape, Guard guard) : type_(type
 
 GuardedArray::GuardedArray(const Values& values, Guard guard)
     : GuardedArray(values.type, values.shape, guard) {
-  const std::size_t size = size_of(type_);
-  for (std::size_t k = 0; k < count_of(shape_); ++k) std::memcpy(&bytes_[k * size], &values.bits.at(k), size);
+  store(values, bytes_.data());
   protect(open_pages_, PROT_READ);
 }
 

@@ -5,22 +5,25 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <sstream>
 #include <stdexcept>
 
 namespace bridle::test {
 namespace {
 
-template <class Variant>
-std::string text_of(const Variant& variant) {
-  return std::visit([](const auto& value) { return fmt::format("{}", value); }, variant);
-}
+struct Text {
+  std::string operator()(const auto& value) const { return fmt::format("{}", value); }
+  std::string operator()(const Array& array) const {
+    return (std::ostringstream() << values_in(array.view())).str();
+  }
+};
 
 std::string verdict_of(const Outcome& outcome) {
   std::string verdict(name(outcome.status));
   for (const auto& [key, fact] : outcome.facts) {
     // How far a failed run got is no part of the promise, and the excerpt only repeats the place.
     if (key == "work" || key == "device" || key == "excerpt") continue;
-    verdict += fmt::format(" {}={}", key, text_of(fact));
+    verdict += fmt::format(" {}={}", key, std::visit(Text(), fact));
   }
   return verdict;
 }
@@ -28,12 +31,20 @@ std::string verdict_of(const Outcome& outcome) {
 std::optional<std::string> difference(const std::string& output, const Values& expected,
                                       const Values& actual) {
   if (expected.type != actual.type || expected.shape != actual.shape) {
-    return fmt::format("{} has another type or shape", output);
+    return fmt::format("{} is {}[{}], not {}[{}]", output, name(actual.type), fmt::join(actual.shape, "x"),
+                       name(expected.type), fmt::join(expected.shape, "x"));
   }
   const auto [wanted, found] = std::ranges::mismatch(expected.bits, actual.bits);
   if (wanted == expected.bits.end()) return std::nullopt;
   return fmt::format("{}[{}] is {}, not {}", output, wanted - expected.bits.begin(),
                      show(actual.type, *found), show(expected.type, *wanted));
+}
+
+// As the kernel sees it, if the job binds this result.
+std::optional<Shape> bound_shape(const Job& job, const Declaration& declared) {
+  if (declared.kind == Declaration::Kind::inout && !job.in_place) return std::nullopt;
+  if (job.result_shapes.contains(declared.name)) return job.result_shapes.at(declared.name);
+  return declared.kind == Declaration::Kind::output ? job.shape : std::nullopt;
 }
 
 }  // namespace
@@ -42,20 +53,33 @@ Outcome run_job(const Kernel& kernel, const Job& job, const std::string& device)
   Arguments arguments{.params = job.params, .shape = job.shape};
   std::map<std::string, GuardedArray> inputs;
   std::map<std::string, GuardedArray> outputs;
+  for (const Declaration& declared : kernel.declarations()) {
+    const std::optional<Shape> leading = bound_shape(job, declared);
+    if (!leading) continue;
+    for (const Field& field : declared.fields) {
+      Shape shape = *leading;
+      shape.insert(shape.end(), field.shape.begin(), field.shape.end());
+      const MutableView view =
+          outputs.try_emplace(field.name, field.type, shape, job.guard).first->second.mutable_view();
+      if (declared.kind == Declaration::Kind::inout) {
+        const Values& first = job.inputs.at(field.name);
+        if (first.type != field.type || first.shape != shape)
+          throw std::logic_error(field.name + " does not fit");
+        store(first, view.data);
+      }
+      arguments.outputs[field.name] = view;
+    }
+  }
   for (const auto& [input, values] : job.inputs) {
+    if (outputs.contains(input)) continue;
     arguments.inputs[input] = inputs.try_emplace(input, values, job.guard).first->second.view();
   }
-  for (const Declaration& declared : kernel.declarations()) {
-    if (declared.kind != Declaration::Kind::output || !job.shape) continue;
-    GuardedArray& array =
-        outputs.try_emplace(declared.name, declared.type, *job.shape, job.guard).first->second;
-    arguments.outputs[declared.name] = array.mutable_view();
-  }
+  RunOptions options{.device = device, .threads = job.threads, .budget = job.budget};
+  options.emit_limit = job.emit_limit.value_or(options.emit_limit);
 
   Outcome outcome;
   try {
-    const Report report = shared_runtime().run(
-        kernel, arguments, {.device = device, .threads = job.threads, .budget = job.budget});
+    const Report report = shared_runtime().run(kernel, arguments, options);
     if (!report.device.starts_with(device)) throw std::logic_error("the job ran on " + report.device);
     outcome.work = report.work;
     for (const auto& [output, array] : report.results) outcome.outputs[output] = values_in(array.view());
@@ -67,6 +91,14 @@ Outcome run_job(const Kernel& kernel, const Job& job, const std::string& device)
     if (!array.surroundings_intact()) throw std::logic_error("the run wrote outside " + output);
   }
   return outcome;
+}
+
+Estimate estimate_of(const Kernel& kernel, const Job& job) {
+  Arguments arguments{.params = job.params, .shape = job.shape};
+  for (const auto& [input, values] : job.inputs) {
+    arguments.inputs[input] = {values.bits.data(), values.type, values.shape};
+  }
+  return shared_runtime().check(kernel, arguments);
 }
 
 std::optional<std::string> difference(const Outcome& expected, const Outcome& actual) {
@@ -86,10 +118,13 @@ std::string summary(const Job& job) {
   std::string text = fmt::format("threads {}", job.threads);
   if (job.shape) text += fmt::format(", shape {}", fmt::join(*job.shape, "x"));
   if (job.budget) text += fmt::format(", budget {}", *job.budget);
+  if (job.emit_limit) text += fmt::format(", emit limit {}", *job.emit_limit);
+  if (job.in_place) text += ", in place";
   for (const auto& [input, values] : job.inputs) {
     text += fmt::format(", {}[{}]", input, fmt::join(values.shape, "x"));
   }
-  for (const auto& [param, value] : job.params) text += fmt::format(", {}={}", param, text_of(value));
+  for (const auto& [param, value] : job.params)
+    text += fmt::format(", {}={}", param, std::visit(Text(), value));
   return text;
 }
 

@@ -11,13 +11,18 @@
 namespace bridle::test {
 
 struct Job {
-  std::map<std::string, Values> inputs;
+  std::map<std::string, Values> inputs;  ///< And inouts.
   std::map<std::string, ParamValue, std::less<>> params;
-  /// With a shape the outputs are guarded like the inputs; without one Bridle allocates them.
   std::optional<Shape> shape;
   std::optional<std::uint64_t> budget;
   unsigned threads = 0;
   Guard guard = Guard::after;
+  /// Inouts are bound as outputs, and so changed where they are.
+  bool in_place = false;
+  std::optional<std::uint64_t> emit_limit;
+  /// By declaration, as the kernel sees them; an output that is not here has `shape`. Results whose shape is
+  /// known are guarded like the inputs, and Bridle allocates the others.
+  std::map<std::string, Shape> result_shapes;
 };
 
 struct Outcome {
@@ -31,6 +36,9 @@ struct Outcome {
 /// Runs on the shared runtime. Throws std::logic_error if the run wrote outside an output, or took place on
 /// another device.
 Outcome run_job(const Kernel& kernel, const Job& job, const std::string& device);
+
+/// What `Runtime::check` says of the job.
+Estimate estimate_of(const Kernel& kernel, const Job& job);
 
 /// The first way in which two outcomes differ in what the language promises: the verdict with its facts, and
 /// for a run that succeeded, the bits and the work.

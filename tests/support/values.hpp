@@ -18,11 +18,14 @@ constexpr Bits bits_of(bool value) { return value ? 1 : 0; }
 constexpr Bits bits_of(std::int32_t value) { return static_cast<std::uint32_t>(value); }
 constexpr Bits bits_of(std::uint32_t value) { return value; }
 constexpr Bits bits_of(float value) { return std::bit_cast<std::uint32_t>(value); }
+constexpr Bits bits_of(double value) { return std::bit_cast<Bits>(value); }
 
 template <class T>
 constexpr T value_of(Bits bits) {
   if constexpr (std::is_same_v<T, bool>) {
     return bits != 0;
+  } else if constexpr (sizeof(T) == sizeof(Bits)) {
+    return std::bit_cast<T>(bits);
   } else {
     return std::bit_cast<T>(static_cast<std::uint32_t>(bits));
   }
@@ -50,6 +53,7 @@ Values array_of(const std::vector<T>& values) {
 
 /// A copy of a packed array.
 Values values_in(const ArrayView& packed);
+void store(const Values& values, void* packed);
 
 std::size_t count_of(const Shape& shape);
 
@@ -58,6 +62,7 @@ const std::vector<Bits>& edge_values(DataType type);
 
 /// As a param.
 ParamValue scalar_of(DataType type, Bits bits);
+ParamValue param_of(const Values& values);
 
 /// As source that takes the type of what it meets, such as `(-1.5)`.
 std::string literal(DataType type, Bits bits);
