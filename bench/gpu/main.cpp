@@ -8,11 +8,11 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
-#include <cstring>
 #include <optional>
 #include <random>
 #include <span>
 #include <stdexcept>
+#include <utility>
 
 namespace bridle::bench {
 namespace {
@@ -25,13 +25,13 @@ struct Input {
   DataType type;
   double low;
   double high;
+  Shape value_shape;  ///< After the domain's axes.
 };
 
 struct Benchmark {
   std::string_view name;
   Peer peer;
-  int elements;
-  DataType output;
+  Shape domain;
   std::vector<Input> inputs;
   std::map<std::string, ParamValue, std::less<>> params;
   double tolerance = 0;            ///< How far CUDA's results may be from Bridle's.
@@ -43,51 +43,67 @@ std::vector<Benchmark> benchmarks() {
   using enum DataType;
   return {
       // Doubling is exact, so FMA changes nothing.
-      {"triad", Peer::triad, 1 << 28, f32, {{"a", f32, -1, 1}, {"b", f32, -1, 1}}},
+      {"triad", Peer::triad, {1 << 28}, {{"a", f32, -1, 1}, {"b", f32, -1, 1}}},
       {.name = "black_scholes",
        .peer = Peer::black_scholes,
-       .elements = 1 << 27,
-       .output = f32,
+       .domain = {1 << 27},
        .inputs = {{"spot", f32, 5, 30}, {"strike", f32, 1, 100}, {"years", f32, 0.25, 10}},
        .tolerance = 1e-4},
       // FMA moves the chaotic orbits at the set's edge.
       {.name = "mandelbrot",
        .peer = Peer::mandelbrot,
-       .elements = 8192 * 8192,
-       .output = i32,
+       .domain = {8192 * 8192},
        .params = {{"side", std::int64_t{8192}}},
        .strays = 0.01,
        .exact_peer = Peer::unfused_mandelbrot},
       // A thousand errors of 2 ULP, at results near 0.05.
-      {.name = "sines", .peer = Peer::sines, .elements = 1 << 22, .output = f32, .tolerance = 2e-5},
-      {"collatz", Peer::collatz, 1 << 26, i32, {{"start", u32, 1, 1 << 26}}},
+      {.name = "sines", .peer = Peer::sines, .domain = {1 << 22}, .tolerance = 2e-5},
+      {"collatz", Peer::collatz, {1 << 26}, {{"start", u32, 1, 1 << 26}}},
+      {"blur", Peer::blur, {16384, 16384}, {{"image", f32, 0, 1}}},
+      // Sums of 2^17 pulls, which come to about 10^5, with and without FMA.
+      {.name = "nbody",
+       .peer = Peer::nbody,
+       .domain = {1 << 17},
+       .inputs = {{"body", f32, 0, 1, {4}}},
+       .tolerance = 1},
+      // CUB adds in another order. The sum is near 2^27, where a float's step is 8 or 16.
+      {.name = "sum", .peer = Peer::sum, .domain = {1 << 28}, .inputs = {{"a", f32, 0, 1}}, .tolerance = 256},
+      {"histogram", Peer::histogram, {1 << 28}, {{"sample", u8, 0, 256}}},
+      {"filter", Peer::filter, {1 << 28}, {{"a", f32, 0, 1}}},
   };
 }
 
-Array random_array(const Input& input, int elements, std::mt19937& engine) {
-  const auto draw = [&] {
-    return input.low + (input.high - input.low) * 0x1p-32 * static_cast<double>(engine());
+std::size_t bytes_of(const Array& array) { return array.size() * size_of(array.type()); }
+
+Array random_array(const Input& input, Shape shape, std::mt19937& engine) {
+  shape.insert(shape.end(), input.value_shape.begin(), input.value_shape.end());
+  const Array array(input.type, shape);
+  const auto fill = [&]<class T>(std::span<T> values) {
+    for (T& value : values) {
+      value = static_cast<T>(input.low + (input.high - input.low) * 0x1p-32 * static_cast<double>(engine()));
+    }
   };
-  Array array(input.type, {elements});
-  if (input.type == DataType::f32) {
-    for (float& value : array.values<float>()) value = static_cast<float>(draw());
-  } else {
-    for (std::uint32_t& value : array.values<std::uint32_t>()) value = static_cast<std::uint32_t>(draw());
-  }
+  if (input.type == DataType::f32) fill(array.values<float>());
+  if (input.type == DataType::u32) fill(array.values<std::uint32_t>());
+  if (input.type == DataType::u8) fill(array.values<std::uint8_t>());
   return array;
 }
 
-template <class T>
-std::size_t count_apart(std::span<T> ours, std::span<T> theirs, double tolerance) {
+template <class Ours, class Theirs = Ours>
+std::size_t count_apart(const Array& ours, const Array& theirs, double tolerance) {
+  const std::span<Ours> a = ours.values<Ours>();
+  const std::span<Theirs> b = theirs.values<Theirs>();
   std::size_t apart = 0;
-  for (std::size_t i = 0; i < ours.size(); ++i) apart += !(std::abs(ours[i] - theirs[i]) <= tolerance);
+  for (std::size_t i = 0; i < a.size(); ++i)
+    apart += !(static_cast<double>(std::abs(a[i] - b[i])) <= tolerance);
   return apart;
 }
 
 void require_agreement(const Array& ours, const Array& theirs, double tolerance, double strays) {
-  const std::size_t apart = ours.type() == DataType::f32
-                                ? count_apart(ours.values<float>(), theirs.values<float>(), tolerance)
-                                : count_apart(ours.values<int>(), theirs.values<int>(), tolerance);
+  const std::size_t apart = ours.type() == DataType::f32 ? count_apart<float>(ours, theirs, tolerance)
+                            : ours.type() == DataType::i32
+                                ? count_apart<int>(ours, theirs, tolerance)
+                                : count_apart<std::int64_t, int>(ours, theirs, tolerance);
   if (static_cast<double>(apart) > strays * static_cast<double>(ours.size())) {
     throw std::runtime_error(fmt::format("Bridle and CUDA differ in {} of {} results", apart, ours.size()));
   }
@@ -95,41 +111,47 @@ void require_agreement(const Array& ours, const Array& theirs, double tolerance,
 
 void measure(Runtime& runtime, const std::string& device, const Benchmark& benchmark) {
   const Kernel kernel = runtime.compile(read_kernel(benchmark.name), benchmark.name);
-  const Array ours(benchmark.output, {benchmark.elements});
-  const Array theirs(benchmark.output, {benchmark.elements});
-  Arguments arguments{.params = benchmark.params,
-                      .outputs = {{"o", {ours.data(), ours.type(), ours.shape()}}}};
+  Arguments arguments{.params = benchmark.params, .shape = benchmark.domain};
   std::mt19937 engine;
   std::vector<Array> inputs;
-  std::vector<const void*> input_data;
+  std::vector<HostArray> peer_inputs;
+  std::size_t bytes = 0;
   for (const Input& input : benchmark.inputs) {
-    arguments.inputs[input.name] =
-        inputs.emplace_back(random_array(input, benchmark.elements, engine)).view();
-    input_data.push_back(inputs.back().data());
+    const Array& array = inputs.emplace_back(random_array(input, benchmark.domain, engine));
+    arguments.inputs[input.name] = array.view();
+    bytes += peer_inputs.emplace_back(HostArray{array.data(), bytes_of(array)}).bytes;
   }
-  const auto run_cuda = [&](Peer peer, int runs) {
-    return run_peer(peer, benchmark.elements, input_data, theirs.data(), runs);
-  };
 
-  std::memset(ours.data(), 0xFF, ours.size() * size_of(ours.type()));
-  runtime.run(kernel, arguments, {.device = device});
-  run_cuda(benchmark.peer, 0);
+  const Report first = runtime.run(kernel, arguments, {.device = device});
+  const auto& [result, ours] = *first.results.begin();
+  const bool is_filter = benchmark.peer == Peer::filter;
+  const Array theirs(ours.type() == DataType::f32 ? DataType::f32 : DataType::i32,
+                     is_filter ? benchmark.domain : ours.shape());
+  const auto run_cuda = [&](Peer peer, int runs) {
+    return run_peer(peer, static_cast<int>(first.elements), peer_inputs, {theirs.data(), bytes_of(theirs)},
+                    runs);
+  };
+  const int kept = run_cuda(benchmark.peer, 0).kept;
+  if (is_filter && std::cmp_not_equal(kept, ours.size())) {
+    throw std::runtime_error(fmt::format("Bridle keeps {} values, and CUDA {}", ours.size(), kept));
+  }
   require_agreement(ours, theirs, benchmark.tolerance, benchmark.strays);
   if (benchmark.exact_peer) {
     run_cuda(*benchmark.exact_peer, 0);
     require_agreement(ours, theirs, 0, 0);
   }
 
+  if (!is_filter) arguments.outputs[result] = {ours.data(), ours.type(), ours.shape()};
   std::vector<double> computing;
   std::vector<double> copying;
   for (int round = 0; round < rounds; ++round) {
     const Seconds seconds = runtime.run(kernel, arguments, {.device = device}).seconds;
     computing.push_back(seconds.device);
-    copying.push_back(seconds.upload + seconds.download);
+    copying.push_back(seconds.upload + seconds.run - seconds.device + seconds.download);
   }
   const double bridle = median(computing);
-  const double cuda = median(run_cuda(benchmark.peer, rounds));
-  const double gigabytes = 4e-9 * benchmark.elements * static_cast<double>(inputs.size() + 1);
+  const double cuda = median(run_cuda(benchmark.peer, rounds).seconds);
+  const double gigabytes = 1e-9 * static_cast<double>(bytes + bytes_of(ours));
   fmt::print("{:<14}{:>9.3f}{:>11.3f}{:>13.2f}{:>11.0f}{:>13.0f}{:>11.1f}\n", benchmark.name, cuda * 1e3,
              bridle * 1e3, bridle / cuda, gigabytes / cuda, gigabytes / bridle, median(copying) * 1e3);
   std::fflush(stdout);

@@ -1,5 +1,9 @@
 #include "peers.hpp"
 
+#include <cub/device/device_histogram.cuh>
+#include <cub/device/device_reduce.cuh>
+#include <cub/device/device_select.cuh>
+
 #include <cmath>
 #include <memory>
 #include <stdexcept>
@@ -86,6 +90,52 @@ __global__ void collatz(int count, const unsigned* __restrict__ start, int* __re
   o[i] = steps;
 }
 
+// A thread makes several rows, so that it loads most samples once for five sums.
+constexpr int blur_rows = 4;
+
+__global__ void blur(int side, const float* __restrict__ image, float* __restrict__ o) {
+  const int x = element();
+  const int top = blockIdx.y * blur_rows;
+  float totals[blur_rows] = {};
+#pragma unroll
+  for (int dy = -2; dy < blur_rows + 2; ++dy) {
+    const float* row = image + min(max(top + dy, 0), side - 1) * side;
+#pragma unroll
+    for (int dx = -2; dx <= 2; ++dx) {
+      const float sample = row[min(max(x + dx, 0), side - 1)];
+#pragma unroll
+      for (int k = 0; k < blur_rows; ++k) {
+        if (abs(dy - k) <= 2) totals[k] += sample;
+      }
+    }
+  }
+#pragma unroll
+  for (int k = 0; k < blur_rows; ++k) o[(top + k) * side + x] = totals[k] * 0.04F;
+}
+
+__global__ void nbody(int count, const float4* __restrict__ body, float3* __restrict__ o) {
+  __shared__ float4 tile[block];
+  const float4 own = body[element()];
+  float3 pull{};
+  for (int first = 0; first < count; first += block) {
+    tile[threadIdx.x] = body[first + threadIdx.x];
+    __syncthreads();
+#pragma unroll 8
+    for (const float4 other : tile) {
+      const float3 d{other.x - own.x, other.y - own.y, other.z - own.z};
+      const float r2 = d.x * d.x + d.y * d.y + d.z * d.z + 0.01F;
+      const float strength = other.w / (r2 * sqrtf(r2));
+      pull = {pull.x + d.x * strength, pull.y + d.y * strength, pull.z + d.z * strength};
+    }
+    __syncthreads();
+  }
+  o[element()] = pull;
+}
+
+struct IsKept {
+  __device__ bool operator()(float value) const { return value > 0.5F; }
+};
+
 void check(cudaError_t error) {
   if (error != cudaSuccess)
     throw std::runtime_error(std::string("CUDA failed: ") + cudaGetErrorString(error));
@@ -100,8 +150,13 @@ class DeviceArray {
   }
 
   template <class T>
-  operator T*() const {
+  T* as() const {
     return static_cast<T*>(memory_.get());
+  }
+
+  template <class T>
+  operator T*() const {
+    return as<T>();
   }
 
  private:
@@ -116,7 +171,19 @@ std::shared_ptr<CUevent_st> make_event() {
 
 int blocks(int threads) { return (threads + block - 1) / block; }
 
-void launch(Peer peer, int count, const std::vector<DeviceArray>& in, const DeviceArray& o) {
+// More than CUB asks for at these sizes. It refuses if not.
+constexpr std::size_t scratch_bytes = std::size_t{64} << 20;
+
+struct Workspace {
+  DeviceArray scratch{scratch_bytes};
+  DeviceArray kept{sizeof(int)};
+};
+
+// The blur's side and the bodies are multiples of a block.
+void launch(Peer peer, int count, const std::vector<DeviceArray>& in, const DeviceArray& o,
+            const Workspace& workspace) {
+  char* const scratch = workspace.scratch;
+  std::size_t room = scratch_bytes;
   const int quads = count / 4;
   const int side = static_cast<int>(std::sqrt(count));
   switch (peer) {
@@ -128,6 +195,19 @@ void launch(Peer peer, int count, const std::vector<DeviceArray>& in, const Devi
     case Peer::unfused_mandelbrot: mandelbrot<false><<<blocks(count), block>>>(side, 3.0F / side, o); break;
     case Peer::sines: sines<<<blocks(count), block>>>(count, o); break;
     case Peer::collatz: collatz<<<blocks(count), block>>>(count, in[0], o); break;
+    case Peer::blur: blur<<<dim3(side / block, side / blur_rows), block>>>(side, in[0], o); break;
+    case Peer::nbody: nbody<<<count / block, block>>>(count, in[0], o); break;
+    case Peer::sum:
+      check(cub::DeviceReduce::Sum(scratch, room, in[0].as<float>(), o.as<float>(), count));
+      break;
+    case Peer::histogram:
+      check(cub::DeviceHistogram::HistogramEven(scratch, room, in[0].as<unsigned char>(), o.as<unsigned>(),
+                                                257, 0, 256, count));
+      break;
+    case Peer::filter:
+      check(cub::DeviceSelect::If(scratch, room, in[0].as<float>(), o.as<float>(), workspace.kept.as<int>(),
+                                  count, IsKept()));
+      break;
   }
   check(cudaGetLastError());
 }
@@ -139,31 +219,32 @@ std::string cuda_device_name() {
   return cudaGetDeviceProperties(&properties, 0) == cudaSuccess ? properties.name : "";
 }
 
-std::vector<double> run_peer(Peer peer, int elements, const std::vector<const void*>& inputs, void* output,
-                             int runs) {
-  const std::size_t bytes = std::size_t{4} * elements;
+PeerRun run_peer(Peer peer, int elements, const std::vector<HostArray>& inputs, HostArray output, int runs) {
   std::vector<DeviceArray> on_device;
-  for (const void* input : inputs) {
-    check(cudaMemcpy(on_device.emplace_back(bytes), input, bytes, cudaMemcpyHostToDevice));
+  for (const HostArray& input : inputs) {
+    check(cudaMemcpy(on_device.emplace_back(input.bytes), input.data, input.bytes, cudaMemcpyHostToDevice));
   }
-  const DeviceArray result(bytes);
-  check(cudaMemset(result, 0xFF, bytes));
+  const DeviceArray result(output.bytes);
+  const Workspace workspace;
+  check(cudaMemset(result, 0xFF, output.bytes));
+  check(cudaMemset(workspace.kept, 0, sizeof(int)));
 
   // All are queued before any is waited for, so that no run's time holds the host's delay in launching it.
   std::vector<std::shared_ptr<CUevent_st>> ends;
   for (int run = 0; run <= runs; ++run) {
-    launch(peer, elements, on_device, result);
+    launch(peer, elements, on_device, result, workspace);
     check(cudaEventRecord(ends.emplace_back(make_event()).get()));
   }
-  check(cudaMemcpy(output, result, bytes, cudaMemcpyDeviceToHost));
+  check(cudaMemcpy(output.data, result, output.bytes, cudaMemcpyDeviceToHost));
 
-  std::vector<double> seconds;
+  PeerRun done;
+  check(cudaMemcpy(&done.kept, workspace.kept, sizeof done.kept, cudaMemcpyDeviceToHost));
   for (int run = 0; run < runs; ++run) {
     float milliseconds = 0;
     check(cudaEventElapsedTime(&milliseconds, ends[run].get(), ends[run + 1].get()));
-    seconds.push_back(milliseconds * 1e-3);
+    done.seconds.push_back(milliseconds * 1e-3);
   }
-  return seconds;
+  return done;
 }
 
 }  // namespace bridle::bench

@@ -1,6 +1,7 @@
 // The benchmark kernels in CUDA, on its first device. This header needs no CUDA. For one thread.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -14,14 +15,28 @@ enum class Peer : std::uint8_t {
   unfused_mandelbrot,  ///< Rounds as Bridle does, so it must give the same results. Not for timing.
   sines,
   collatz,
+  blur,
+  nbody,
+  sum,
+  histogram,
+  filter,
 };
 
 /// Empty if CUDA finds no device.
 std::string cuda_device_name();
 
-/// Each array is the host's, and holds `elements` values of four bytes. Gives the seconds of each run, by the
-/// device's clock, after one to warm up. Throws std::runtime_error.
-std::vector<double> run_peer(Peer peer, int elements, const std::vector<const void*>& inputs, void* output,
-                             int runs);
+/// The host's memory.
+struct HostArray {
+  void* data;
+  std::size_t bytes;
+};
+
+struct PeerRun {
+  std::vector<double> seconds;  ///< Of each run, by the device's clock, after one to warm up.
+  int kept = 0;                 ///< By the filter.
+};
+
+/// A histogram's counts have 32 bits. Throws std::runtime_error.
+PeerRun run_peer(Peer peer, int elements, const std::vector<HostArray>& inputs, HostArray output, int runs);
 
 }  // namespace bridle::bench

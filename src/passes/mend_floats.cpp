@@ -3,8 +3,10 @@
 #include "ir/formula.hpp"
 #include "passes/mend_wide_fma.hpp"
 #include "passes/passes.hpp"
+#include "passes/refine_floats.hpp"
 #include "passes/rewrite.hpp"
 
+#include <utility>
 #include <vector>
 
 namespace bridle::passes {
@@ -57,19 +59,37 @@ Term to_whole(Op op, Term x) {
 // Hidden, or a compiler might see that an exact f32 operation would do, which this device does not have.
 Term widened(Term value) { return value.to(Type::f64).apply(Op::opaque); }
 
-std::optional<Term> mend_f32(Op op, const std::vector<Term>& x, const Target& target) {
+// A division or a root.
+Term through_f64(Op op, const std::vector<Term>& x) {
+  return op == Op::div ? narrow(widened(x[0]) / widened(x[1])) : widened(x[0]).apply(Op::sqrt).to(Type::f32);
+}
+
+// Likewise. It goes through f64 only where refining the device's own result leaves a doubt.
+Term refine(ir::Builder& builder, Op op, const std::vector<Term>& x) {
+  const Refined refined = op == Op::div ? refined_quotient(x[0], x[1]) : refined_root(x[0]);
+  const ir::Value is_in_doubt = refined.is_sure.apply(Op::bit_not).value();
+  builder.open();
+  ir::Region slowly = builder.close({through_f64(op, x).value()});
+  builder.open();
+  ir::Region quickly = builder.close({refined.value.value()});
+  return {builder, builder.branch(is_in_doubt, std::move(slowly), std::move(quickly), true)[0]};
+}
+
+std::optional<Term> mend_f32(ir::Builder& builder, Op op, const std::vector<Term>& x, const Target& target) {
   const bool flushes = target.flushes_f32;
   if ((op == Op::add || op == Op::sub) && !flushes) return flush_sum(x[0].apply(op, x[1]));
   if (op == Op::mul && !flushes) return flushed(x[0] * x[1], (x[0] + x[0]) * x[1]);
-  if (op == Op::div && !(flushes && target.exact_divide)) return narrow(widened(x[0]) / widened(x[1]));
-  if (op == Op::sqrt && !target.exact_root) return widened(x[0]).apply(Op::sqrt).to(Type::f32);
+  if ((op == Op::div && !(flushes && target.exact_divide)) || (op == Op::sqrt && !target.exact_root)) {
+    return flushes && target.fused_fma ? refine(builder, op, x) : through_f64(op, x);
+  }
   if (op == Op::fma && !target.fused_fma) return fused(x[0], x[1], x[2]);
   if (op == Op::fma && !flushes)
     return flushed(x[0].apply(op, x[1], x[2]), (x[0] + x[0]).apply(op, x[1], x[2] + x[2]));
   return std::nullopt;
 }
 
-std::optional<Term> mend(Op op, Type result, const std::vector<Term>& x, const Target& target) {
+std::optional<Term> mend(ir::Builder& builder, Op op, Type result, const std::vector<Term>& x,
+                         const Target& target) {
   const bool rounds = op == Op::floor || op == Op::ceil || op == Op::trunc || op == Op::round;
   if (rounds && !target.exact_rounding) return to_whole(op, x[0]);
   if (op == Op::fma && result == Type::f64 && !target.fused_fma) return wide_fma(x[0], x[1], x[2]);
@@ -78,7 +98,7 @@ std::optional<Term> mend(Op op, Type result, const std::vector<Term>& x, const T
     // Hidden for the same reason as in `widened`.
     return narrow(target.exact_divide && target.exact_root ? x[0] : x[0].apply(Op::opaque));
   }
-  return mend_f32(op, x, target);
+  return mend_f32(builder, op, x, target);
 }
 
 }  // namespace
@@ -91,7 +111,7 @@ ir::Function mend_floats(const ir::Function& function, const Target& target) {
                    std::vector<Term> terms;
                    for (const ir::Value operand : operands) terms.emplace_back(builder, operand);
                    const std::optional<Term> mended =
-                       mend(instruction.op, instruction.result().type, terms, target);
+                       mend(builder, instruction.op, instruction.result().type, terms, target);
                    return mended ? std::optional(ir::Values{mended->value()}) : std::nullopt;
                  });
 }

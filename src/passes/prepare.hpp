@@ -11,8 +11,8 @@ namespace bridle::passes {
 struct Target {
   bool flushes_f32 =
       true;  ///< Operands and results of f32 add, sub, mul and fma. Mended in f64 and by masks.
-  bool exact_divide = true;    ///< In f32, a flushed quotient too. Mended in f64.
-  bool exact_root = true;      ///< In f32. Mended in f64.
+  bool exact_divide = true;    ///< In f32, a flushed quotient too. Mended by refining, or in f64.
+  bool exact_root = true;      ///< In f32. Likewise.
   bool fused_fma = true;       ///< In both widths. Mended with f64 sums and products.
   bool exact_rounding = true;  ///< floor, ceil, trunc and round, the sign of a zero too. Mended by adding.
   std::size_t unrolling_growth = 0;  ///< The weight that unrolling loops may add.

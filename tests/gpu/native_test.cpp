@@ -1,5 +1,5 @@
 // Each native op on each type, the 64-bit ones too, run on the device and compared with ir::compute.
-#include "backend/vulkan/program.hpp"
+#include "backend/vulkan/gpu.hpp"
 #include "gpu/helpers.hpp"
 #include "ir/arithmetic.hpp"
 #include "ir/builder.hpp"
@@ -73,20 +73,15 @@ bool is_native(const Use& use, Type type, Bits a, Bits b) {
          (is_signed(use.result) || value >= 0);
 }
 
-// The operands come from inputs 0 to 3 and the results go to outputs, all as halves of 32 bits.
+// The operands are input 0 and 1, and each result has an output.
 ir::Function function_of(Type type, const std::vector<Use>& uses) {
   ir::Builder builder;
-  const ir::Value half = builder.constant(Type::u64, 32);
   const auto load = [&](std::uint64_t input) {
-    const auto word = [&](std::uint64_t k) {
-      return builder.convert(Type::u64, builder.emit(Op::load_own, Type::u32, {}, k));
-    };
-    const ir::Value bits =
-        builder.emit(Op::bit_or, {word(input), builder.emit(Op::shl, {word(input + 1), half})});
+    const ir::Value bits = builder.emit(Op::load_own, Type::u64, {builder.constant(Type::u32, 0)}, input);
     if (type == Type::boolean) return builder.emit(Op::ne, {bits, builder.constant(Type::u64, 0)});
     return builder.bitcast(type, builder.convert(unsigned_like(type), bits));
   };
-  const ir::Values both{load(0), load(2)};
+  const ir::Values both{load(0), load(1)};
   std::uint64_t output = 0;
   for (const Use& use : uses) {
     const ir::Value result =
@@ -95,29 +90,27 @@ ir::Function function_of(Type type, const std::vector<Use>& uses) {
         use.result == Type::boolean
             ? builder.select(result, builder.constant(Type::u64, 1), builder.constant(Type::u64, 0))
             : builder.convert(Type::u64, builder.bitcast(unsigned_like(use.result), result));
-    builder.effect(Op::store, {builder.convert(Type::u32, bits)}, output++);
-    builder.effect(Op::store, {builder.convert(Type::u32, builder.emit(Op::shr, {bits, half}))}, output++);
+    builder.effect(Op::store, {bits}, output++);
   }
   return builder.finish();
 }
 
-using Columns = std::vector<std::vector<std::uint32_t>>;
+using Columns = std::vector<std::vector<Bits>>;
 
 Columns run(const ir::Function& native, const Columns& inputs, std::size_t output_count) {
-  const ir::Buffer words{.name = "words", .type = Type::u32};
+  const ir::Buffer words{.name = "words", .type = DataType::u64};
   const ir::Kernel kernel{.inputs = {inputs.size(), words}, .outputs = {output_count, words}};
   backend::Job job{.elements = inputs[0].size()};
-  Columns outputs(output_count, std::vector<std::uint32_t>(job.elements));
+  Columns outputs(output_count, std::vector<Bits>(job.elements));
   for (const auto& input : inputs) job.inputs.push_back(std::as_bytes(std::span(input)));
   for (auto& output : outputs) job.outputs.push_back(std::as_writable_bytes(std::span(output)));
 
-  const auto device = open_device();
-  vulkan::StreamPool streams(device);
-  const vulkan::Program program(device, streams, kernel, native,
-                                spirv::translate(kernel, native, {std::vector<bool>(inputs.size(), true)}));
+  vulkan::Workshop workshop(open_device());
+  const vulkan::Program program(workshop, kernel, native, {},
+                                vulkan::advertised_options(workshop.device->adapter()));
   const auto launch = program.launch(job);
   launch->run({0, job.elements}, saturated);
-  launch->finish();
+  launch->finish({});
   return outputs;
 }
 
@@ -129,27 +122,24 @@ class NativeOps : public testing::TestWithParam<Type> {};
 
 TEST_P(NativeOps, GiveTheHostsResults) {
   const Type type = GetParam();
-  Columns inputs(4);
+  Columns inputs(2);
   for (const Bits a : samples_of(type)) {
     for (const Bits b : samples_of(type)) {
-      const Bits halves[] = {a, a >> 32, b, b >> 32};
-      for (std::size_t k = 0; k < 4; ++k) inputs[k].push_back(static_cast<std::uint32_t>(halves[k]));
+      inputs[0].push_back(a);
+      inputs[1].push_back(b);
     }
   }
   const std::vector<Use> uses = uses_of(type);
-  const Columns outputs = run(function_of(type, uses), inputs, 2 * uses.size());
+  const Columns outputs = run(function_of(type, uses), inputs, uses.size());
 
   for (std::size_t i = 0; i < inputs[0].size(); ++i) {
-    const auto joined = [&](const Columns& all, std::size_t k) {
-      return all[2 * k][i] | Bits{all[2 * k + 1][i]} << 32;
-    };
-    const Bits a = joined(inputs, 0);
-    const Bits b = joined(inputs, 1);
+    const Bits a = inputs[0][i];
+    const Bits b = inputs[1][i];
     for (std::size_t k = 0; k < uses.size(); ++k) {
       const auto [op, result] = uses[k];
       if (!is_native(uses[k], type, a, b)) continue;
       const Bits expected = op == Op::opaque ? a : ir::compute(op, type, result, a, b);
-      EXPECT_EQ(with_one_nan(result, joined(outputs, k)), with_one_nan(result, expected))
+      EXPECT_EQ(with_one_nan(result, outputs[k][i]), with_one_nan(result, expected))
           << fmt::format("{} of {:#x} and {:#x}, as {}", ir::info(op).name, a, b, name(result));
     }
   }

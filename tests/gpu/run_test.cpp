@@ -1,6 +1,6 @@
 // Jobs that press on a GPU's limits, through the public API.
 #include "gpu/helpers.hpp"
-#include "support/devices.hpp"
+#include "gpu/runs.hpp"
 
 #include <fmt/core.h>
 
@@ -10,32 +10,6 @@
 
 namespace bridle::test {
 namespace {
-
-Report run(const std::string& source, const Arguments& arguments,
-           const RunOptions& options = {.device = "gpu"}) {
-  return shared_runtime().run(shared_runtime().compile(source), arguments, options);
-}
-
-template <class T>
-std::vector<T> output(const Report& report) {
-  const std::span<T> values = report["o"].values<T>();
-  return {values.begin(), values.end()};
-}
-
-bool caps_loops() {
-  const std::vector<DeviceInfo> devices = shared_runtime().devices();
-  const auto gpu = std::ranges::find(devices, "gpu:0", &DeviceInfo::device);
-  if (gpu == devices.end()) throw std::runtime_error("there is no GPU");
-  return std::ranges::any_of(gpu->findings,
-                             [](const auto& line) { return line.starts_with("loops: capped"); });
-}
-
-void expect_as_interpreted(const std::string& source, const Arguments& arguments) {
-  const Report expected = run(source, arguments, {.device = "interp"});
-  const Report actual = run(source, arguments);
-  EXPECT_EQ(actual.work, expected.work);
-  EXPECT_EQ(output<int>(actual), output<int>(expected));
-}
 
 // An odd limit keeps a loop from being unrolled, so each of its turns is one of the device's.
 constexpr const char* two_loops = R"(
@@ -65,7 +39,7 @@ TEST(Loops, NearTheCapAJobIsRightOrDeclined) {
       ++declined;
     }
   }
-  EXPECT_EQ(declined > 0, caps_loops());
+  EXPECT_EQ(declined > 0, gpu_caps_loops());
   EXPECT_LT(declined, 13);
 }
 
@@ -78,7 +52,7 @@ TEST(Loops, WorkDonePastTheCapIsNotHeldAgainstTheBudget) {
   const std::vector<int> turns{65'540};
   const Arguments arguments = Arguments().input("n", turns);
   const RunOptions exactly{.device = "gpu", .budget = run(source, arguments, {.device = "interp"}).work};
-  if (caps_loops()) {
+  if (gpu_caps_loops()) {
     EXPECT_THAT([&] { run(source, arguments, exactly); }, fails_with(Status::unsupported, "reached the cap"));
   } else {
     EXPECT_EQ(run(source, arguments, exactly).work, exactly.budget);
@@ -146,7 +120,7 @@ TEST(Sizes, AnEmptyInputIsFineWhileNothingReadsIt) {
   const Report report = run(
       "let a = input(i32)\nlet o = output(i32)\nfn element(i) { o[i] = if i < len(a) { a[i] } else { 7 } }",
       arguments);
-  EXPECT_THAT(output<int>(report), testing::ElementsAre(7, 7, 7));
+  EXPECT_THAT(result<int>(report), testing::ElementsAre(7, 7, 7));
 }
 
 TEST(Sizes, ArraysAndParamsNeedNotFitThePushConstants) {
@@ -163,7 +137,7 @@ TEST(Sizes, ArraysAndParamsNeedNotFitThePushConstants) {
     expected[0] += k * (k + 2);
     expected[1] += k + 2;
   }
-  EXPECT_EQ(output<int>(run(declarations + "fn element(i) {\n" + body + "}", arguments)), expected);
+  EXPECT_EQ(result<int>(run(declarations + "fn element(i) {\n" + body + "}", arguments)), expected);
 }
 
 // lavapipe ignores conditions that are nested too deep.
@@ -193,7 +167,7 @@ TEST(Threads, ManyRunOneKernelAtOnce) {
       std::vector<int> expected(1000 + p);
       for (int i = 0; i < 1000 + p; ++i) expected[i] = i % 5 * p;
       for (int round = 0; round < 10; ++round) {
-        EXPECT_EQ(output<int>(shared_runtime().run(kernel, arguments, {.device = "gpu"})), expected);
+        EXPECT_EQ(result<int>(shared_runtime().run(kernel, arguments, {.device = "gpu"})), expected);
       }
     });
   }

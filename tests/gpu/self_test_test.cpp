@@ -22,6 +22,7 @@ using Flaw = std::function<std::optional<float>(const passes::Target&, Op, float
 /// Runs the self-test's kernels on the host.
 struct Imagined final : backend::Program, backend::Launch {
   Flaw flaw;
+  std::optional<Op> wrong_in_f64;  ///< Unless fma and rounding are mended.
   passes::Target target;
   std::uint32_t most_turns = UINT32_MAX;
   const backend::Job* job = nullptr;
@@ -32,6 +33,7 @@ struct Imagined final : backend::Program, backend::Launch {
     return copy;
   }
 
+  double finish(const collect::Workers& /*workers*/) override { return 0; }
   backend::Pace pace() const override { return {}; }
 
   backend::Tally run(backend::Range /*range*/, std::uint64_t /*allowance*/) override {
@@ -48,26 +50,34 @@ struct Imagined final : backend::Program, backend::Launch {
 
   void run_probes() const {
     const vulkan::Operands operands = vulkan::probe_operands();
-    for (std::size_t k = 0; k < job->outputs.size(); ++k) {
-      const vulkan::Probe& probe = vulkan::float_probes()[k];
-      for (std::size_t i = 0; i < job->elements; ++i) {
-        const auto operand = [&](std::size_t j) {
-          const auto value = std::bit_cast<float>(operands[j][i]);
-          return std::fpclassify(value) == FP_SUBNORMAL ? std::copysign(0.0F, value) : value;
-        };
-        const auto wrong = flaw(target, probe.op, operand(0), operand(1), operand(2));
-        const std::uint32_t bits = wrong && !std::isnan(*wrong) ? std::bit_cast<std::uint32_t>(*wrong)
-                                                                : vulkan::expected_result(probe, operands, i);
-        std::memcpy(&job->outputs[k][4 * i], &bits, 4);
-      }
+    const std::span<const vulkan::Probe> probes = vulkan::float_probes();
+    for (std::size_t k = 0; k < job->elements * probes.size(); ++k) {
+      const vulkan::Probe& probe = probes[k % probes.size()];
+      const ir::Bits bits = result_of(probe, vulkan::operands_of(probe, operands, k / probes.size()));
+      std::memcpy(&job->outputs[0][k * sizeof bits], &bits, sizeof bits);
     }
+  }
+
+  ir::Bits result_of(const vulkan::Probe& probe, std::array<ir::Bits, 3> operands) const {
+    const ir::Bits right = vulkan::expected_result(probe, operands);
+    if (probe.operand != ir::Type::f32) {
+      return probe.op == wrong_in_f64 && target.fused_fma && target.exact_rounding ? right ^ 1 : right;
+    }
+    const auto operand = [&](std::size_t k) {
+      const auto value = ir::unpack<float>(operands[k]);
+      return std::fpclassify(value) == FP_SUBNORMAL ? std::copysign(0.0F, value) : value;
+    };
+    const std::optional<float> wrong = flaw(target, probe.op, operand(0), operand(1), operand(2));
+    return wrong && !std::isnan(*wrong) ? ir::pack(*wrong) : right;
   }
 };
 
-Findings test_imagined(const Flaw& flaw, std::uint32_t most_turns = UINT32_MAX) {
-  return vulkan::self_test([&](const ir::Kernel&, const backend::Variant&, const Findings& assumed) {
+Findings test_imagined(const Flaw& flaw, std::uint32_t most_turns = UINT32_MAX,
+                       std::optional<Op> wrong_in_f64 = {}) {
+  return vulkan::self_test([&](const ir::Kernel&, const backend::Variant&, const spirv::Options& assumed) {
     auto program = std::make_unique<Imagined>();
     program->flaw = flaw;
+    program->wrong_in_f64 = wrong_in_f64;
     program->target = assumed.target;
     program->most_turns = most_turns;
     return program;
@@ -75,7 +85,7 @@ Findings test_imagined(const Flaw& flaw, std::uint32_t most_turns = UINT32_MAX) 
 }
 
 std::vector<std::string> mends(const Findings& findings) {
-  const passes::Target& target = findings.target;
+  const passes::Target& target = findings.options.target;
   std::vector<std::string> names;
   if (!target.flushes_f32) names.emplace_back("flush");
   if (!target.exact_divide) names.emplace_back("divide");
@@ -137,8 +147,16 @@ TEST(SelfTest, AnOpThatStaysWrongRulesOutOnlyTheKernelsThatUseIt) {
     return findings.first_inexact(
         lang::compile(Source("test", "let o = output(f32)\nfn element(i) { o[i] = " + value + " }")));
   };
-  EXPECT_EQ(inexact_in("float(i) / 3.0"), "div");
+  EXPECT_EQ(inexact_in("float(i) / 3.0"), "f32 div");
+  EXPECT_EQ(inexact_in("float(f64(i) / 3.0)"), std::nullopt);
   EXPECT_EQ(inexact_in("float(i / 3) * 3.0"), std::nullopt);
+}
+
+TEST(SelfTest, FindsAFlawThatOnlyF64Has) {
+  EXPECT_THAT(mends(test_imagined(flawless, UINT32_MAX, Op::fma)), ElementsAre("fma"));
+  EXPECT_THAT(mends(test_imagined(flawless, UINT32_MAX, Op::round)), ElementsAre("rounding"));
+  EXPECT_THAT(test_imagined(flawless, UINT32_MAX, Op::sqrt).inexact,
+              ElementsAre(vulkan::Probe{Op::sqrt, ir::Type::f64, ir::Type::f64}));
 }
 
 TEST(SelfTest, RefusesADeviceThatEndsLoopsUnseen) {

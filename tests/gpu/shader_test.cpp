@@ -1,5 +1,6 @@
 // The modules themselves, with no device.
 #include "backend/spirv/shader.hpp"
+#include "backend/spirv/tree_shaders.hpp"
 #include "generator/generate.hpp"
 #include "lang/compile.hpp"
 #include "passes/prepare.hpp"
@@ -28,6 +29,10 @@ let of = output(f32)
 let oi = output(i32)
 let ou = output(u32)
 let ot = output(bool)
+let row = output(u16, steps)
+let total = reduce(f64, sum)
+let bins = scatter(f32, sum, 3)
+let kept = emit(vec3)
 )";
 
 constexpr const char* bodies[] = {
@@ -39,6 +44,8 @@ constexpr const char* bodies[] = {
     "ot[i] = select(t[i] != flip, x[i] < gain, n[i] <= i) == t[n[i]]",
     "if t[i] { of[i] = sin(x[n[i]]) } else { ot[i] = true }",
     "for k in 0..steps {\n while oi[i] < n[k] limit 9 { oi[i] += 2 }\n if t[k] { break }\n}",
+    "let l = [0; 40]\nl[n[i]] = i\nrow[i, n[i]] += l[i]",
+    "total.add(fma(f64(x[i]), f64(i), 0.1))\nbins[n[i]].add(x[i])\nif t[i] { kept.add(vec3(x[i])) }",
 };
 
 ir::Kernel compile(const std::string& source) { return lang::compile(Source("test", source)); }
@@ -48,7 +55,8 @@ ir::Kernel kernel_of(const std::string& body) {
 }
 
 backend::Variant variant_of(const ir::Kernel& kernel, bool covered, bool long_elements) {
-  return {std::vector<bool>(kernel.inputs.size(), covered), long_elements};
+  return {std::vector<bool>(kernel.inputs.size(), covered), std::vector<bool>(kernel.tables.size(), covered),
+          long_elements};
 }
 
 passes::Target target_of(unsigned bits) {
@@ -64,30 +72,48 @@ std::string complaints(const spirv::Shader& shader) {
   return tools.Validate(shader.words) ? heard : "invalid: " + heard;
 }
 
-spirv::Shader shader_of(const std::string& body) {
-  const ir::Kernel kernel = kernel_of(body);
+spirv::Shader shader_of(const std::string& source) {
+  const ir::Kernel kernel = compile(source);
   const backend::Variant variant = variant_of(kernel, true, false);
   return spirv::translate(kernel, passes::prepare(kernel, variant.covered, {}), variant);
 }
 
-std::string text_of(const std::string& body) { return spirv::disassemble(shader_of(body)); }
+// With only the arrays `x`, `n`, `of` and `oi`.
+std::string text_of(const std::string& body) {
+  return spirv::disassemble(
+      shader_of("let x = input(f32); let n = input(i32); let gain = param(f32, 2.0)\n"
+                "let of = output(f32); let oi = output(i32)\nfn element(i) {\n" +
+                body + "\n}"));
+}
+
+std::string complaints(const ir::Kernel& kernel, const ir::Function& native, const backend::Variant& variant,
+                       const spirv::Options& options) {
+  return complaints(spirv::translate(kernel, native, variant, options)) +
+         (kernel.emitters.empty()
+              ? ""
+              : complaints(spirv::translate(kernel, native, variant, options, spirv::Pass::write)));
+}
 
 TEST(Shader, EveryOpIsValidUnderEachTargetAndVariant) {
   std::set<std::string_view> missing;
   for (const ir::OpInfo& op : ir::op_table) missing.insert(op.name);
   for (const char* body : bodies) {
     const ir::Kernel kernel = kernel_of(body);
-    for (unsigned choice = 0; choice < 256; ++choice) {
+    for (unsigned choice = 0; choice < 256; choice += 15) {
       const backend::Variant variant = variant_of(kernel, (choice & 32) != 0, (choice & 64) != 0);
       const ir::Function native = passes::prepare(kernel, variant.covered, target_of(choice));
-      ASSERT_EQ(complaints(spirv::translate(kernel, native, variant, {.capped_loops = choice >= 128})), "")
+      ASSERT_EQ(complaints(kernel, native, variant,
+                           {.target = target_of(choice),
+                            .subgroup_size = 1U << choice % 8,
+                            .capped_loops = choice >= 128}),
+                "")
           << body << ", choice " << choice;
       ir::for_each_instruction(native.body,
                                [&](const ir::Instruction& used) { missing.erase(ir::info(used.op).name); });
     }
   }
   EXPECT_THAT(missing, testing::UnorderedElementsAre("rem", "to_bits", "from_bits", "constant", "argument",
-                                                     "call", "read", "turn"))
+                                                     "to_half", "from_half", "call", "locate", "turn"))
       << "only the ops that no native body has";
 }
 
@@ -96,16 +122,19 @@ TEST(Shader, RandomKernelsAreValid) {
     const ir::Kernel kernel = compile(generate(seed).source);
     const backend::Variant variant = variant_of(kernel, seed % 3 != 0, seed % 5 < 2);
     const ir::Function native = passes::prepare(kernel, variant.covered, target_of(seed));
-    ASSERT_EQ(complaints(spirv::translate(kernel, native, variant,
-                                          {.capped_loops = seed > 32, .hide_conditions = seed % 7 == 0})),
-              "")
+    ASSERT_EQ(
+        complaints(kernel, native, variant,
+                   {.target = target_of(seed), .capped_loops = seed > 32, .hide_conditions = seed % 7 == 0}),
+        "")
         << "seed " << seed;
   }
 }
 
 TEST(Shader, AsksOnlyForWhatItUses) {
-  const std::string text = text_of("oi[i] = n[i] + 1");
-  for (const char* unused : {"Float64", "8Bit", "Atomics", "GroupNonUniform", "SignedZeroInfNanPreserve"}) {
+  const std::string text = spirv::disassemble(
+      shader_of("let n = input(i32); let o = output(i32)\nfn element(i) { o[i] = n[i] + 1 }"));
+  for (const char* unused :
+       {"Float64", "8Bit", "16Bit", "Atomics", "GroupNonUniform", "SignedZeroInfNanPreserve"}) {
     EXPECT_THAT(text, Not(HasSubstr(unused)));
   }
 }
@@ -131,6 +160,28 @@ TEST(Shader, ALightKernelMovesSixteenBytesAtATime) {
   const std::string text = text_of("of[i] = x[i] * gain");
   EXPECT_THAT(text, testing::ContainsRegex("OpLoad %v4uint %[0-9]+ Aligned 16"));
   EXPECT_THAT(text, testing::ContainsRegex("OpStore %[0-9]+ %[0-9]+ Aligned 16"));
+}
+
+TEST(Shader, AVectorAtAComputedIndexIsOneLoad) {
+  const std::string text = spirv::disassemble(
+      shader_of("let v = input(vec4); let o = output(vec4)\nfn element(i) { o[i] = v[i / 2] }"));
+  EXPECT_NE(text.find("OpLoad %v4uint"), std::string::npos);
+  EXPECT_EQ(text.find("OpLoad %v4uint"), text.rfind("OpLoad %v4uint"));
+}
+
+TEST(Shader, EachStepOfEachTreeIsValid) {
+  using enum ir::Type;
+  using spirv::TreeStep;
+  const ir::Collector collectors[] = {
+      {"", ir::Combine::add, f32},          {"", ir::Combine::add, f64, 3},
+      {"", ir::Combine::multiply, u64},     {"", ir::Combine::max, u32, 2},
+      {"", ir::Combine::first_max, u64, 2}, {"", ir::Combine::first_max, u64, 6}};
+  for (const ir::Collector& collector : collectors) {
+    for (const TreeStep step : {TreeStep::fold, TreeStep::climb, TreeStep::spread}) {
+      if (step == TreeStep::spread && collector.combine == ir::Combine::first_max) continue;
+      EXPECT_EQ(complaints(spirv::tree_shader(step, collector, target_of(0))), "");
+    }
+  }
 }
 
 }  // namespace

@@ -41,13 +41,19 @@ class Array {
       : Array(address, ir::width(collector.type) / 8, collector.width) {}
 
   std::uint32_t width() const { return width_; }
+  std::uint64_t cell_bytes() const { return std::uint64_t{stride_} * width_; }
   ir::Type bits_type() const { return stride_ == 8 ? ir::Type::u64 : ir::Type::u32; }
 
-  Number address(Number cell) const { return address_ + cell.wide() * (std::uint64_t{stride_} * width_); }
+  Number address(Number cell) const { return address_ + cell.wide() * cell_bytes(); }
   Number address(Number cell, Number component) const { return address(cell) + component * stride_; }
 
   /// Of the cells from `first`, which is a multiple of their number.
   Run run(Number first, std::uint32_t cells = 1) const { return {address(first), stride_, cells * width_}; }
+  /// Of a cell if `valid`, and else of as many bytes at `otherwise`.
+  Run run_if(Id valid, Number cell, Number otherwise) const {
+    const Number step = cell.constant(cell_bytes()).only_if(valid).wide();
+    return {address_.only_if(valid, otherwise) + cell.wide() * step, stride_, width_};
+  }
   /// Of one value.
   Run at(Number cell, Number component) const { return {address(cell, component), stride_, 1}; }
 

@@ -77,6 +77,7 @@ struct Ledger {
   /// Not zero if the device ended a loop early. The work is then a lower bound, and all else is worthless.
   std::uint64_t cut_short;
   std::array<Counter, counter_count> counters;
+  std::array<std::byte, 128> zeros;  ///< Read in place of a cell that is not valid.
 
   /// Without the shader's fixed work. `first` is the Header's.
   backend::Tally tally(std::uint64_t first) const;

@@ -18,6 +18,8 @@ class Scope {
   void define(ir::Value value, Id id) { ids_[value.id] = id; }
   std::optional<ir::Bits> constant(ir::Value value) const { return function_.constant(value); }
 
+  bool is_uniform(ir::Value value) const { return function_.is_static(value) && !constant(value); }
+
   Id id(ir::Value value) const;
   Words ids(std::span<const ir::Value> values) const;
   Number number(ir::Value value) const { return {module_, value.type, id(value)}; }

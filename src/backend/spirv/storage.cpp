@@ -1,5 +1,9 @@
 #include "backend/spirv/storage.hpp"
 
+#include "backend/spirv/interface.hpp"
+
+#include <cstddef>
+
 namespace bridle::spirv {
 namespace {
 
@@ -17,7 +21,11 @@ Run readable_value(const Array& array, const ir::Values& place, const Scope& sco
 }  // namespace
 
 Storage::Storage(Parameters& parameters, const ir::Kernel& kernel, const Survey& survey, Pass pass)
-    : module_(parameters.module()), survey_(survey), pass_(pass), lanes_(survey.layout.lanes) {
+    : module_(parameters.module()),
+      survey_(survey),
+      pass_(pass),
+      lanes_(survey.layout.lanes),
+      zeros_(parameters.ledger() + offsetof(Ledger, zeros)) {
   for (const ir::Buffer& input : kernel.inputs) inputs_.emplace_back(parameters.next_u64(), input);
   for (const ir::Buffer& output : kernel.outputs) {
     const bool is_gathered = lanes_ > 1 && pass == Pass::run && !output.addressed;
@@ -68,16 +76,23 @@ Id Storage::load(const Instruction& instruction, const Scope& scope, LoadedCells
   const ir::Values& place = instruction.operands;
   const Array& array = inputs_[instruction.immediate];
   const ir::Bits component = scope.constant(place[2]).value_or(array.width());
-  Id bits = 0;
-  if (component < array.width()) {
-    const Number cell = scope.number(place[0]);
-    const LoadedCells::key_type key{instruction.immediate, cell.id(), scope.id(place[1])};
-    if (!loaded.contains(key)) loaded.emplace(key, array.run(scope.where(place[1], cell)));
-    bits = loaded.at(key).load(word(component));
-  } else {
-    bits = readable_value(array, place, scope).load(0);
+  const auto if_valid = [&](Id bits) {
+    return scope.where(place[1], {module_, array.bits_type(), bits}).id();
+  };
+  if (component >= array.width()) return if_valid(readable_value(array, place, scope).load(0));
+
+  // An edge mode's places are all valid unless the array is empty. Choosing the array once then costs less
+  // than choosing each place and each value.
+  const bool chooses_array = scope.is_uniform(place[1]) && array.cell_bytes() <= sizeof(Ledger::zeros);
+  const Number cell = scope.number(place[0]);
+  const Id valid = scope.id(place[1]);
+  const LoadedCells::key_type key{instruction.immediate, cell.id(), valid};
+  if (!loaded.contains(key)) {
+    loaded.emplace(
+        key, chooses_array ? array.run_if(valid, cell, zeros_) : array.run(scope.where(place[1], cell)));
   }
-  return scope.where(place[1], {module_, array.bits_type(), bits}).id();
+  const Id bits = loaded.at(key).load(word(component));
+  return chooses_array ? bits : if_valid(bits);
 }
 
 void Storage::store(const Instruction& instruction, const Scope& scope, Number element, std::uint32_t lane) {

@@ -40,6 +40,7 @@ class Storage {
   const Survey& survey_;
   Pass pass_;
   std::uint32_t lanes_;
+  Number zeros_;
   std::vector<Array> inputs_;
   std::vector<Array> outputs_;
   List locals_;

@@ -6,7 +6,10 @@
 namespace bridle::vulkan {
 
 spirv::Options advertised_options(const Adapter& adapter) {
-  return {.subgroup_size = adapter.subgroup_size,
+  // Enough for a stencil of 7 by 7. A software device would spend longer compiling that than it saves.
+  const std::size_t growth = adapter.kind == Adapter::Kind::software ? 0 : 2048;
+  return {.target = {.unrolling_growth = growth},
+          .subgroup_size = adapter.subgroup_size,
           .workgroup_bytes = adapter.workgroup_bytes,
           .wide_workgroup_atomics = adapter.has_wide_workgroup_atomics};
 }

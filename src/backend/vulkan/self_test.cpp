@@ -69,7 +69,7 @@ void find_mistakes(const Compiler& compile, const spirv::Options& assumed, std::
   }
 }
 
-passes::Target target_for(const Mistakes& mistakes) {
+passes::Target target_for(const Mistakes& mistakes, passes::Target target) {
   const auto against = [&](Type type, std::initializer_list<Op> ops) {
     Evidence strongest = Evidence::none;
     for (const Op op : ops) {
@@ -88,11 +88,12 @@ passes::Target target_for(const Mistakes& mistakes) {
                        (against_fma == Evidence::ordinary || against_fma == Evidence::none);
   // Once flushing is mended, no op meets a subnormal operand.
   const Evidence harmless = flushes ? Evidence::none : Evidence::subnormal_operand;
-  return {.flushes_f32 = flushes,
-          .exact_divide = against(Type::f32, {Op::div}) <= harmless,
-          .exact_root = against(Type::f32, {Op::sqrt}) <= harmless,
-          .fused_fma = against_fma != Evidence::ordinary && is_right_in_f64({Op::fma}),
-          .exact_rounding = against(Type::f32, roundings) <= harmless && is_right_in_f64(roundings)};
+  target.flushes_f32 = flushes;
+  target.exact_divide = against(Type::f32, {Op::div}) <= harmless;
+  target.exact_root = against(Type::f32, {Op::sqrt}) <= harmless;
+  target.fused_fma = against_fma != Evidence::ordinary && is_right_in_f64({Op::fma});
+  target.exact_rounding = against(Type::f32, roundings) <= harmless && is_right_in_f64(roundings);
+  return target;
 }
 
 // The shader watches for a cap here, so this also shows that it would notice one.
@@ -121,7 +122,7 @@ Findings self_test(const Compiler& compile, const spirv::Options& advertised) {
   find_mistakes(compile, findings.options, float_probes(), operands, unmended);
   if (unmended.empty()) return findings;
 
-  findings.options.target = target_for(unmended);
+  findings.options.target = target_for(unmended, advertised.target);
   Mistakes mended;
   find_mistakes(compile, findings.options, float_probes(), operands, mended);
   for (const auto& [probe, evidence] : mended) findings.inexact.insert(probe);

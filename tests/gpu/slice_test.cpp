@@ -1,0 +1,124 @@
+// Launches with a device's capacity lowered, and slices from far into a job.
+#include "backend/vulkan/gpu.hpp"
+#include "gpu/helpers.hpp"
+#include "lang/compile.hpp"
+
+#include <numeric>
+
+namespace bridle::test {
+namespace {
+
+constexpr std::int64_t row = 2;
+
+class Slices : public testing::Test {
+ protected:
+  // Each length is that of the domain, and each size `row`.
+  void launch(const std::string& source, std::uint64_t elements) {
+    kernel_ = lang::compile(Source("test", source));
+    const backend::Variant variant{.covered = std::vector<bool>(kernel_.inputs.size(), true),
+                                   .small_tables = std::vector<bool>(kernel_.tables.size(), true)};
+    const spirv::Options options = vulkan::advertised_options(workshop_.device->adapter());
+    program_.emplace(workshop_, kernel_, passes::prepare(kernel_, variant.covered, {}), variant, options);
+    job_.elements = elements;
+    job_.element_worst_case = 40;
+    job_.room = &room_;
+    for (const ir::Argument& argument : kernel_.arguments) {
+      job_.arguments.push_back(argument.kind == ir::Argument::Kind::size ? row : elements);
+    }
+    launch_ = program_->launch(job_);
+  }
+
+  backend::Tally run_all() {
+    backend::Tally total;
+    const std::uint64_t part = launch_->pace().part;
+    for (std::uint64_t first = 0; first < job_.elements; first += part) {
+      total.merge(launch_->run({first, std::min(part, job_.elements - first)}, saturated));
+    }
+    launch_->finish({});
+    return total;
+  }
+
+  vulkan::Workshop workshop_{open_device()};
+  ir::Kernel kernel_;
+  std::optional<vulkan::Program> program_;
+  collect::Room room_{saturated};
+  backend::Job job_;
+  std::unique_ptr<backend::Launch> launch_;
+};
+
+std::vector<int> emitted(const backend::Tally& tally, std::size_t emitter) {
+  std::vector<int> values;
+  for (const collect::Emitted& piece : tally.emitted) {
+    const auto* first = static_cast<const int*>(piece.columns[0].data());
+    if (piece.emitter == emitter) values.insert(values.end(), first, first + piece.count);
+  }
+  return values;
+}
+
+TEST_F(Slices, SmallWindowsSeeTheSameRowsEachTime) {
+  constexpr int count = 3000;
+  workshop_.capacity.scratch_bytes = 1;
+  workshop_.capacity.window_bytes = 700;
+  std::vector<int> rows(count * row);
+  job_.outputs = {std::as_writable_bytes(std::span(rows))};
+  launch(R"(let r = output(i32, 2); let e = emit(i32); let f = emit(i32)
+            fn element(i) {
+              for k in 0..i % 3 limit 2 { r[i, i % 2] += i; e.add(r[i, i % 2]) }
+              if i % 100 == 0 { f.add(i) }
+            })",
+         count);
+  EXPECT_LT(launch_->pace().part, count);
+
+  std::vector<int> multiples;
+  std::vector<int> hundreds;
+  for (int i = 0; i < count; ++i) {
+    for (int k = 1; k <= i % 3; ++k) multiples.push_back(k * i);
+    if (i % 100 == 0) hundreds.push_back(i);
+  }
+  const backend::Tally tally = run_all();
+  EXPECT_EQ(emitted(tally, 0), multiples);
+  EXPECT_EQ(emitted(tally, 1), hundreds);
+  EXPECT_EQ(rows[2999 * row + 1], 2 * 2999);
+}
+
+TEST_F(Slices, ManyRoundsInManySlicesMakeOneSum) {
+  constexpr std::uint64_t count = 100'003;
+  workshop_.capacity.busy_groups = 1;
+  workshop_.capacity.most_groups = 3;
+  std::vector<std::uint64_t> table(row);
+  job_.tables = {std::as_writable_bytes(std::span(table))};
+  launch(
+      "let s = reduce(i32, sum); let h = scatter(i32, sum, 2)\nfn element(i) { s.add(i); h[i / "
+      "100000].add(1) }",
+      2 * count);
+  EXPECT_LT(launch_->pace().part, count);
+  const backend::Tally tally = run_all();
+  EXPECT_EQ(tally.leaves.total(0, kernel_.reductions[0])[0], count * (2 * count - 1));
+  EXPECT_THAT(table, testing::ElementsAre(100'000, 100'000));
+  EXPECT_EQ(tally.fault->element, 200'000);
+}
+
+TEST_F(Slices, ElementsAndFaultsHave64Bits) {
+  launch(
+      "let e = emit(i32)\nfn element(i: i64) {\nlet t = [1, 2]\ne.add(int(i >> 30) + t[min(1099511627778 - "
+      "i, 0) * i])\n}",
+      std::uint64_t{1} << 50);
+  constexpr std::uint64_t first = std::uint64_t{1} << 40;
+  EXPECT_THAT(emitted(launch_->run({first, 3}, saturated), 0), testing::ElementsAre(1025, 1025, 1025));
+  const backend::Tally tally = launch_->run({first, 3000}, saturated);
+  ASSERT_TRUE(tally.fault);
+  EXPECT_EQ(tally.fault->element, first + 3);
+  EXPECT_EQ(tally.fault->detail, -(first + 3));
+}
+
+TEST(Slicing, KeepsTheScratchOfAWideReductionWithinItsBound) {
+  const ir::Kernel kernel{.reductions = {{.width = 500}}};
+  const vulkan::Capacity capacity{
+      .slice_ops = saturated, .scratch_bytes = 1 << 24, .busy_groups = 1, .most_groups = 1 << 30};
+  const vulkan::Slicing slicing = vulkan::choose_slicing(
+      capacity, kernel, {.bundle = 32}, {.elements = 10'000'000'000, .element_worst_case = 9});
+  EXPECT_EQ(slicing.elements, 4096 * 32) << "4,096 totals of 4,000 bytes";
+}
+
+}  // namespace
+}  // namespace bridle::test

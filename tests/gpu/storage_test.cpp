@@ -1,0 +1,51 @@
+// Cells of every size and alignment, and an element's own memory.
+#include "gpu/runs.hpp"
+
+#include <fmt/core.h>
+
+namespace bridle::test {
+namespace {
+
+TEST(Cells, OfEachStrideAndWidthAreReadAndWritten) {
+  constexpr std::int64_t count = 1030;
+  for (const DataType type : {DataType::u8, DataType::i16, DataType::u32, DataType::i64}) {
+    for (const std::int64_t width : {1, 2, 3, 4, 6, 20}) {
+      const Array a(type, {count, width});
+      auto* const bytes = static_cast<std::uint8_t*>(a.data());
+      for (std::size_t k = 0; k < a.size() * size_of(type); ++k)
+        bytes[k] = static_cast<std::uint8_t>(k % 251);
+      expect_as_interpreted(
+          fmt::format(
+              "let a = input([{0}; {1}]); let own = output([{0}; {1}]); let far = output([{0}; {1}])\n"
+              "let one = output({0})\n"
+              "fn element(i) {{ own[i] = a[i]; far[i] = a[len(a) - 1 - i]; one[i] = a[i / 2][i % {1}] }}",
+              name(type), width),
+          {.inputs = {{"a", a.view()}}});
+    }
+  }
+}
+
+TEST(Cells, OfAnEmptyInputWithAnEdgeAreZero) {
+  const Array a(DataType::f32, {0, 4});
+  const Report report = run(
+      "let a = input(vec4, edge: clamp)\nlet o = output(f32)\nfn element(i) { o[i] = a[i * 99999].w + 1.0 }",
+      {.inputs = {{"a", a.view()}}, .shape = Shape{300}});
+  EXPECT_EQ(result<float>(report), std::vector<float>(300, 1));
+}
+
+TEST(Locals, MayFillNearly64KiB) {
+  constexpr int count = 600;
+  const Report report = run(R"(let o = output(i32)
+fn element(i) {
+  let t = [3; 16000]
+  for k in 0..50 { t[(i + k * 320) % 16000] = i + k }
+  o[i] = t[(i + 49 * 320) % 16000] + t[i + 1]
+})",
+                            {.shape = Shape{count}});
+  std::vector<int> expected(count);
+  for (int i = 0; i < count; ++i) expected[i] = i + 49 + 3;
+  EXPECT_EQ(result<int>(report), expected);
+}
+
+}  // namespace
+}  // namespace bridle::test
