@@ -8,11 +8,6 @@ namespace {
 
 using testing::HasSubstr;
 
-std::string verdict(const std::string& source, const Limits& limits = {}) {
-  const std::optional<Error> error = refusal_of(source, limits);
-  return error ? error->what() : "accepted";
-}
-
 // Helper k calls helper k - 1 so many times.
 std::string tower(int height, int calls) {
   std::string source = "fn g0(x) { x + 1 }\n";
@@ -36,8 +31,8 @@ TEST(Limits, OnNesting) {
 }
 
 TEST(Limits, NoKindOfNestingOverflowsTheStack) {
-  for (const char* opening :
-       {"(", "-", "{", "abs(", "a[", "if ", "while ", "if true {} else ", "loop limit ", "{ return "}) {
+  for (const char* opening : {"(", "[", "P { x: ", "match ", "match i { _ => ", "-", "{", "abs(", "a[", "if ",
+                              "while ", "if true {} else ", "loop limit ", "{ return "}) {
     const std::string body = repeated(
         std::string_view(opening).starts_with("while") || std::string_view(opening).starts_with("loop")
             ? opening + std::string("{")
@@ -55,6 +50,10 @@ TEST(Limits, LengthIsNotNesting) {
   EXPECT_EQ(verdict(kernel_with("o[i] = 0" + repeated(" + (1 << i)", 50'000))), "accepted");
   EXPECT_EQ(verdict(kernel_with("o[i] = int(true" + repeated(" && i > n", 20'000) + ")")), "accepted");
   EXPECT_EQ(verdict(kernel_with(repeated("if i == n { return }\no[i] += 1\n", 20'000))), "accepted");
+  EXPECT_EQ(verdict(kernel_with("o[i] = int(vec2(a[i])" + repeated(".yx", 50'000) + ".x)")), "accepted");
+  std::string arms;
+  for (int k = 0; k < 20'000; ++k) arms += fmt::format("{0} => i + {0}\n", k);
+  EXPECT_EQ(verdict(kernel_with("o[i] = match i {\n" + arms + "_ => 0 }")), "accepted");
   std::string constants = "const C0 = 1\n";
   for (int k = 20'000; k > 0; --k) constants += fmt::format("const C{} = C{} + C{}\n", k, k - 1, k - 1);
   EXPECT_EQ(verdict(constants + kernel_with("o[i] = C20000")), "accepted");
@@ -68,6 +67,52 @@ TEST(Limits, OnOperationsAfterInlining) {
   EXPECT_THAT(verdict(tower(100, 2) + "const C = g100(1)\n" + kernel_with("")),
               HasSubstr("1048576 operations"));
   EXPECT_EQ(verdict(tower(100, 2) + kernel_with("o[i] = g3(i)")), "accepted");
+}
+
+TEST(Limits, OnTypes) {
+  EXPECT_EQ(verdict("let t = input([u8; 65536])\n" + kernel_with("o[i] = t[i][n]")), "accepted");
+  EXPECT_THAT(verdict("let t = input([u8; 65537])\n" + kernel_with("")), HasSubstr("65537 bytes"));
+  EXPECT_THAT(verdict(kernel_with("let t = [[[0; 100000000000]; 4]; 4]")),
+              HasSubstr("most allowed is 65536"));
+  EXPECT_THAT(verdict(kernel_with("let t = [0.0; 5]"), {.local_bytes = 16}), HasSubstr("20 bytes"));
+  EXPECT_THAT(verdict(kernel_with("let t: " + repeated("[", 100'000))),
+              HasSubstr("nested more than 256 deep"));
+
+  const auto structs = [](int count, const char* second_field) {
+    std::string source = "struct S0 { a: u8 }\n";
+    for (int k = count; k > 0; --k)
+      source += fmt::format("struct S{} {{ a: S{}, {} }}\n", k, k - 1,
+                            fmt::format(fmt::runtime(second_field), k - 1));
+    return source + kernel_with("");
+  };
+  EXPECT_EQ(verdict(structs(16, "b: S{}")), "accepted");
+  EXPECT_THAT(verdict(structs(100, "b: S{}")), HasSubstr("131072 bytes"));
+  EXPECT_THAT(verdict(structs(50'000, "")), HasSubstr("nested more than 256 deep"));
+}
+
+TEST(Limits, OnAnElementsArrays) {
+  const std::string array = "let t = [i; 10000]\nt[n] += 1\no[i] += t[i]\n";
+  EXPECT_EQ(verdict(kernel_with(array)), "accepted");
+  EXPECT_THAT(verdict(kernel_with(array + array)), HasSubstr("80000 bytes"));
+  EXPECT_EQ(verdict(kernel_with(repeated("{\n" + array + "}\n", 10))), "accepted");
+  EXPECT_EQ(
+      verdict("fn made(k) {\nlet t = [0; 16000]\nt[k] = 1\nt\n}\n" +
+              kernel_with(repeated("o[i] += made(i)[n]\n", 10) + "let t = made(i)\nt[0] = 2\no[i] += t[n]")),
+      "accepted");
+}
+
+TEST(Limits, OnAggregatesWrittenOut) {
+  const std::string source = kernel_with("let m = mat4(a[i])\n" + repeated("m = m * m\n", 10));
+  EXPECT_EQ(verdict(source, {.operations = 2000}), "accepted");
+  EXPECT_THAT(verdict(source, {.operations = 500}), HasSubstr("written out"));
+
+  std::string wide = "struct S0 { a: f32 }\n";
+  for (int k = 1; k <= 14; ++k) wide += fmt::format("struct S{0} {{ a: S{1}, b: S{1} }}\n", k, k - 1);
+  EXPECT_THAT(verdict(wide + "let s = input(S14)\n" + kernel_with(repeated("let v = s[i]\n", 10'000))),
+              HasSubstr("written out"));
+  std::string declarations;
+  for (int k = 0; k < 1000; ++k) declarations += fmt::format("let s{} = input(S14)\n", k);
+  EXPECT_THAT(verdict(wide + declarations + kernel_with("")), HasSubstr("values in all"));
 }
 
 TEST(Limits, OnVariablesTimesExits) {

@@ -16,11 +16,6 @@ struct Case {
   std::string fix;
 };
 
-std::string text_fact(const Error& error, const char* key) {
-  const auto found = error.facts().find(key);
-  return found == error.facts().end() ? "" : std::get<std::string>(found->second);
-}
-
 void expect_refused(const std::vector<Case>& cases, bool whole_source = false) {
   for (const Case& each : cases) {
     SCOPED_TRACE(each.source);
@@ -157,7 +152,99 @@ TEST(Mistakes, InHelpersAndConstants) {
           {"let o = output(i32)\nfn f() { @for k in 0..2 { o[k] = 1 }\n 1 }\nconst X = f()\nfn element(i) {}",
            "constant cannot depend"},
           {"const X = { @loop limit -1 { break }\n 1 }\nfn element(i) {}", "passes its limit"},
-          {"let r = @reduce(f32, sum)\nfn element(i) {}", "does not have `reduce`"},
+          {"const T = [1, 2]\nconst X = { let k = 0\n k = 2\n @T[k] }\nfn element(i) {}",
+           "outside its array"},
+      },
+      true);
+}
+
+TEST(Mistakes, InWideAndNarrowTypes) {
+  expect_refused({
+      {"let x = @i64(i) + a[i]", "f32 and i64 do not convert", "f32(...)"},
+      {"let x = @u64(i) + i", "u64 and i32 do not convert", "u64(...)"},
+      {"let s = 0.0\n@s += f64(i)", "holds an f32, and is given an f64", "`: f64`"},
+      {"o[i] = @i64(i)", "an i32 is needed here, and this is an i64", "i32(...)"},
+      {"let x = i64(i) + @9223372036854775808", "does not fit in i64", "u64"},
+      {"let x = u64(@18446744073709551616)", "does not fit in u64", ".0"},
+      {"let x = f64(@1e309)", "does not fit in f64"},
+      {"let x: @u8 = 1", "only for storage", "i32"},
+      {"let x = @u8(i)", "only for storage", "saturates"},
+      {"let x = random(@0.5, i)", "is an integer"},
+      {"let x = @random(1)", "takes 2 to 3 arguments"},
+  });
+}
+
+TEST(Mistakes, InVectorsAndArrays) {
+  expect_refused({
+      {"let v = @vec3(1.0, 2.0)", "has 3 numbers, and is given 2"},
+      {"let v = @vec3(1.0) + vec2(1.0)", "operands of one size"},
+      {"let v = vec3(1.0).@w", "has no `w`", "`xyz`"},
+      {"let v = vec3(1.0).@xg", "has no `xg`"},
+      {"let v = vec3(1.0)\n@v.xx = vec2(0.0)", "lane twice"},
+      {"let v = vec3(1.0)\nv = @1.0", "a vec3 is needed", "vec3(...)"},
+      {"let v = @mat4(1.0) * vec3(1.0)", "of its size", "vec4(p, 1.0)"},
+      {"let v = @vec2(1.0) < vec2(2.0)", "takes scalars", "v.x"},
+      {"let v = @cross(vec2(1.0), vec2(2.0))", "two vec3s"},
+      {"let v = @length([1.0, 2.0])", "takes a vector", "len(a)"},
+      {"let t = @[1, 2] + [3, 4]", "numbers, vectors or matrices", "index"},
+      {"let t = [@1, true]", "a bool is needed"},
+      {"let t = @[]", "at least one"},
+      {"let t = [0; @n]", "is a constant", "const"},
+      {"let t = [0; @-1]", "at least 1"},
+      {"let t = [[0; 2]; 2]\nlet x = t@[0, 1]", "one index", "t[j][k]"},
+      {"let t: [i32; 3] = @[1, 2]", "[i32; 3] is needed"},
+      {"let t = [1, 2]\nloop limit @t[n] {}", "static"},
+  });
+}
+
+TEST(Mistakes, InRecordsAndMatches) {
+  const std::string p = "struct P { pos: vec3, id: i32 }\n";
+  expect_refused(
+      {
+          {p + kernel_with("let p = @P { id: 1 }"), "needs its field `pos`"},
+          {p + kernel_with("let p = P { id: 1, @id: 2 }"), "given twice"},
+          {p + kernel_with("let p = P { id: 1, @poz: vec3(0.0) }"), "no field `poz`", "`pos`"},
+          {p + kernel_with("let p = @P(1)"), "is a type", "field: value"},
+          {kernel_with("o[i] = i.@x"), "has no fields"},
+          {"struct A { b: [B; 2] }\nstruct B { a: @A }\nfn element(i) {}", "by means of itself"},
+          {"struct A { x: f32, @x: f32 }\nfn element(i) {}", "two fields"},
+          {"struct @vec3 { x: f32 }\nfn element(i) {}", "built-in type"},
+          {kernel_with("o[i] = @match i { 0 => 1 }"), "every case", "_ =>"},
+          {kernel_with("o[i] = match i { @n => 1, _ => 2 }"), "is a constant", "`if`"},
+          {kernel_with("o[i] = match i { 1 | @1 => 1, _ => 2 }"), "twice"},
+          {kernel_with("o[i] = match i { _ => 2, @1 => 1 }"), "never be taken"},
+          {kernel_with("o[i] = match @a[i] { _ => 2 }"), "is an integer"},
+      },
+      true);
+}
+
+TEST(Mistakes, InDeclarations) {
+  const auto kernel = [](const std::string& top, const std::string& body = "") {
+    return top + "\n" + kernel_with(body);
+  };
+  expect_refused(
+      {
+          {kernel("let r = reduce(f32@)"), "more arguments", "argmax"},
+          {kernel("let s = scan(f32, @prod)"), "operation", "sum, min or max"},
+          {kernel("let g = input(f32, edge: @mirror)"), "`clamp`, `wrap` or `zero`"},
+          {kernel("let g = output(f32, @edge: wrap)"), "cannot be given", "output(T, n)"},
+          {kernel("let p = param(f32, @3.0, max: 2.0)"), "outside its range"},
+          {kernel("let @p = param(i32, min: 3, max: 2)"), "holds no value"},
+          {kernel("struct P { x: f32 }\nlet r = reduce(@P, sum)"), "takes numbers", "emit"},
+          {kernel("let r = reduce(f32, sum)", "let x = @r"), "cannot read", "r.add(v)"},
+          {kernel("let h = scatter(i32, sum, 4)", "@h[i] += 1"), "cannot read or assign", "h[k].add(v)"},
+          {kernel("let h = scatter(i32, sum, 4)", "@h.add(1)"), "one of its slots", "h[k].add(v)"},
+          {kernel("let h = scatter(i32, sum, 4)", "@h[i, i].add(1)"), "one index"},
+          {kernel("let e = emit(i32)", "o[i] = len(@e)"), "no shape"},
+          {kernel("", "o.@add(1)"), "only for a collector", "+="},
+          {kernel("let w = output(i32, 3)", "w[@i] = 1"), "place in its row"},
+          {kernel("let w = inout(i32)", "o[i] = w[@i + 1]"), "own index"},
+          {kernel("let w = output(i32, int(@a[0]))"), "size cannot depend"},
+          {kernel("domain(@extent(0))"), "domain cannot depend"},
+          {kernel("domain(@len(o))"), "domain cannot depend"},
+          {kernel("domain(1)\n@domain(2)"), "a domain already"},
+          {"@domain(4)\nfn element(y, x) {}", "1 axes, but the entry has 2"},
+          {"fn element(y: i64, @x: i32) {}", "all i32 or all i64"},
       },
       true);
 }
@@ -165,7 +252,8 @@ TEST(Mistakes, InHelpersAndConstants) {
 TEST(Mistakes, FromOtherLanguages) {
   expect_refused({
       {"if i > 0 {} elif @i < 0 {}", "end of the statement", "else if"},
-      {"o[i] = a@.len()", "found `.`", "len(a)"},
+      {"o[i] = a.@len()", "not a method", "len(a)"},
+      {"o[i] = noise@::value(1.0)", "no `::`", "noise.fbm"},
       {"o[i]@--\n", "no `--`", "-= 1"},
       {"o[i] = 0@b11", "letters", "hexadecimal"},
       {"o[i] = @+1", "a value", "leave out"},

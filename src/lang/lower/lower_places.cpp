@@ -28,6 +28,7 @@ Lowering::Route Lowering::route_to(const Expr& expr) {
     route.start = lower_scalars(root.operands);
   } else if (root.kind != Expr::Kind::local) {
     route.start = own(root.type, lower(root), Area::Hold::frozen, root.span);
+    if (root.kind == Expr::Kind::block) count_copy(root);
   }
   for (const Step& step : route.steps) {
     if (step.kind == Step::Kind::index) route.indices.push_back(lower_scalar(*step.index));
@@ -152,7 +153,6 @@ Operands Lowering::read(const Route& route, Span span) {
                                                    : area->hold;
         value.push_back({.area = Area{area->kind, hold, area->index}});
       } else {
-        if (!is_computed) count(std::uint64_t{price::copy} * column.count);
         const Area copy = *value.emplace_back(Operand{.area = memory_.allocate(column, span)}).area;
         memory_.copy(memory_.whole(copy, column), run_in(place, *source, column), column.count);
       }

@@ -125,8 +125,9 @@ Node* Parser::steps_after(Node* first) {
     return tokens_.continues() && (tokens_.next().is("[") || tokens_.next().is("."));
   };
   if (!at_step()) return first;
-  Node* path = start(Node::Kind::path, {{}, first->span});
-  path->children = {first};
+  // Brackets around a path's first steps change nothing, and so copy nothing.
+  Node* path = first->kind == Node::Kind::path ? first : start(Node::Kind::path, {{}, first->span});
+  if (path != first) path->children = {first};
   while (at_step()) {
     Node* step = path->children.emplace_back(start(Node::Kind::index, tokens_.take()));
     if (step->word.text == "[") {
