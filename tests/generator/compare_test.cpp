@@ -91,7 +91,7 @@ TEST(Reducing, KeepsTheFindingAndDropsTheRest) {
 TEST(Reducing, TakesATermOutOfItsBlocksAndBrackets) {
   const std::string start = "let o = output(f32)\nfn element(i) {\n";
   const Sample small = reduced(
-      {start + "  if i > 2 {\n  o[i] = max(2.0, (erf(f32(i) * 3.0) + 1.0))\n  }\n}\n"},
+      {start + "  if i > 2 {\n  o[i] = max(2.0, (erf((f32(i) * 3.0)) + 1.0))\n  }\n}\n"},
       [](const Sample& sample) {
         return sample.source.find("erf(") != std::string::npos && compare(sample, {}).findings.empty();
       });

@@ -44,7 +44,9 @@ Type Palette::declared(Random& random) const {
 
 Type Palette::collected(Random& random) const {
   if (has("2") && random.percent(35)) return among(random, "2223333444m");
-  if (random.percent(85)) return stored(random);
+  // Only floats show the order in which values were combined.
+  if (random.percent(25)) return among(random, "fddd");
+  if (random.percent(80)) return stored(random);
   const int length = random.percent(5) ? most_in_registers + 1 : random.between(1, 3);
   return Type::array(stored(random), length);
 }

@@ -52,7 +52,7 @@ Signature::Result random_collector(Random& random, const Signature& signature) {
   }
   collector.type = signature.palette.collected(random);
   collector.operation = collector.kind == Kind::reduce
-                            ? random.pick({"sum", "sum", "prod", "min", "max", "argmin", "argmax"})
+                            ? random.pick({"sum", "sum", "prod", "prod", "min", "max", "argmin", "argmax"})
                             : random.pick({"sum", "sum", "min", "max"});
   collector.tamed = random.percent(70);
   if (collector.kind == Kind::scatter) collector.sizes = table_sizes(random, collector.type);

@@ -100,7 +100,7 @@ std::string Writer::entry() {
     add_trace(lines, {variable.name, type});
   }
 
-  size_limit_ = cost_.size + random_.pick({10, 20, 40, 60, 100});
+  size_limit_ = cost_.size + (random_.percent(3) ? 250 : random_.pick({10, 20, 40, 60, 100}));
   while (has_room()) add_statement(lines);
   add_ending(lines);
 
