@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from kernels import evaluate
 from numpy.testing import assert_allclose, assert_array_equal
+from rotations import rodrigues, unit
 
 COUNT = 300
 CALLS = {
@@ -30,15 +31,6 @@ CALLS = {
     "quat.transform_point(m, v)": "vec3",
     "quat.transform_direction(m, v)": "vec3",
 }
-
-
-def unit(v):
-    return v / np.linalg.norm(v, axis=-1, keepdims=True)
-
-
-def rodrigues(axis, angle):
-    k = np.cross(np.eye(3), unit(axis)[:, None, :])
-    return np.eye(3) + np.sin(angle)[:, None, None] * k + (1 - np.cos(angle))[:, None, None] * (k @ k)
 
 
 def quaternion(axis, angle):

@@ -6,8 +6,8 @@ import noise_reference
 import numpy as np
 from numpy.testing import assert_allclose
 from PIL import Image
+from rotations import rodrigues, unit
 from runner import DEVICES, ROOT
-from test_quat import rodrigues, unit
 
 SOURCE = ROOT / "examples/raymarch.bridle"
 SKY, WATER, LAND, GOLD = range(4)
