@@ -14,7 +14,8 @@ namespace {
 // A chunk stays in the second cache while each of its lanes is scanned.
 constexpr std::size_t chunk_bytes = std::size_t{128} << 10;
 // Leaves are scanned in registers, so many vectors at a time.
-constexpr std::size_t group_vectors = 8;
+constexpr int group_levels = 3;
+constexpr std::size_t group_vectors = 1 << group_levels;
 
 // The totals of the blocks that together hold all the leaves so far, from the largest.
 template <class Word>
@@ -37,18 +38,22 @@ V scan_vector(V v) {
   }
 }
 
+template <std::size_t lane, class Word, class Item>
+Item spread_lane(Item item) {
+  if constexpr (std::same_as<Item, Word>) {
+    return item;
+  } else if constexpr (sizeof(Word) == 4) {
+    return __builtin_shufflevector(item, item, lane, lane, lane, lane, lane, lane, lane, lane);
+  } else {
+    return __builtin_shufflevector(item, item, lane, lane, lane, lane);
+  }
+}
+
 // Scans `values` as `Item`s, which are vectors or single words. `count` is a multiple of a group.
 template <class Rule, class Item, class Word>
 void scan_by_tree(Word* values, std::size_t count, Earlier<Word> earlier) {
   constexpr std::size_t lanes = sizeof(Item) / sizeof(Word);
-  const auto spread = [](Word word) { return word - Item{}; };
-  const auto last = [](const Item& item) {
-    if constexpr (lanes == 1) {
-      return item;
-    } else {
-      return item[lanes - 1];
-    }
-  };
+  const auto spread = [](Word word) { return spread_lane<0, Word>(Item{word}); };
   const Item nan = spread(std::numeric_limits<Word>::quiet_NaN());
   for (std::size_t group = 0; group < count / (group_vectors * lanes);
        ++group, values += group_vectors * lanes) {
@@ -59,17 +64,20 @@ void scan_by_tree(Word* values, std::size_t count, Earlier<Word> earlier) {
       if constexpr (lanes > 1) items[k] = scan_vector<Rule>(items[k]);
     }
 #pragma GCC unroll 3
-    for (std::size_t size = 1; size < group_vectors; size *= 2) {
+    for (int level = 0; level < group_levels; ++level) {
+      const std::size_t size = std::size_t{1} << level;
 #pragma GCC unroll 8
       for (std::size_t k = 0; k < group_vectors; ++k) {
-        if ((k & size) != 0) items[k] = Rule::combine(spread(last(items[k / size * size - 1])), items[k]);
+        if ((k & size) != 0)
+          items[k] = Rule::combine(spread_lane<lanes - 1, Word>(items[k / size * size - 1]), items[k]);
       }
     }
-    Word total = last(items[group_vectors - 1]);
+    const Item last = spread_lane<lanes - 1, Word>(items[group_vectors - 1]);
+    auto total = load<Word>(&last);
     for (std::size_t block = earlier.count; block-- > 0;) {
       const Item before = spread(earlier.totals[block]);
 #pragma GCC unroll 8
-      for (Item& item : items) item = Rule::combine(before, item);
+      for (std::size_t k = 0; k < group_vectors; ++k) items[k] = Rule::combine(before, items[k]);
     }
 #pragma GCC unroll 8
     for (std::size_t k = 0; k < group_vectors; ++k) {

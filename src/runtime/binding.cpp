@@ -19,10 +19,10 @@ Count product(Count a, Count b) { return a && b ? Count(saturating_mul(*a, *b)) 
 
 // The stored values in one row, or in a whole table.
 Count sized_values(const ir::Declared& declared, const BoundArray& array) {
-  if (!array.shape || array.shape->size() < declared.sizes.size()) return std::nullopt;
+  if (!array.sizes) return std::nullopt;
   std::uint64_t lanes = 0;
   for (const Field& field : declared.fields) lanes += count_of(field.shape, {});
-  return product(lanes, count_of({array.shape->end() - std::ssize(declared.sizes), array.shape->end()}, {}));
+  return product(lanes, count_of(*array.sizes, {}));
 }
 
 void bound_work(const ir::Kernel& kernel, const Source& source, Binding& binding) {

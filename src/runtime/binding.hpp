@@ -23,6 +23,7 @@ struct BoundField {
 struct BoundArray {
   std::vector<BoundField> fields;
   std::optional<Shape> shape;  ///< As the kernel sees it, without its Fields' own axes.
+  std::optional<Shape> sizes;  ///< The last of its axes: those of a row or a table.
 };
 
 /// Points into the Arguments. What depends on something that was not given is absent.

@@ -94,17 +94,18 @@ class ShapeFinder {
   }
 
   template <class Indices>
-  std::optional<Shape> extended(std::optional<Shape> shape, const Indices& sizes) const {
+  std::optional<Shape> shape_of_sizes(const Indices& sizes) const {
+    Shape shape;
     for (const std::size_t k : sizes) {
-      if (!shape || !sizes_[k]) return std::nullopt;
-      shape->push_back(static_cast<std::int64_t>(*sizes_[k]));
+      if (!sizes_[k]) return std::nullopt;
+      shape.push_back(static_cast<std::int64_t>(*sizes_[k]));
     }
     return shape;
   }
 
   void find_domain() {
     if (kernel_.domain_axes > 0) {
-      binding_.domain = extended(Shape{}, std::views::iota(0U, kernel_.domain_axes));
+      binding_.domain = shape_of_sizes(std::views::iota(0U, kernel_.domain_axes));
       origin_ = "the kernel's own domain";
       return;
     }
@@ -166,12 +167,13 @@ class ShapeFinder {
       const ir::Declared& declared = kernel_.declared[k];
       const Kind kind = declared.kind;
       if (!has_domain_shape(kind) && kind != Kind::reduce && kind != Kind::scatter) continue;
-      std::optional<Shape> shape =
-          extended(has_domain_shape(kind) ? binding_.domain : Shape{}, declared.sizes);
-      if (!shape) continue;
-      indexable_count(kernel_, *shape, label_of(declared, declared.name));
-      require_shape(k, *shape);
-      binding_.arrays[k].shape = std::move(shape);
+      BoundArray& array = binding_.arrays[k];
+      array.sizes = shape_of_sizes(declared.sizes);
+      if (!array.sizes || (has_domain_shape(kind) && !binding_.domain)) continue;
+      Shape shape = concatenated(has_domain_shape(kind) ? *binding_.domain : Shape{}, *array.sizes);
+      indexable_count(kernel_, shape, label_of(declared, declared.name));
+      require_shape(k, shape);
+      array.shape = std::move(shape);
     }
   }
 

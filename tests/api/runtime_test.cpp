@@ -1,6 +1,4 @@
-#include <bridle/bridle.hpp>
-
-#include <gmock/gmock.h>
+#include "api/helpers.hpp"
 
 #include <numeric>
 #include <thread>
@@ -18,16 +16,6 @@ constexpr std::string_view scale = R"(
   fn element(i) { o[i] = a[i] * gain }
 )";
 
-template <class Call>
-Error failure_of(Call call) {
-  try {
-    call();
-  } catch (const Error& error) {
-    return error;
-  }
-  return {Status::ok, "it succeeded"};
-}
-
 TEST(Runtime, RunsIntoItsOwnArraysOrTheCallers) {
   Runtime runtime;
   const Kernel kernel = runtime.compile(scale);
@@ -40,14 +28,10 @@ TEST(Runtime, RunsIntoItsOwnArraysOrTheCallers) {
 }
 
 TEST(Runtime, NamesWhatIsWrongWithACall) {
-  Runtime runtime;
-  const Kernel kernel = runtime.compile(scale);
   const std::vector<int> a{1};
   std::vector<float> floats{1};
-  const auto refusal = [&](const Arguments& arguments, const RunOptions& options = {}) {
-    const Error error = failure_of([&] { runtime.run(kernel, arguments, options); });
-    EXPECT_EQ(error.status(), Status::bad_input);
-    return describe(error);
+  const auto refusal = [](const Arguments& arguments, const RunOptions& options = {}) {
+    return refusal_of(scale, arguments, options);
   };
   EXPECT_THAT(refusal({}), HasSubstr("needs `a`"));
   EXPECT_THAT(refusal(Arguments().input("a", a).param("gian", 1)), HasSubstr("did you mean `gain`?"));
@@ -134,9 +118,7 @@ TEST(Runtime, MayEndBeforeItsKernelsAndResults) {
 TEST(Array, ConvertsOnlyWhatKeepsItsValue) {
   const std::vector<double> values{1, -0.0, 4294967295.0, 4294967296.0};
   const ArrayView view{values.data(), DataType::f64, {3}};
-  const Array converted = Array::converted(view, DataType::u32);
-  EXPECT_THAT(std::vector(converted.values<unsigned>().begin(), converted.values<unsigned>().end()),
-              ElementsAre(1, 0, 4294967295));
+  EXPECT_THAT(values_of<unsigned>(Array::converted(view, DataType::u32)), ElementsAre(1, 0, 4294967295));
   const Error error =
       failure_of([&] { Array::converted({values.data(), DataType::f64, {4}}, DataType::u32); });
   EXPECT_THAT(error.what(), HasSubstr("4294967296 at index 3"));

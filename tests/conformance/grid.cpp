@@ -46,9 +46,25 @@ struct Column {
 };
 
 // One-to-one in `hash`, and not linear, so that two wrong sign bits do not cancel.
-constexpr const char* hash_step = "h = (h ^ (h >> 15)) * 0x2C1B3C6D + ";
+constexpr const char* hash_functions = R"(
+  fn hashed(h: u32, value: u32) -> u32 { (h ^ (h >> 15)) * 0x2C1B3C6D + value }
+  fn hashed_wide(h: u32, value: u64) -> u32 { hashed(hashed(h, u32(value >> 32)), u32(value)) }
+)";
 std::uint32_t hashed(std::uint32_t hash, Bits value) {
   return (hash ^ (hash >> 15)) * 0x2C1B3C6D + static_cast<std::uint32_t>(value);
+}
+
+bool is_wide(DataType type) { return size_of(type) == 8; }
+bool is_float(DataType type) { return type == DataType::f32 || type == DataType::f64; }
+
+// With `tame`, floats are of like size, and integers of any size.
+Bits random_operand(DataType type, bool tame, std::mt19937_64& random) {
+  if (type == DataType::boolean) return random() & 1;
+  const std::size_t width = 8 * size_of(type);
+  const Bits bits = random() >> (64 - width);
+  if (!tame) return bits;
+  if (type == DataType::f32) return (bits & 0x83FFFFFF) + 0x3E000000;
+  return type == DataType::f64 ? (bits & 0x807FFFFFFFFFFFFF) + 0x3FC0000000000000 : bits >> random() % width;
 }
 
 class Checker {
@@ -81,7 +97,8 @@ class Checker {
       Operands operands{};
       for (const Operands& literals : column.literals) {
         operands = combined(literals, run, grid_.elements[at]);
-        hash = hashed(hash, operation.expected(operands));
+        const Bits value = operation.expected(operands);
+        hash = hashed(is_wide(operation.gives) ? hashed(hash, value >> 32) : hash, value);
       }
       if (actual.bits[at] == (column.is_hashed() ? hash : operation.expected(operands))) continue;
       if (column.is_hashed()) {
@@ -137,7 +154,7 @@ class Checker {
   std::string operand_name(std::size_t k) const { return fmt::format("{}{}", grid_.sources[k], k); }
 
   std::string source_of(const std::vector<Column>& columns) const {
-    std::string head;
+    std::string head = hash_functions;
     std::string body;
     for (std::size_t k = 0; k < types_.size(); ++k) {
       if (grid_.sources[k] == 'l') continue;
@@ -154,8 +171,10 @@ class Checker {
       }
       body += "let h: u32 = 0\n";
       for (const Operands& literals : columns[k].literals) {
-        const char* as_bits = operation.gives == DataType::f32 ? "to_bits" : "u32";
-        body += fmt::format("{}{}({})\n", hash_step, as_bits, expression_of(operation, literals));
+        const bool wide = is_wide(operation.gives);
+        const char* as_bits = is_float(operation.gives) ? "to_bits" : wide ? "u64" : "u32";
+        body += fmt::format("h = hashed{}(h, {}({}))\n", wide ? "_wide" : "", as_bits,
+                            expression_of(operation, literals));
       }
       body += fmt::format("o{}[i] = h\n", k);
     }
@@ -191,16 +210,11 @@ Grid edge_grid(const std::vector<DataType>& types, const std::string& sources, s
             edge_combinations(types, sources, "pu", most_runs),
             edge_combinations(types, sources, "a", only_arrays ? 60'000 : 150)};
   if (sources.find('a') == std::string::npos) return grid;
-  std::mt19937 random(1);
+  std::mt19937_64 random(1);
   for (int left = only_arrays ? 5'000 : 60; left > 0; --left) {
     Operands& operands = grid.elements.emplace_back();
-    for (std::size_t k = 0; k < types.size(); ++k) {
-      operands[k] = random();
-      if (types[k] == DataType::boolean) operands[k] &= 1;
-      // Every other set has floats of like size, and integers of any size.
-      if (left % 2 == 0 && types[k] == DataType::f32) operands[k] = (operands[k] & 0x83FFFFFF) + 0x3E000000;
-      if (left % 2 == 0 && types[k] != DataType::f32) operands[k] >>= random() % 32;
-    }
+    for (std::size_t k = 0; k < types.size(); ++k)
+      operands[k] = random_operand(types[k], left % 2 == 0, random);
   }
   return grid;
 }

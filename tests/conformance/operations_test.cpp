@@ -3,6 +3,7 @@
 #include "conformance/grid.hpp"
 
 #include <map>
+#include <random>
 
 namespace bridle::test {
 namespace {
@@ -54,21 +55,29 @@ TEST_P(Operations, WithThreeOperandsFromDifferentPlaces) {
 // Division by a fixed divisor becomes a multiply, which goes wrong, if at all, next to the divisor's
 // multiples.
 TEST_P(Operations, DivisionNextToMultiples) {
-  for (const DataType type : {DataType::i32, DataType::u32}) {
+  for (const DataType type : {DataType::i32, DataType::u32, DataType::i64, DataType::u64}) {
     std::vector<Operation> divisions;
     for (const Operation& operation : all_operations()) {
       const bool divides = operation.pattern == "{0} / {1}" || operation.pattern == "{0} % {1}";
       if (divides && operation.takes[0] == type) divisions.push_back(operation);
     }
+    const Bits all = ~Bits{0} >> (64 - 8 * size_of(type));
+    std::vector<std::int64_t> chosen{5,    6,      7,         14,         19, 100, 255,
+                                     1000, 65'537, 6'700'417, 0x3FFFFFFF, -5, -14, -64};
+    // A 64-bit multiplier comes from a long division, whose guesses are worst for a divisor like the first.
+    std::mt19937_64 random(1);
+    for (int shift = 1; size_of(type) == 8 && shift < 40; shift += 5) {
+      chosen.push_back(static_cast<std::int64_t>(0x80000000FFFFFFFF >> shift));
+      chosen.push_back(static_cast<std::int64_t>(random() >> shift));
+    }
     std::vector<Operands> divisors;
     std::vector<Operands> dividends;
-    for (const std::int64_t divisor :
-         {5, 6, 7, 14, 19, 100, 255, 1000, 65'537, 6'700'417, 0x3FFFFFFF, -5, -14, -64}) {
-      divisors.push_back({0, static_cast<std::uint32_t>(divisor)});
-      for (const std::int64_t end :
-           {std::int64_t{lowest}, divisor, std::int64_t{highest}, std::int64_t{0xFFFFFFFF}}) {
+    for (const std::int64_t divisor : chosen) {
+      divisors.push_back({0, divisor & all});
+      const __int128_t top = all / 2;
+      for (const __int128_t end : {-top - 1, __int128_t{divisor}, top, __int128_t{all}}) {
         for (const int step : {-1, 0, 1})
-          dividends.push_back({static_cast<std::uint32_t>(end - end % divisor + step)});
+          dividends.push_back({static_cast<Bits>(end - end % divisor + step) & all});
       }
     }
     expect_operations(device(), divisions, {.sources = "al", .literals = divisors, .elements = dividends});

@@ -17,6 +17,8 @@ using Bits = std::uint64_t;
 constexpr Bits bits_of(bool value) { return value ? 1 : 0; }
 constexpr Bits bits_of(std::int32_t value) { return static_cast<std::uint32_t>(value); }
 constexpr Bits bits_of(std::uint32_t value) { return value; }
+constexpr Bits bits_of(std::int64_t value) { return static_cast<Bits>(value); }
+constexpr Bits bits_of(std::uint64_t value) { return value; }
 constexpr Bits bits_of(float value) { return std::bit_cast<std::uint32_t>(value); }
 constexpr Bits bits_of(double value) { return std::bit_cast<Bits>(value); }
 
