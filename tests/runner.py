@@ -20,6 +20,13 @@ EXIT_CODES = {
     **dict.fromkeys(["compile_error", "bad_input", "unsupported"], 2),
     "over_memory": 3,
 }
+DTYPES = {
+    "bool": np.dtype("?"),
+    **{
+        type: np.dtype(f"{type[0]}{int(type[1:]) // 8}")
+        for type in ["i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64", "f16", "f32", "f64"]
+    },
+}
 RESULT = re.compile(r"\blet\s+(\w+)\s*=\s*(?:output|inout|reduce|scatter|scan|emit)\(")
 
 # A child's peak starts from its parent's, so the program's parent must be a small process.

@@ -31,6 +31,19 @@ def echo(bridle, type):
         ("f32", "3.4028235e38", np.finfo(np.float32).max),
         # Just above the midpoint of two f32s; as a double it is the midpoint, which would round down.
         ("f32", "1.0000000596046447753906250000001", 1 + 2**-23),
+        ("i64", str(-(2**63)), -(2**63)),
+        ("i64", "9007199254740993", 2**53 + 1),
+        ("u64", str(2**64 - 1), 2**64 - 1),
+        ("u64", "0x9E3779B185EBCA87", 0x9E3779B185EBCA87),
+        ("u64", "1.0000000000000000001e19", 10**19 + 1),
+        ("f64", "0.1", 0.1),
+        ("f64", "5e-324", 5e-324),
+        ("[f16; 2]", "1.000488281250000000000001,65519", [1 + 2**-10, 65504]),
+        ("[i8; 2]", "-128,127", [-128, 127]),
+        ("[bool; 2]", "true,0", [True, False]),
+        ("vec3", "0,0.1,-4", [0, 0.1, -4]),
+        ("vec2", "-1, 2", [-1, 2]),
+        ("mat3", "1,2,3,4,5,6,7,8,9", [[1, 2, 3], [4, 5, 6], [7, 8, 9]]),
     ],
 )
 def test_a_param_has_the_value_typed(bridle, type, text, value):
@@ -49,12 +62,47 @@ def test_a_param_has_the_value_typed(bridle, type, text, value):
         ],
         *[("u32", text) for text in ["-1", "0x100000000", str(2**64 + 1)]],
         *[("f32", text) for text in ["3.5e38", "1,5", "1.5f", "a.npy"]],
+        *[("i64", text) for text in [str(2**63), str(-(2**63) - 1)]],
+        *[("u64", text) for text in ["-1", str(2**64), "2e19"]],
+        *[("vec3", text) for text in ["1", "1,2", "1,2,3,", "1;2;3"]],
+        ("f64", "1e309"),
+        ("[f16; 1]", "65520"),
+        ("[u8; 1]", "256"),
     ],
 )
 def test_a_value_that_does_not_fit_is_refused(bridle, type, text):
     message = bridle.fails(*echo(bridle, type), f"p={text}")
     assert "`p`" in message
     assert f"`{text}`" in message
+
+
+def test_a_record_param_is_set_by_its_fields(bridle):
+    kernel = bridle.kernel(
+        "o[i] = vec4(camera.eye, camera.lens.fov)",
+        top="struct Lens { fov: f32 }\nstruct Camera { eye: vec3, lens: Lens }",
+        camera="param(Camera, Camera { eye: vec3(1.0), lens: Lens { fov: 0.5 } })",
+        o="output(vec4)",
+    )
+    call = ["run", kernel, "--shape", "1"]
+    assert bridle.json(*call, "camera.lens.fov=0.9")["results"]["o"]["values"] == [1, 1, 1, 0.9]
+    assert bridle.json(*call, "camera.eye=0,0,-4")["results"]["o"]["values"] == [0, 0, -4, 0.5]
+    for wrong in ["camera=0,0,-4,1", "camera.fov=1"]:
+        assert "camera.eye, camera.lens.fov" in bridle.fails(*call, wrong)
+    assert "`x`" in bridle.fails(*call, "camera.eye=0,x,1")
+
+
+def test_a_shape_may_have_three_axes_and_64_bits(bridle):
+    kernel = bridle.kernel("n.add(1)", "z: i64, y: i64, x: i64", n="reduce(i32, sum)")
+    assert bridle.json("check", kernel, "--shape", "3x1e10x7")["elements"] == 21 * 10**10
+
+
+def test_modules_come_from_files(bridle):
+    Path("one.txt").write_text("const N = 1")
+    Path("two.txt").write_text("const N = 20")
+    kernel = bridle.kernel("o[i] = one.N + two.N", top="use one\nuse my.two", o="output(i32)")
+    modules = ["--module", "one=one.txt", "--module", "my.two=two.txt"]
+    assert bridle.json("run", *modules, kernel, "--shape", "1")["results"]["o"]["values"] == [21]
+    assert bridle.json("check", kernel, *modules)["missing"] == []
 
 
 @pytest.mark.parametrize(
@@ -81,6 +129,7 @@ def test_a_shape_is_read(bridle, text, shape):
         ],
         *[("--budget", text) for text in ["-1", "0.5", "1e-1", "lots", "1e20", "1e99999", str(2**64)]],
         *[("--threads", text) for text in ["0", "-1", "two", str(2**32)]],
+        *[("--emit-limit", text) for text in ["-1", "1.5", "MiB", "64M", "1e8TiB", "plenty"]],
     ],
 )
 def test_a_bad_number_is_refused(bridle, option, text):
@@ -115,6 +164,10 @@ def test_a_budget_is_exact(bridle):
         (["a=a.npy", "--device", "tpu"], "tpu"),
         (["a=a.npy", "--device", "gpu:99"], "99"),
         (["a=a.npy", "--budgte", "5"], "--budgte"),
+        (["a=a.npy", "--module", "m.bridle"], "--module NAME=FILE"),
+        (["a=a.npy", "--module", "m=absent.bridle"], "`absent.bridle`"),
+        (["a=a.npy", "--module", "m=k.bridle", "--module", "m=k.bridle"], "`m` is given twice"),
+        (["a.x=a.npy"], "`a` has no fields"),
         (["a=a.npy", "--emit", "ir"], "--emit"),
         (["a=a.npy", "--budget", "5", "--budget", "6"], "--budget"),
     ],

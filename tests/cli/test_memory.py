@@ -35,6 +35,16 @@ def test_an_input_is_not_held_beside_its_conversion(bridle, dtype, order):
     assert np.load("o.npy").tolist() == [7]
 
 
+def test_records_are_not_held_twice(bridle):
+    np.save("a.npy", np.full(VALUES // 4, 7, [("id", "i4"), ("pos", "f4", 3)]))
+    kernel = bridle.kernel("o[i] = a[i]", top="struct P { id: i32, pos: vec3 }", a="input(P)", o="output(P)")
+    assert (
+        bridle.peak_bytes("run", kernel, "a=a.npy", "-o", "o=o.npy", "--device", "cpu")
+        <= 8 * VALUES + 100 * MIB
+    )
+    assert (np.load("o.npy", mmap_mode="r")["pos"] == 7).all()
+
+
 def test_check_reads_no_array(bridle):
     np.save("a.npy", np.full(SHAPE, 7, ">f4"))
     assert bridle.peak_bytes("check", bridle.copier("f32"), "a=a.npy") <= 100 * MIB

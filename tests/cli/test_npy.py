@@ -6,9 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from runner import assert_same
-
-TYPES = {"bool": np.bool_, "i32": np.int32, "u32": np.uint32, "f32": np.float32}
+from runner import DTYPES, assert_same
 
 
 def copied(bridle, type):
@@ -20,12 +18,28 @@ def write_raw(header, data=b""):
     Path("a.npy").write_bytes(b"\x93NUMPY\1\0" + struct.pack("<H", len(header)) + header.encode() + data)
 
 
-@pytest.mark.parametrize("type", TYPES)
+@pytest.mark.parametrize("type", ["bool", "i16", "f32", "u64"])
 @pytest.mark.parametrize("shape", [(), (0,), (1,), (7,), (0, 5), (3, 0), (3, 5), (2, 3, 4), (2, 1, 3, 1, 2)])
 def test_an_array_comes_back_as_it_was(bridle, type, shape):
-    array = np.random.default_rng(1).integers(0, 3, shape).astype(TYPES[type])
+    array = np.random.default_rng(1).integers(0, 3, shape).astype(DTYPES[type])
     np.save("a.npy", array)
     assert_same(copied(bridle, type), array)
+
+
+@pytest.mark.parametrize("type", DTYPES)
+def test_each_type_is_written_as_itself(bridle, type):
+    np.save("a.npy", [1, 0, 1])
+    assert_same(copied(bridle, type), np.array([1, 0, 1], DTYPES[type]))
+
+
+@pytest.mark.parametrize(("type", "axes"), [("vec3", (3,)), ("mat4", (4, 4)), ("[[f32; 2]; 5]", (5, 2))])
+@pytest.mark.parametrize("order", "CF")
+def test_vectors_and_arrays_are_the_last_axes(bridle, type, axes, order):
+    array = np.random.default_rng(1).random((2, 7, *axes))
+    np.save("a.npy", array.copy(order))
+    assert_same(copied(bridle, type), array.astype(np.float32))
+    np.save("a.npy", array[..., 1:])
+    assert "`a`" in bridle.fails("run", "k.bridle", "a=a.npy")
 
 
 @pytest.mark.parametrize("version", [(1, 0), (2, 0), (3, 0)])

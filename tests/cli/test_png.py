@@ -21,6 +21,52 @@ def test_the_last_axis_is_the_channels(bridle, channels, mode):
 
 
 @pytest.mark.parametrize(
+    ("type", "mode"), [("[u8; 2]", "LA"), ("[u8; 3]", "RGB"), ("vec3", "RGB"), ("vec4", "RGBA")]
+)
+def test_a_vector_or_array_is_the_channels(bridle, type, mode):
+    samples = np.random.default_rng(1).integers(0, 256, (5, 7, len(mode)))
+    np.save("a.npy", samples)
+    bridle.json("run", bridle.copier(type), "a=a.npy", "-o", "o=o.png")
+    with Image.open("o.png") as image:
+        assert image.mode == mode
+        np.testing.assert_array_equal(image, samples)
+
+
+def test_u16_keeps_its_16_bits(bridle):
+    samples = np.random.default_rng(1).integers(0, 2**16, (5, 7, 3))
+    np.save("a.npy", samples[:, :, 0])
+    assert bridle.json("run", bridle.copier("u16"), "a=a.npy", "-o", "o=o.png")["warnings"] == []
+    with Image.open("o.png") as image:
+        np.testing.assert_array_equal(image, samples[:, :, 0])
+    np.save("a.npy", samples)
+    bridle.json("run", bridle.copier("[u16; 3]"), "a=a.npy", "-o", "o=o.png")
+    with Image.open("o.png") as image:  # Pillow keeps only the high bytes of colours.
+        np.testing.assert_array_equal(image, samples >> 8)
+
+
+def test_rows_scatters_and_fields_are_pictures_too(bridle):
+    kernel = bridle.kernel(
+        "rows[i, i] = 9\nh[i, 0].add(i)",
+        top="struct P { grey: [u8; 5], id: i32 }",
+        rows="output(u8, 4)",
+        h="scatter(i32, sum, 3, 2)",
+        p="output(P)",
+    )
+    bridle.json("run", kernel, "--shape", "3", "-o", "rows=rows.png", "-o", "h=h.png", "-o", "p.grey=p.png")
+    for name, want in [("rows", 9 * np.eye(3, 4)), ("h", [[0, 0], [1, 0], [2, 0]]), ("p", np.zeros((3, 5)))]:
+        with Image.open(f"{name}.png") as image:
+            np.testing.assert_array_equal(image, want)
+
+
+@pytest.mark.parametrize(
+    "declared", ["reduce(i32, sum)", "emit(i32)", "scatter(i32, sum, 3)", "output(u8, 5)"]
+)
+def test_any_result_that_is_no_picture_is_refused(bridle, declared):
+    kernel = bridle.kernel("", o=declared)
+    assert "`o.png` cannot hold" in bridle.fails("run", kernel, "--shape", "2x2", "-o", "o=o.png")
+
+
+@pytest.mark.parametrize(
     ("type", "values", "samples", "clipped"),
     [
         (
@@ -30,6 +76,9 @@ def test_the_last_axis_is_the_channels(bridle, channels, mode):
             4,
         ),
         ("i32", [-(2**31), 0, 255, 256], [0, 0, 255, 255], 2),
+        ("f16", [0.5, 1.5, 300], [0, 2, 255], 1),
+        ("i16", [-1, 256, 7], [0, 255, 7], 2),
+        ("i64", [2**32 + 1, 7], [255, 7], 1),
         ("u32", [2**32 - 1, 7], [255, 7], 1),
     ],
 )

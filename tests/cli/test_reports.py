@@ -47,7 +47,7 @@ def test_any_float_in_a_report_has_numpys_digits(bridle):
     ("array", "text"),
     [
         (np.array([[True, False], [False, True]]), "o: bool 2x2\n[[true, false],\n [false, true]]\n"),
-        (np.array(True), "o: bool ()\ntrue\n"),
+        (np.array(True), "o: bool = true\n"),
         (np.zeros((2, 0), bool), "o: bool 2x0\n[]\n"),
     ],
 )
