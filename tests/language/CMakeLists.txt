@@ -1,0 +1,1 @@
+bridle_pytest(language)
