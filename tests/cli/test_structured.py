@@ -66,7 +66,7 @@ LAYOUTS = {
     "aligned": np.dtype(P.descr, align=True),
     "byte-swapped": P.newbyteorder(),
     "reordered": [("alive", "?"), ("id", ">i8"), ("life", LIFE[::-1]), ("pos", "<f4", 3)],
-    "converted": [("pos", "f8", 3), ("life", [("age", "i8"), ("span", "f2")]), ("id", "u1"), ("alive", "i4")],
+    "converted": [("pos", "f8", 3), ("life", [("age", "i8"), ("span", "f2")]), ("id", "u1"), ("alive", "?")],
     "offsets": {
         "names": P.names,
         "formats": [P[name] for name in P.names],

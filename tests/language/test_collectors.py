@@ -190,7 +190,7 @@ def test_scatters_of_two_axes_and_any_size(bridle, rows, columns):
         """h[y[i], x[i]].add(v[i])
         h[dim(h, 0) - 1, 0].add(1)
         f[y[i]].add(vec2(v[i] % 100, 1))
-        top[x[i]].add(v[i])""",
+        peak[x[i]].add(v[i])""",
         y="input(u64)",
         x="input(i16)",
         v="input(i32)",
@@ -198,15 +198,15 @@ def test_scatters_of_two_axes_and_any_size(bridle, rows, columns):
         columns="param(i32)",
         h="scatter(i32, sum, rows, columns)",
         f="scatter(vec2, sum, rows)",
-        top="scatter(i32, max, columns)",
+        peak="scatter(i32, max, columns)",
     )
-    h, top = np.zeros((rows, columns), "i8"), np.full(columns, -(2**31), "i4")
+    h, peak = np.zeros((rows, columns), "i8"), np.full(columns, -(2**31), "i4")
     np.add.at(h, (y, x), v)
     h[-1, 0] += len(v)
-    np.maximum.at(top, x, v)
+    np.maximum.at(peak, x, v)
     f = np.stack([np.bincount(y, np.fmod(v, 100), rows), np.bincount(y, None, rows)], 1).astype("f4")
     results = bridle.run(kernel, y=y, x=x, v=v, rows=rows, columns=columns, on=THREADS)
-    assert_results(results, {"h": h, "f": f, "top": top})
+    assert_results(results, {"h": h, "f": f, "peak": peak})
 
 
 @pytest.mark.parametrize(
@@ -238,7 +238,7 @@ def test_a_collector_is_only_added_to(bridle, body, parts):
     [
         ("reduce(f32)", ["sum"]),
         ("reduce(f32, mean)", ["sum", "argmax"]),
-        ("reduce(P, sum)", ["P"]),
+        ("reduce(P, sum)", ["record"]),
         ("scan(f32, prod)", ["sum", "min", "max"]),
         ("scan(f32, argmin)", ["sum", "min", "max"]),
         ("scatter(f32, prod, 2)", ["sum", "min", "max"]),

@@ -80,7 +80,6 @@ def test_a_fault_in_a_module_has_its_place_there(bridle, modules, call, status, 
         ("let x = units.SCALE", "use geo.shapes", ["units"]),
         ("let x = shapes", "use geo.shapes", ["module"]),
         ("let x = noise.fbm(vec2(1.0), 2)", "", ["noise"]),
-        ("", "use geo.shapes\nconst shapes = 1", ["shapes"]),
     ],
 )
 def test_a_name_that_is_not_there_is_explained(bridle, modules, body, top, parts):

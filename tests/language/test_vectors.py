@@ -139,7 +139,7 @@ def test_matrices_are_columns(bridle, size):
         ("let x = v.w", ["w", "vec3"]),
         ("let x = v.xg", ["xg"]),
         ("let x = v.xyzxy", ["xyzxy"]),
-        ("v.xx = vec2(1.0)", ["xx"]),
+        ("v.xx = vec2(1.0)", ["twice"]),
         ("let x = vec3(1.0, 2.0)", ["vec3", "2"]),
         ("let x = vec3(v, 1.0)", ["vec3", "4"]),
         ("let x = v * f64(i)", ["f64"]),

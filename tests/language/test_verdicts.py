@@ -28,7 +28,7 @@ def indices(wrong):
         ("o[i] = a[u64(k[i])].x", -1, {"buffer": "a", "index": 2**64 - 1}),
         ("o[i] = a[0][k[i]]", 3, {}),
         ("let t = [1, 2, i]; o[i] = t[k[i]]", -1, {"buffer": "t"}),
-        ("let t = [[0; 3]; 90]; t[i % 89][k[i]] = 1; o[i] = t[0][0]", 3, {"buffer": "t"}),
+        ("let t = [[0; 3]; 90]; t[i % 89][k[i]] = 1; o[i] = t[0][0]", 3, {"buffer": "t[i % 89]"}),
         ("o[i] = TABLE[k[i]]", 2**32 + 1, {"buffer": "TABLE"}),
         ("let m = mat3(1.0); m[k[i]].x = 2", 3, {"buffer": "m"}),
         ("row[i, k[i]] = 1", 3, {"buffer": "row"}),
