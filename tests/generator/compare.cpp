@@ -1,10 +1,12 @@
 #include "generator/compare.hpp"
 
+#include "generator/twins.hpp"
 #include "support/devices.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <optional>
 #include <stdexcept>
 
@@ -12,6 +14,7 @@ namespace bridle::test {
 namespace {
 
 using JobLimit = std::optional<std::uint64_t> Job::*;
+using Twins = std::map<std::string, Kernel>;
 
 Outcome reference(const Kernel& kernel, Job job) {
   job.threads = 1;
@@ -93,7 +96,24 @@ std::optional<std::string> beyond_worst_case(const Kernel& kernel, const Job& jo
   return std::nullopt;
 }
 
-void compare_trial(const Kernel& kernel, const std::optional<Kernel>& twin, Trial trial,
+Twins twins_of(const std::string& source) {
+  Twins twins;
+  for (const auto& [rewrite, twin] : {std::pair{"stretched", stretched(source)}, {"boxed", boxed(source)}}) {
+    if (twin) twins.emplace(rewrite, shared_runtime().compile(*twin, rewrite));
+  }
+  return twins;
+}
+
+// What rewriting a source must keep.
+Outcome meaning(Outcome outcome) {
+  outcome.work = 0;
+  outcome.facts.erase("column");
+  outcome.facts.erase("buffer");
+  outcome.facts.erase("source");
+  return outcome;
+}
+
+void compare_trial(const Kernel& kernel, const Twins& twins, Trial trial,
                    const std::vector<std::string>& devices, const Runner& runner, Comparison& comparison) {
   trial.job = restricted(std::move(trial.job), kernel);
   const Job* shown = &trial.job;
@@ -110,11 +130,9 @@ void compare_trial(const Kernel& kernel, const std::optional<Kernel>& twin, Tria
   if (const auto excess = beyond_worst_case(kernel, trial.job, expected.work)) {
     note(Finding::Kind::difference, reference_name, *excess);
   }
-  if (twin) {
-    Outcome actual = runner(*twin, trial.job, "interp");
-    actual.work = expected.work;
-    if (const auto found = difference(expected, actual)) {
-      note(Finding::Kind::difference, reference_name, "with its arrays stretched, " + *found);
+  for (const auto& [rewrite, twin] : twins) {
+    if (const auto found = difference(meaning(expected), meaning(runner(twin, trial.job, "interp")))) {
+      note(Finding::Kind::difference, reference_name, fmt::format("when it is {}, {}", rewrite, *found));
     }
   }
 
@@ -147,9 +165,8 @@ Comparison compare(const Sample& sample, const std::vector<std::string>& devices
   Comparison comparison;
   try {
     const Kernel kernel = shared_runtime().compile(sample.source);
-    std::optional<Kernel> twin;
-    if (const auto source = stretched(sample.source)) twin = shared_runtime().compile(*source);
-    for (const Trial& trial : sample.trials) compare_trial(kernel, twin, trial, devices, runner, comparison);
+    const Twins twins = twins_of(sample.source);
+    for (const Trial& trial : sample.trials) compare_trial(kernel, twins, trial, devices, runner, comparison);
   } catch (const Error& error) {
     comparison.verdicts.push_back(error.status());
     comparison.findings.push_back(

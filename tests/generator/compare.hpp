@@ -31,7 +31,7 @@ struct Comparison {
 
 using Runner = std::function<Outcome(const Kernel&, const Job&, const std::string& device)>;
 
-/// `runner` runs the devices, and the stretched source on `interp`, but never the reference.
+/// `runner` runs the devices, and the twins of the source on `interp`, but never the reference.
 Comparison compare(const Sample& sample, const std::vector<std::string>& devices,
                    const Runner& runner = run_job);
 

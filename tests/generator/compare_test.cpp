@@ -1,6 +1,7 @@
 // The comparison, the reducer and the campaign, on devices that go wrong on purpose.
 #include "generator/campaign.hpp"
 #include "generator/reduce.hpp"
+#include "generator/twins.hpp"
 #include "support/devices.hpp"
 
 #include <gmock/gmock.h>
@@ -24,9 +25,8 @@ Runner spoiled(const Spoil& spoil, const std::string& name = "spoiled") {
   };
 }
 
-Sample first_sample_with(Status verdict, bool stretches = false) {
+Sample first_sample_with(Status verdict) {
   for (std::uint64_t seed = 1; seed <= 1000; ++seed) {
-    if (stretched(generate_source(seed)).has_value() != stretches) continue;
     Sample sample = generate(seed);
     sample.trials = {sample.trials[1]};
     if (compare(sample, {}).verdicts[0] == verdict) return sample;
@@ -68,10 +68,27 @@ TEST(Comparison, NoticesEachFactOfAFault) {
   }
 }
 
-TEST(Comparison, NoticesThatStretchingAnArrayChangedAResult) {
-  const Comparison comparison =
-      compare(first_sample_with(Status::ok, true), {}, spoiled(flip_last_bit, "interp"));
-  EXPECT_THAT(comparison.findings.at(0).text, HasSubstr("with its arrays stretched, trace["));
+TEST(Comparison, NoticesThatARewriteChangedAResult) {
+  const std::string start = "const SPARE = 0\nlet trace = output(u32)\nfn element(i) {\n";
+  const auto finding = [&](const std::string& body) {
+    const Sample sample{start + body + "}\n", {{Job{.shape = Shape{3}}}}};
+    return compare(sample, {}, spoiled(flip_last_bit, "interp")).findings.at(0).text;
+  };
+  EXPECT_THAT(finding(""), HasSubstr("when it is stretched, trace[2]"));
+  EXPECT_THAT(finding("  let v1: u32 = 4\n  trace[i] = v1\n"), HasSubstr("when it is boxed, trace[2]"));
+}
+
+TEST(Twins, AreTheseRewrites) {
+  EXPECT_EQ(stretched("const SPARE = 0\nconst N = 0\n"), "const SPARE = 16\nconst N = 0\n");
+  EXPECT_EQ(boxed("  let v1: f32 = 2.0\n"
+                  "  let v2: vec2 = vec2(v1)\n"
+                  "  let v10 = v2.x\n"),
+            "  let v1 = [Box0 { other: 7, value: 2.0 }; 17]\n"
+            "  let v2 = Box1 { other: 7, value: vec2(v1[extent(0) & 15].value) }\n"
+            "  let v10 = v2.value.x\n"
+            "struct Box0 { other: u8, value: f32 }\n"
+            "struct Box1 { other: u8, value: vec2 }\n");
+  EXPECT_EQ(boxed("  let v1: f32 = 2.0\n  let v1 = 3\n"), std::nullopt);
 }
 
 TEST(Comparison, TellsDeclinesAndRefusalsFromDifferences) {

@@ -4,6 +4,7 @@
 #include "generator/writer.hpp"
 
 #include <algorithm>
+#include <bit>
 
 namespace bridle::test {
 namespace {
@@ -58,13 +59,6 @@ std::string generate_source(std::uint64_t seed) {
   Random random(seed);
   const Signature signature = random_signature(random, featured_forms(random, seed));
   return Writer(random, signature).kernel();
-}
-
-std::optional<std::string> stretched(const std::string& source) {
-  const std::string start = concat({"const ", spare, " = "});
-  const std::size_t at = source.find(start + "0\n");
-  if (at == std::string::npos) return std::nullopt;
-  return std::string(source).replace(at + start.size(), 1, std::to_string(most_in_registers));
 }
 
 }  // namespace bridle::test

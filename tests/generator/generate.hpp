@@ -4,7 +4,6 @@
 #include "support/job.hpp"
 
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -30,9 +29,5 @@ Sample generate(std::uint64_t seed);
 
 /// The same source, without the time that its data takes.
 std::string generate_source(std::uint64_t seed);
-
-/// The source with its stretching arrays, if it has any, too long for registers. Its results must be the
-/// same.
-std::optional<std::string> stretched(const std::string& source);
 
 }  // namespace bridle::test

@@ -91,7 +91,8 @@ std::string Writer::entry() {
       continue;
     }
     declare({fresh_name("v"), type, true});
-    lines.push_back(concat({"let ", place_.variables.back().name, " = ", *value}));
+    const std::string annotation = random_.percent(50) ? ": " + type.name : "";
+    lines.push_back(concat({"let ", place_.variables.back().name, annotation, " = ", *value}));
   }
   for (const auto& [form, type] : signature_.featured) {
     const Variable variable{"featured", type, true};

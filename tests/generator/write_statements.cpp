@@ -53,7 +53,7 @@ void Writer::add_let(Lines& lines, const Type& type) {
   {
     const Scope scope(*this);
     place_.uniform = variable.uniform;
-    const bool annotated = random_.percent(type == type.value_type() ? 30 : 80);
+    const bool annotated = random_.percent(type == type.value_type() ? 50 : 80);
     text += annotated ? concat({": ", type.name, " = ", operand(type, 3)}) : " = " + expression(type, 3);
   }
   lines.push_back(text);
