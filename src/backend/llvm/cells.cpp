@@ -52,10 +52,15 @@ Parts Cells::load_evenly(Value* first, std::uint64_t step, std::uint64_t compone
 
 // Choosing the address, not the value, lets the load be a broadcast.
 Value* Cells::load_one(Value* start, const Place& place) const {
-  Value* at = group_.at(stored_, address(start, place.cell[0]), place.component[0]);
-  if (constant_in(place.valid) != 1U)
-    at = code_.CreateSelect(place.valid[0], at, group_.constant_bytes("zeros", 8, {}));
-  return widened({code_.CreateLoad(stored_, at)})[0];
+  const auto unless_invalid = [&](Value* at) {
+    if (constant_in(place.valid) == 1U) return at;
+    return code_.CreateSelect(place.valid[0], at, group_.constant_bytes("zeros", cache_line, {}));
+  };
+  // The components of a small cell share one choice.
+  const bool shares = constant_in(place.component).value_or(cache_line) < cache_line / stride_;
+  Value* cell = address(start, place.cell[0]);
+  Value* at = group_.at(stored_, shares ? unless_invalid(cell) : cell, place.component[0]);
+  return widened({code_.CreateLoad(stored_, shares ? at : unless_invalid(at))})[0];
 }
 
 // Without a mask, a gather that becomes scalar loads needs no branches.

@@ -35,6 +35,9 @@ llvm::Function* declare(const std::string& symbol, const SlotLayout& layout, llv
   function->addFnAttr("prefer-vector-width", "512");
   function->addFnAttr("min-legal-vector-width", "512");
   function->addFnAttr("probe-stack", "inline-asm");
+  // Or LLVM may spill vectors across cache lines.
+  function->addFnAttr("stackrealign");
+  function->addFnAttr(llvm::Attribute::getWithStackAlignment(module.getContext(), llvm::Align(cache_line)));
   return function;
 }
 
@@ -43,29 +46,18 @@ bool can_run_unasked(const ir::Region& region) {
                              [](const Instruction& each) { return is_pure(each.op) && each.op != Op::load; });
 }
 
-// A loaded f32 is flushed by a product with a hidden 1. Arithmetic flushes its operands anyway, so it can
-// take the loaded value, unless LLVM might drop the op: with a factor of 1, or a subtrahend that it finds to
-// be 0.
+// For a processor that flushes. LLVM may drop an op with a factor of 1, or a subtrahend that it finds to be
+// 0.
 llvm::SmallVector<Parts, 3> unflushed_operands(const Instruction& instruction, const Values& values) {
   const Op op = instruction.op;
-  const auto is_one = [&](ir::Value value) { return values.function.constant(value) == ir::pack(1.0F); };
   const auto is_unit = [&](ir::Value value) {
-    return is_one(value) || values.function.constant(value) == ir::pack(-1.0F);
+    return (values.function.constant(value).value_or(0) & ~sign_bit(ir::Type::f32)) == ir::pack(1.0F);
   };
   ir::Values operands = instruction.operands;
   const bool flushes = op == Op::add || op == Op::sub || op == Op::mul || op == Op::div || op == Op::fma;
-  if (!flushes || operands[0].type != ir::Type::f32 || std::ranges::any_of(operands, is_unit))
-    return values.get(operands);
-  for (ir::Value& operand : std::span(operands).subspan(op == Op::sub ? 1 : 0)) {
-    const Instruction* product = values.made_by(Op::mul, operand);
-    if (product == nullptr) continue;
-    const Instruction* hidden = values.made_by(Op::opaque, product->operands[0]);
-    const Instruction* cast = hidden == nullptr ? nullptr : values.made_by(Op::bitcast, hidden->operands[0]);
-    const Instruction* factor = values.made_by(Op::opaque, product->operands[1]);
-    if (cast == nullptr || factor == nullptr || !is_one(factor->operands[0])) continue;
-    const ir::Value bits = cast->operands[0];
-    if (values.made_by(Op::load, bits) != nullptr || values.made_by(Op::load_own, bits) != nullptr)
-      operand = cast->result();
+  if (flushes && std::ranges::none_of(operands, is_unit)) {
+    for (ir::Value& operand : std::span(operands).subspan(op == Op::sub ? 1 : 0))
+      operand = values.before_flush(operand);
   }
   return values.get(operands);
 }
@@ -85,7 +77,7 @@ class Emitter {
     const Parts live = group_.spread({live_lanes});
     active_ = frame_.live = group_.mask(group_.each(
         [&](unsigned part) { return group_.held(code_.CreateICmpSLT(lanes[part], live[part])); }));
-    Value* is_whole = code_.CreateICmpEQ(live_lanes, code_.getInt32(group_.shape.lanes()));
+    frame_.is_whole = code_.CreateICmpEQ(live_lanes, code_.getInt32(group_.shape.lanes()));
     work_ = group_.variable({code_.getInt64(0)});
     const Parts done = group_.variable({code_.getInt64(0)});
     Value* width = code_.getInt64(group_.shape.lanes());
@@ -95,14 +87,24 @@ class Emitter {
     llvm::BasicBlock* next_group = group_.new_block("group");
     finish_ = group_.new_block("finish");
     group_.fall_into(next_group);
-    frame_.offset = group_.read(done)[0];
-    frame_.first_element = code_.CreateAdd(frame_.argument(Parameter::first), frame_.offset);
-    lines_.begin_group(frame_.first_element, is_whole);
-    emit(blueprint_.function.body);
+    Value* offset = group_.read(done)[0];
+    const auto one_group = [&] {
+      emit_group(offset);
+      group_.write(done, {code_.CreateAdd(offset, width)});
+    };
+    if (const std::optional<Lines::Stretch> stretch = lines_.foresee(element_at(offset))) {
+      Value* stretch_end = code_.CreateAdd(offset, code_.getInt64(Lines::Stretch::lanes));
+      const auto whole_stretch = [&] {
+        emit_stretch(*stretch, offset);
+        group_.write(done, {stretch_end});
+      };
+      group_.either(code_.CreateAnd(stretch->is_smooth, code_.CreateICmpULE(stretch_end, end)), false,
+                    whole_stretch, one_group);
+    } else {
+      one_group();
+    }
     watch_allowance();
-    Value* offset = code_.CreateAdd(frame_.offset, width);
-    group_.write(done, {offset});
-    group_.leave_if(code_.CreateICmpNE(offset, end), next_group);
+    group_.leave_if(code_.CreateICmpNE(group_.read(done)[0], end), next_group);
     group_.fall_into(finish_);
     code_.CreateRet(group_.read(work_)[0]);
   }
@@ -113,6 +115,30 @@ class Emitter {
     llvm::BasicBlock* after;
     bool diverges;
   };
+
+  Value* element_at(Value* offset) { return code_.CreateAdd(frame_.argument(Parameter::first), offset); }
+
+  void emit_group(Value* offset, const Lines::Stretch* stretch = nullptr, Value* distance = nullptr) {
+    frame_.offset = offset;
+    frame_.first_element = element_at(offset);
+    values_.forget_body();
+    lines_.begin_group(frame_.first_element, frame_.is_whole);
+    if (stretch != nullptr) lines_.assume(*stretch, distance);
+    memory_.prefetch_own();
+    if (stretch != nullptr) memory_.prefetch_stencils();
+    emit(blueprint_.function.body);
+  }
+
+  void emit_stretch(const Lines::Stretch& stretch, Value* offset) {
+    const Parts done = group_.variable({code_.getInt64(0)});
+    llvm::BasicBlock* next_group = group_.new_block("smooth");
+    group_.fall_into(next_group);
+    Value* distance = group_.read(done)[0];
+    emit_group(code_.CreateAdd(offset, distance), &stretch, distance);
+    distance = code_.CreateAdd(distance, code_.getInt64(group_.shape.lanes()));
+    group_.write(done, {distance});
+    group_.leave_if(code_.CreateICmpNE(distance, code_.getInt64(Lines::Stretch::lanes)), next_group);
+  }
 
   bool is_uniform(ir::Value value) const { return values_.is_uniform(value); }
   Parts get(ir::Value value) const { return values_.get(value); }
@@ -193,11 +219,29 @@ class Emitter {
     group_.write(work_, {code_.CreateAdd(group_.read(work_)[0], charge)});
   }
 
+  // As at an edge that wraps.
+  bool only_moves_indices(const Instruction& branch) const {
+    const auto has_line = [&](ir::Value result) { return !is_uniform(result) && lines_.of(result); };
+    const auto only_computes = [](const ir::Region& arm) {
+      return std::ranges::all_of(arm.code, [](const Instruction& each) { return is_computed(each.op); });
+    };
+    return std::ranges::all_of(branch.results, has_line) &&
+           std::ranges::all_of(branch.regions, only_computes);
+  }
+
+  // Only replays will run this, and they take no branches.
+  void flatten(const Instruction& branch) {
+    for (const ir::Region& arm : branch.regions) emit(arm);
+    for (std::size_t k = 0; k < branch.results.size(); ++k)
+      values_.set(branch.results[k], value_of(values_.as_select(branch, k)));
+  }
+
   void branch(const Instruction& instruction) {
     const Parts condition = get(instruction.operands[0]);
     const bool rare = instruction.immediate != 0;
-    const std::vector<Parts> results = variables_for(instruction.results);
     lines_.follow(instruction);
+    if (rare && only_moves_indices(instruction)) return flatten(instruction);
+    const std::vector<Parts> results = variables_for(instruction.results);
     const auto whole_arm = [&](std::size_t arm) {
       emit(instruction.regions[arm]);
       write(results, instruction.regions[arm].yields);
@@ -301,10 +345,7 @@ class Emitter {
 
   // The uniform half of `while a && b` is tested apart, as a scalar.
   void exit_if(const Instruction& exit, const Loop& loop) {
-    ir::Value condition = exit.operands[0];
-    const Instruction* negation = values_.made_by(Op::bit_not, condition);
-    const bool holds = negation == nullptr;
-    if (!holds) condition = negation->operands[0];
+    auto [condition, holds] = values_.as_test(exit.operands[0]);
     if (const Instruction* joined = values_.made_by(holds ? Op::bit_or : Op::bit_and, condition)) {
       const ir::Values& halves = joined->operands;
       if (is_uniform(halves[0]) != is_uniform(halves[1])) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <map>
 
 namespace bridle::cpu {
 namespace {
@@ -23,6 +24,38 @@ Parts zero_unless(Group& group, const Parts& valid, const Parts& bits) {
 }
 
 }  // namespace
+
+// The processor's own prefetcher does not look far enough ahead for light kernels. A prefetch never faults.
+void Memory::prefetch(const ir::Buffer& buffer, Value* start, Value* first_cell) {
+  constexpr std::uint64_t ahead = 2048;
+  constexpr std::uint64_t most_lines = 16;
+  const std::uint64_t bytes = buffer.cell_bytes() * group_.shape.lanes();
+  if (bytes > most_lines * cache_line) return;
+  Value* first = Cells(group_, buffer).address(start, first_cell);
+  for (std::uint64_t line = 0; line < bytes; line += cache_line) {
+    // A read of data, into every cache.
+    code_.CreateIntrinsic(
+        llvm::Intrinsic::prefetch, {code_.getPtrTy()},
+        {group_.member(first, ahead + line), code_.getInt32(0), code_.getInt32(3), code_.getInt32(1)});
+  }
+}
+
+void Memory::prefetch_own() {
+  for (const std::size_t input : frame_.blueprint.own_inputs)
+    prefetch(frame_.blueprint.kernel.inputs[input], frame_.address_in(frame_.layout.own_input(input)),
+             frame_.offset);
+}
+
+// A stencil's last read is usually its furthest, and the only one that no earlier element has made.
+void Memory::prefetch_stencils() {
+  std::map<std::size_t, Value*> last_cells;
+  for (const Instruction& each : frame_.blueprint.function.body.code) {
+    const std::optional<Line> line = each.op == ir::Op::load ? lines_.of(each.operands[0]) : std::nullopt;
+    if (line && line->step == 1) last_cells[each.immediate] = line->first;
+  }
+  for (const auto& [input, cell] : last_cells)
+    prefetch(frame_.blueprint.kernel.inputs[input], frame_.address_in(frame_.layout.input(input)), cell);
+}
 
 Parts Memory::load_own(const Instruction& instruction) {
   const ir::Buffer& buffer = frame_.blueprint.kernel.inputs[instruction.immediate];
@@ -84,7 +117,9 @@ Parts Memory::load_along(const Line& line, const Instruction& instruction) {
   };
 
   Parts bits;
-  if (step == 1) {
+  if (plain == code_.getTrue()) {
+    bits = cells.load_evenly(first, step, component);
+  } else if (step == 1) {
     // Both ways end at one load, which can then become an operand of the instruction that uses it.
     const Parts source = group_.variable({first});
     group_.only_if(code_.CreateNot(plain), true, [&] { group_.write(source, {replay()}); });
@@ -214,8 +249,11 @@ void Memory::fault(const Instruction& instruction) {
   const auto whole_detail = [&] { return frame_.values.get(detail); };
   const std::optional<Line> line = lines_.of(condition);
   if (!line) {
-    record(group_, group_.where(frame_.active, frame_.values.get(condition)), frame_.first_element, site,
+    const auto [tested, holds] = frame_.values.as_test(condition);
+    record(group_, group_.where(frame_.active, frame_.values.get(tested), holds), frame_.first_element, site,
            whole_detail);
+  } else if (line->holds == code_.getTrue() && line->first == code_.getFalse()) {
+    return;
   } else if (frame_.values.is_uniform(condition)) {
     group_.only_if(line->first, true,
                    [&] { record(group_, frame_.active, frame_.first_element, site, whole_detail); });

@@ -8,7 +8,7 @@
 
 namespace bridle::cpu {
 
-/// Each method writes the op that it is named for.
+/// A method that takes an instruction writes the op that it is named for.
 class Memory {
  public:
   Memory(Frame& frame, const Lines& lines)
@@ -17,6 +17,10 @@ class Memory {
         code_(frame.code),
         lines_(lines),
         replay_(frame.group, frame.values) {}
+
+  /// For a later group. The second is for a smooth stretch.
+  void prefetch_own();
+  void prefetch_stencils();
 
   Parts load_own(const ir::Instruction& instruction);
   Parts load(const ir::Instruction& instruction);
@@ -28,6 +32,7 @@ class Memory {
   void fault(const ir::Instruction& instruction);
 
  private:
+  void prefetch(const ir::Buffer& buffer, llvm::Value* start, llvm::Value* first_cell);
   Parts load_along(const Line& line, const ir::Instruction& instruction);
   Parts load_anywhere(Group& group, std::size_t input, const Place& place, const Mask& active,
                       bool often_consecutive);

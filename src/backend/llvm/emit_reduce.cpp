@@ -3,8 +3,6 @@
 #include "backend/llvm/emit_collectors.hpp"
 #include "collect/tree.hpp"
 
-#include <llvm/Analysis/VectorUtils.h>
-
 #include <vector>
 
 namespace bridle::cpu {
@@ -22,33 +20,41 @@ class Tree {
 
   // In lane 0.
   Words total(std::vector<Words> level) {
-    const unsigned lanes = vector_.shape.vector_lanes;
     // Only rounding can tell which leaves met first.
     const bool is_ordered = level[0][0]->getType()->isFPOrFPVectorTy();
-    for (; level.size() > 1; level.resize(level.size() / 2)) {
+    // While the lanes at one distance meet, two vectors become one: the lower lanes of the pairs hold what
+    // was the first's, and the upper the second's. So those distances come round again at the end.
+    unsigned distance = 1;
+    for (; level.size() > 1; level.resize(level.size() / 2), distance *= is_ordered ? 2 : 1) {
       for (std::size_t k = 0; 2 * k < level.size(); ++k) {
-        Words earlier = level[2 * k];
-        Words later = level[2 * k + 1];
-        if (is_ordered) {
-          Value* evens = code_.CreateShuffleVector(earlier[0], later[0], llvm::createStrideMask(0, 2, lanes));
-          later[0] = code_.CreateShuffleVector(earlier[0], later[0], llvm::createStrideMask(1, 2, lanes));
-          earlier[0] = evens;
-        }
-        level[k] = combine(earlier, later);
+        const Words& a = level[2 * k];
+        const Words& b = level[2 * k + 1];
+        level[k] = is_ordered
+                       ? combine({paired(a[0], b[0], distance, 0)}, {paired(a[0], b[0], distance, distance)})
+                       : combine(a, b);
       }
     }
     Words words = level[0];
-    for (unsigned distance = 1; distance < lanes; distance *= 2) {
-      llvm::SmallVector<int, 16> partners;
-      for (unsigned lane = 0; lane < lanes; ++lane) partners.push_back(static_cast<int>(lane ^ distance));
-      Words later;
-      for (Value* word : words) later.push_back(code_.CreateShuffleVector(word, partners));
-      words = combine(words, later);
+    const unsigned lanes = vector_.shape.vector_lanes;
+    for (unsigned done = 1; done < lanes; done *= 2, distance *= 2) {
+      if (distance == lanes) distance = 1;
+      Words partners;
+      for (Value* word : words) partners.push_back(paired(word, word, distance, distance));
+      words = combine(words, partners);
     }
     return words;
   }
 
  private:
+  // Lane k takes lane `k ^ flip`: of `b` if k has the bit `distance`, and else of `a`.
+  Value* paired(Value* a, Value* b, unsigned distance, unsigned flip) {
+    const unsigned lanes = vector_.shape.vector_lanes;
+    llvm::SmallVector<int, 16> sources;
+    for (unsigned lane = 0; lane < lanes; ++lane)
+      sources.push_back(static_cast<int>((lane ^ flip) + ((lane & distance) != 0 ? lanes : 0)));
+    return code_.CreateShuffleVector(a, b, sources);
+  }
+
   Words combine(const Words& earlier, const Words& later) {
     const ir::Region& body = values_.function.body;
     for (std::size_t k = 0; k < earlier.size(); ++k) {
@@ -82,8 +88,15 @@ void emit_reduce(Frame& frame, const ir::Instruction& instruction) {
   for (std::size_t first = 0; first < collector.width; first += together) {
     std::vector<Words> leaves(group.shape.vectors);
     for (std::size_t word = first; word < first + together; ++word) {
-      const Parts parts = group.blend(frame.live.vectors, frame.values.get(instruction.operands[word]),
-                                      {group.constant(collector.type, collect::identity(collector))});
+      const ir::Value leaf = instruction.operands[word];
+      const Parts given =
+          group.spread(frame.values.get(frame.blueprint.flushes ? frame.values.before_flush(leaf) : leaf));
+      const Parts kept = group.variable(given);
+      group.only_if(frame.code.CreateNot(frame.is_whole), true, [&] {
+        group.write(kept, group.blend(frame.live.vectors, given,
+                                      {group.constant(collector.type, collect::identity(collector))}));
+      });
+      const Parts parts = group.read(kept);
       for (unsigned part = 0; part < group.shape.vectors; ++part) leaves[part].push_back(parts[part]);
     }
     const Words total = tree.total(std::move(leaves));

@@ -42,6 +42,7 @@ struct Frame {
 
   llvm::Value* offset = nullptr;         ///< Of the group from the call's first element, as an i64.
   llvm::Value* first_element = nullptr;  ///< Of the group.
+  llvm::Value* is_whole = nullptr;       ///< Whether every lane is an element.
   Mask live{};                           ///< The lanes that are elements.
   Mask active{};                         ///< Those that have come to the code being written.
 };

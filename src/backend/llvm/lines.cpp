@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <set>
 
 namespace bridle::cpu {
 namespace {
@@ -12,6 +13,9 @@ using llvm::Value;
 
 // So a line wraps at most once in a group.
 constexpr std::uint64_t most_step = 1024;
+
+constexpr std::size_t least_stretch_loads = 4;
+constexpr std::size_t most_stretch_weight = 1200;
 
 std::vector<bool> find_wanted(const Values& values) {
   std::vector<ir::Values> sources(values.function.values.size());
@@ -46,7 +50,7 @@ Lines::Lines(Group& group, const Values& values)
       lines_(wanted_.size()) {}
 
 std::optional<Line> Lines::of(ir::Value value) const {
-  if (!values_.is_uniform(value)) return lines_[value.id];
+  if (lines_[value.id] || !values_.is_uniform(value)) return lines_[value.id];
   const Parts scalar = values_.get(value);
   return scalar.empty() ? std::nullopt : std::optional(Line{scalar[0], 0, code_.getTrue()});
 }
@@ -74,10 +78,58 @@ Value* Lines::apply(const Instruction& instruction, Value* a, Value* b) const {
   return emit_arithmetic(group_, instruction, {{a}, {b}})[0];
 }
 
+void Lines::begin_group(Value* first_element, Value* is_whole) {
+  std::ranges::fill(lines_, std::nullopt);
+  element_ = {first_element, 1, is_whole};
+  lanes_ = group_.shape.lanes();
+}
+
+std::optional<Lines::Stretch> Lines::foresee(Value* first_element) {
+  const ir::Region& body = values_.function.body;
+  if (weight(body) > most_stretch_weight) return std::nullopt;
+  begin_group(first_element, code_.getTrue());
+  lanes_ = Stretch::lanes;
+  Stretch stretch{code_.getTrue()};
+  std::vector<bool> settled(lines_.size());
+  const auto require = [&](ir::Value condition, bool truth) {
+    const std::optional<Line> line = of(condition);
+    if (!line || settled[condition.id]) return line.has_value();
+    settled[condition.id] = true;
+    stretch.is_smooth =
+        both(stretch.is_smooth, both(line->holds, truth ? line->first : code_.CreateNot(line->first)));
+    stretch.lines.emplace_back(condition, Line{code_.getInt1(truth), 0, code_.getTrue()});
+    return true;
+  };
+  std::size_t loads = 0;
+  std::set<Value*> tests;
+  for (const Instruction& each : body.code) {
+    follow(each);
+    if (each.op == Op::fault) require(each.operands[0], false);
+    if (each.op != Op::load || values_.is_uniform(each.operands[0])) continue;
+    const std::optional<Line> cell = of(each.operands[0]);
+    if (!cell || !require(each.operands[1], true)) continue;
+    if (tests.insert(cell->holds).second) stretch.is_smooth = both(stretch.is_smooth, cell->holds);
+    stretch.lines.emplace_back(each.operands[0], *cell);
+    ++loads;
+  }
+  return loads >= least_stretch_loads ? std::optional(stretch) : std::nullopt;
+}
+
+// Only cells have a step here, and they are valid, so they do not wrap.
+void Lines::assume(const Stretch& stretch, Value* distance) {
+  for (const auto& [value, line] : stretch.lines) {
+    Value* first = line.first;
+    if (line.step != 0)
+      first = code_.CreateNUWAdd(
+          first, code_.CreateTrunc(code_.CreateMul(distance, code_.getInt64(line.step)), first->getType()));
+    lines_[value.id] = {first, line.step, code_.getTrue()};
+  }
+}
+
 void Lines::follow(const Instruction& instruction) {
   for (std::size_t k = 0; k < instruction.results.size(); ++k) {
     const ir::Value result = instruction.results[k];
-    if (!wanted_[result.id]) continue;
+    if (!wanted_[result.id] || lines_[result.id]) continue;
     const std::optional<Line> line = instruction.op == Op::branch
                                          ? choose(instruction.operands[0], instruction.regions[0].yields[k],
                                                   instruction.regions[1].yields[k])
@@ -179,7 +231,7 @@ std::optional<Line> Lines::choose(ir::Value condition, ir::Value if_true, ir::Va
 // the forms that passes::legalise gives a division.
 std::optional<ir::Value> Lines::dividend(const Instruction& instruction) const {
   const auto by_uniform = [&](const Instruction* step) {
-    return step != nullptr && values_.is_uniform(step->operands[1]);
+    return step != nullptr && values_.is_uniform(step->operands[1]) && of(step->operands[1]);
   };
   if ((instruction.op != Op::shr && instruction.op != Op::div) || !by_uniform(&instruction))
     return std::nullopt;

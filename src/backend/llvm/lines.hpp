@@ -8,6 +8,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <utility>
 #include <vector>
 
 namespace bridle::cpu {
@@ -26,9 +27,20 @@ class Lines {
 
   std::optional<Line> of(ir::Value value) const;
 
-  void begin_group(llvm::Value* first_element, llvm::Value* is_whole) {
-    element_ = {first_element, 1, is_whole};
-  }
+  /// Several groups in a row. If it `is_smooth`, these lines hold all through it, and need no test in each
+  /// group.
+  struct Stretch {
+    static constexpr std::uint64_t lanes = 256;
+    llvm::Value* is_smooth;
+    std::vector<std::pair<ir::Value, Line>> lines;
+  };
+  /// For the loads and faults outside all branches and loops, if there are enough to repay a second copy of
+  /// the body.
+  std::optional<Stretch> foresee(llvm::Value* first_element);
+
+  void begin_group(llvm::Value* first_element, llvm::Value* is_whole);
+  /// That the group is `distance` lanes into a smooth stretch.
+  void assume(const Stretch& stretch, llvm::Value* distance);
   /// For a pure instruction; and for a branch, before its arms.
   void follow(const ir::Instruction& instruction);
 
@@ -47,7 +59,7 @@ class Lines {
   llvm::Value* both(llvm::Value* a, llvm::Value* b) const;
 
  private:
-  std::uint64_t span(const Line& line) const { return line.step * (group_.shape.lanes() - 1); }
+  std::uint64_t span(const Line& line) const { return line.step * (lanes_ - 1); }
   llvm::Value* last(const Line& line) const;
   /// That the line holds, and never falls when it is read as this type.
   llvm::Value* rises(const Line& line, ir::Type type) const;
@@ -66,6 +78,7 @@ class Lines {
   std::vector<bool> wanted_;  // What a load's place or a fault depends on.
   std::vector<std::optional<Line>> lines_;
   Line element_{};
+  std::uint64_t lanes_ = 0;  // That the lines run through.
 };
 
 }  // namespace bridle::cpu

@@ -5,6 +5,9 @@
 #include "base/float_mode.hpp"
 
 #include <llvm/Analysis/TargetTransformInfo.h>
+#include <llvm/CodeGen/MachineModuleInfo.h>
+#include <llvm/CodeGen/Passes.h>
+#include <llvm/CodeGen/TargetPassConfig.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
@@ -31,6 +34,24 @@ const llvm::Target& native_target() {
   }();
   if (target == nullptr) fail(Status::unsupported, "LLVM has no code generator for this processor");
   return *target;
+}
+
+// LLVM's own, less its sinking. That moves arithmetic past every rare branch to where the result is used, and
+// so keeps all of a stencil's loads in the stack.
+void add_code_generator(llvm::legacy::PassManager& passes, llvm::LLVMTargetMachine& machine,
+                        llvm::raw_pwrite_stream& stream, llvm::CodeGenFileType file) {
+  llvm::TargetPassConfig* config = machine.createPassConfig(passes);
+  auto* module_info = new llvm::MachineModuleInfoWrapperPass(&machine);
+  config->setDisableVerify(true);
+  config->disablePass(&llvm::MachineSinkingID);
+  passes.add(config);
+  passes.add(module_info);
+  ensure(!config->addISelPasses(), "LLVM cannot select this processor's instructions");
+  config->addMachinePasses();
+  config->setInitialized();
+  ensure(!machine.addAsmPrinter(passes, stream, nullptr, file, module_info->getMMI().getContext()),
+         "LLVM cannot write code for this processor");
+  passes.add(llvm::createFreeMachineFunctionPass());
 }
 
 }  // namespace
@@ -89,10 +110,9 @@ std::string Processor::compile(const Blueprint& blueprint, const std::string& sy
   }
   passes.add(llvm::createDeadCodeEliminationPass());
   if (output != Output::llvm) {
-    const auto file =
-        output == Output::object ? llvm::CodeGenFileType::ObjectFile : llvm::CodeGenFileType::AssemblyFile;
-    ensure(!machine->addPassesToEmitFile(passes, stream, nullptr, file),
-           "LLVM cannot write code for this processor");
+    add_code_generator(
+        passes, static_cast<llvm::LLVMTargetMachine&>(*machine), stream,
+        output == Output::object ? llvm::CodeGenFileType::ObjectFile : llvm::CodeGenFileType::AssemblyFile);
   }
   passes.run(module);
   if (output == Output::llvm) module.print(stream, nullptr);

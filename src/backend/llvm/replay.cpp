@@ -4,7 +4,7 @@ namespace bridle::cpu {
 namespace {
 
 // For one replay. Beyond that, values are taken from the group's own vectors.
-constexpr unsigned most_computed = 64;
+constexpr unsigned most_computed = 96;
 
 }  // namespace
 

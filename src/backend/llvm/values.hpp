@@ -4,6 +4,7 @@
 #include "analysis/uniformity.hpp"
 #include "backend/llvm/group.hpp"
 
+#include <deque>
 #include <utility>
 #include <vector>
 
@@ -17,6 +18,15 @@ class Values {
         group_(group),
         definitions_(function.values.size()),
         parts_(function.values.size()) {
+    forget_body();
+  }
+
+  /// So that it can be written again.
+  void forget_body() {
+    for (std::size_t id = 0; id < parts_.size(); ++id) {
+      definitions_[id] = nullptr;
+      if (!function.values[id].is_static) parts_[id].clear();
+    }
     ir::for_each_instruction(function.body, [&](const ir::Instruction& instruction) {
       if (is_pure(instruction.op)) definitions_[instruction.result().id] = &instruction;
     });
@@ -30,6 +40,37 @@ class Values {
   /// Likewise, if it has this op.
   const ir::Instruction* made_by(ir::Op op, ir::Value value) const {
     return definition(value) != nullptr && definition(value)->op == op ? definition(value) : nullptr;
+  }
+
+  /// Splits off a `bit_not`, so that the mask of a condition serves for its negation too.
+  std::pair<ir::Value, bool> as_test(ir::Value condition) const {
+    const ir::Instruction* negation = made_by(ir::Op::bit_not, condition);
+    return {negation != nullptr ? negation->operands[0] : condition, negation == nullptr};
+  }
+
+  /// A loaded f32 is flushed by a product with a hidden 1. This gives the value from before that, which will
+  /// do for arithmetic that flushes its operands; and any other value as it is.
+  ir::Value before_flush(ir::Value value) const {
+    const ir::Instruction* product = made_by(ir::Op::mul, value);
+    if (product == nullptr) return value;
+    const ir::Instruction* hidden = made_by(ir::Op::opaque, product->operands[0]);
+    const ir::Instruction* factor = made_by(ir::Op::opaque, product->operands[1]);
+    if (hidden == nullptr || factor == nullptr || value.type != ir::Type::f32 ||
+        function.constant(factor->operands[0]) != ir::pack(1.0F))
+      return value;
+    const ir::Instruction* cast = made_by(ir::Op::bitcast, hidden->operands[0]);
+    const auto is_loaded = [&](ir::Value bits) {
+      return made_by(ir::Op::load, bits) != nullptr || made_by(ir::Op::load_own, bits) != nullptr;
+    };
+    return cast != nullptr && is_loaded(cast->operands[0]) ? cast->result() : value;
+  }
+
+  /// From here on, a result of a branch counts as made by a `select`.
+  const ir::Instruction& as_select(const ir::Instruction& branch, std::size_t result) {
+    const ir::Values operands{branch.operands[0], branch.regions[0].yields[result],
+                              branch.regions[1].yields[result]};
+    selects_.push_back({ir::Op::select, operands, {branch.results[result]}});
+    return *(definitions_[branch.results[result].id] = &selects_.back());
   }
 
   /// Empty until it is set.
@@ -50,6 +91,7 @@ class Values {
  private:
   Group& group_;
   std::vector<const ir::Instruction*> definitions_;
+  std::deque<ir::Instruction> selects_;
   std::vector<Parts> parts_;
 };
 
