@@ -1,4 +1,5 @@
 if(BRIDLE_LLVM)
   bridle_test(native bridle_generator bridle_runtime)
+  target_sources(native_tests PRIVATE harness.cpp)
   target_link_options(native_tests PRIVATE LINKER:--exclude-libs,ALL)
 endif()
