@@ -9,6 +9,7 @@
 #include "job.hpp"
 #include "npy.hpp"
 #include "picture.hpp"
+#include "values.hpp"
 
 namespace bridle::cli {
 namespace {
@@ -76,6 +77,11 @@ Ran run(const Call& call, OutputFiles& files) {
   Ran ran;
   Job job(runtime, std::move(kernel), call);
   for (const Destination& destination : job.destinations()) files.probe(destination.path);
+  if (const std::optional<Shape>& domain = job.estimate().shape;
+      call.shape && domain && domain != call.shape) {
+    ran.warnings.push_back(
+        fmt::format("--shape was not used, since the kernel has its own domain, {}", shape_text(*domain)));
+  }
   job.convert_inputs();
   ran.read_seconds = timer.lap();
 

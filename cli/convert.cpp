@@ -12,17 +12,17 @@ namespace {
 /// The most of the file that a piece spans, and the most that its copy takes.
 constexpr std::int64_t piece_bytes = std::int64_t{16} << 20;
 
-/// Spreads packed runs of `run_bytes`, which form `shape`, over `to`. Returns the end of what it read.
-const std::byte* spread(const std::byte* from, std::span<const std::int64_t> shape, std::size_t run_bytes,
-                        std::byte* to, std::span<const std::int64_t> strides) {
+/// Copies runs of `run_bytes`, which form `shape`, between two sets of strides.
+void copy_runs(std::span<const std::int64_t> shape, std::size_t run_bytes, const std::byte* from,
+               const std::int64_t* from_strides, std::byte* to, const std::int64_t* to_strides) {
   if (shape.empty()) {
     std::memcpy(to, from, run_bytes);
-    return from + run_bytes;
+    return;
   }
   for (std::int64_t k = 0; k < shape[0]; ++k) {
-    from = spread(from, shape.subspan(1), run_bytes, to + k * strides[0], strides.subspan(1));
+    copy_runs(shape.subspan(1), run_bytes, from + k * *from_strides, from_strides + 1, to + k * *to_strides,
+              to_strides + 1);
   }
-  return from;
 }
 
 struct Converter {
@@ -50,13 +50,22 @@ struct Converter {
   }
 
   void convert_piece(const ArrayView& part, std::byte* target) const {
-    const Array piece = Array::converted(part, type);
-    std::size_t axes = part.shape.size();
-    std::int64_t run_bytes = target_strides.back();
-    while (axes > 0 && target_strides[axes - 1] == run_bytes) run_bytes *= part.shape[--axes];
-    spread(static_cast<const std::byte*>(piece.data()), std::span(part.shape).first(axes),
-           static_cast<std::size_t>(run_bytes), target, target_strides);
+    if (part.type == type && !part.byte_swapped) {
+      copy(part.data, part.shape, part.strides, target);
+    } else {
+      const Array piece = Array::converted(part, type);
+      copy(piece.data(), part.shape, packed_strides(part.shape, target_strides.back()), target);
+    }
     file.release_pages();
+  }
+
+  void copy(const void* source, const Shape& shape, const Strides& strides, std::byte* target) const {
+    std::size_t axes = shape.size();
+    std::int64_t run_bytes = target_strides.back();
+    while (axes > 0 && strides[axes - 1] == run_bytes && target_strides[axes - 1] == run_bytes)
+      run_bytes *= shape[--axes];
+    copy_runs(std::span(shape).first(axes), static_cast<std::size_t>(run_bytes),
+              static_cast<const std::byte*>(source), strides.data(), target, target_strides.data());
   }
 };
 

@@ -96,6 +96,13 @@ def test_a_shape_may_have_three_axes_and_64_bits(bridle):
     assert bridle.json("check", kernel, "--shape", "3x1e10x7")["elements"] == 21 * 10**10
 
 
+def test_a_shape_that_the_kernel_overrides_gets_a_warning(bridle):
+    kernel = bridle.kernel("o[i] = i", top="domain(3)", o="output(i32)")
+    assert bridle.json("run", kernel, "--shape", "3")["warnings"] == []
+    [warning] = bridle.json("run", kernel, "--shape", "9")["warnings"]
+    assert "--shape was not used" in warning
+
+
 def test_modules_come_from_files(bridle):
     Path("one.txt").write_text("const N = 1")
     Path("two.txt").write_text("const N = 20")

@@ -27,7 +27,9 @@ def supplied(modules):
 
 @pytest.fixture
 def modules(bridle):
-    return supplied({"geo.shapes": SHAPES, "base.units": UNITS, "unused": "not a kernel ("})
+    return supplied(
+        {"geo.shapes": SHAPES, "base.units": UNITS, "geo.units": UNITS, "unused": "not a kernel ("}
+    )
 
 
 def test_a_module_brings_consts_structs_and_functions(bridle, modules):
@@ -78,6 +80,7 @@ def test_a_fault_in_a_module_has_its_place_there(bridle, modules, call, status, 
         ("let x = shapes.aera(2)", "use geo.shapes", ["aera", "area"]),
         ("let x = pick(2)", "use geo.shapes", ["pick"]),
         ("let x = units.SCALE", "use geo.shapes", ["units"]),
+        ("", "use geo.units\nuse base.units", ["units", "two modules"]),
         ("let x = shapes", "use geo.shapes", ["module"]),
         ("let x = noise.fbm(vec2(1.0), 2)", "", ["noise"]),
     ],

@@ -1,5 +1,7 @@
 """Indices past 2^32, and memory that does not grow with the job."""
 
+import os
+
 import numpy as np
 import pytest
 from checks import assert_results, assert_says
@@ -28,6 +30,7 @@ def test_an_array_passes_32_bits(bridle):
 
     narrow = bridle.kernel("o[i] = a[i]", a="input(u8)", o="output(u8)")
     assert_says(bridle.json("run", narrow, "a=a.npy", "--shape", "50", status="bad_input"), ["`a`", "i64"])
+    os.remove("a.npy")
 
 
 def test_a_64_bit_index_makes_sizes_64_bit(bridle):
