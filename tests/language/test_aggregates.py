@@ -64,6 +64,20 @@ def test_an_outputs_fields_start_as_zero_and_are_assigned_apart(bridle):
     assert_results(results, {"o": o, "s": p})
 
 
+def test_records_have_edges_and_rows(bridle):
+    p = particles()[:130].reshape(2, 5, 13)
+    kernel = bridle.kernel(
+        "for c in 0..2 { if p[z, y, x].live { o[z, y, x, c] = p[z - 1, y + c, x + 2] } }",
+        "z, y, x",
+        STRUCTS,
+        p="input(P, edge: wrap)",
+        o="output(P, 2)",
+    )
+    o = np.stack([np.roll(p, (1, -c, -2), (0, 1, 2)) for c in range(2)], -1)
+    o[~p["live"]] = 0
+    assert_results(bridle.run(kernel, p=p), {"o": o})
+
+
 @pytest.mark.parametrize(("size", "dtype"), [(1, "i4"), (5, "f4"), (33, "i8"), (300, "u1")])
 def test_a_local_array_is_sorted_in_place(bridle, size, dtype):
     a = random_values(dtype, (N if size < 100 else 19, size))

@@ -32,7 +32,9 @@ def some_keys(length, slots):
     return np.random.default_rng(1).integers(0, slots, length)
 
 
-@pytest.mark.parametrize(("type", "lanes"), [*((type, ()) for type in DTYPES), ("f32", (3,)), ("u8", (2,))])
+@pytest.mark.parametrize(
+    ("type", "lanes"), [*((type, ()) for type in DTYPES), ("f32", (3,)), ("u8", (2,)), ("i64", (3, 2))]
+)
 def test_each_type_with_each_operation(bridle, type, lanes):
     a = random_values(DTYPES[type], (1500, *lanes))
     if a.dtype.kind == "f":
@@ -133,6 +135,45 @@ def test_an_elements_adds_make_one_leaf_in_program_order(bridle):
         "never": np.int64(-1),
     }
     assert_results(bridle.run(kernel, a=a, n=counts), wanted)
+
+
+def test_each_lane_has_its_own_arg_over_several_adds(bridle):
+    a = np.random.default_rng(1).integers(-500, 500, (5003, 2, 3, 3)).astype("f4")
+    kernel = bridle.kernel(
+        "for k in 0..2 { if (i + k) % 3 != 0 { at.add(a[i, k]); t.add(a[i, k]); s.add(a[i, k][1]) } }",
+        a="input(mat3)",
+        at="reduce(mat3, argmax)",
+        t="reduce(mat3, sum)",
+        s="scan(vec3, min)",
+    )
+    added = (np.indices(a.shape)[:2].sum(0)) % 3 != 0
+    wanted = {
+        "at": np.where(added, a, -INF).max(1).argmax(0),
+        "t": np.where(added, a, 0).sum((0, 1)),
+        "s": np.minimum.accumulate(np.where(added, a, INF).min(1)[:, 1]),
+    }
+    assert_results(bridle.run(kernel, a=a), wanted)
+
+
+def test_a_narrow_collector_narrows_each_value_but_not_the_sum(bridle):
+    n, x = np.arange(-300, 3000, dtype="i4"), np.linspace(-1, 60000, 3300, dtype="f4")
+    kernel = bridle.kernel(
+        "t.add(n[i])\nh[0].add(n[i])\ns.add(n[i])\nf.add(x[i])",
+        n="input(i32)",
+        x="input(f32)",
+        t="reduce(u8, sum)",
+        h="scatter(i8, sum, 1)",
+        s="scan(u8, max)",
+        f="reduce(f16, sum)",
+    )
+    byte = n.clip(0, 255).astype("u1")
+    wanted = {
+        "t": byte.sum(),
+        "h": n.clip(-128, 127).sum()[None],
+        "s": byte,
+        "f": reduced(x.astype("f2"), "sum"),
+    }
+    assert_results(bridle.run(kernel, n=n, x=x), wanted)
 
 
 def test_f32_totals_have_no_subnormals(bridle):

@@ -74,6 +74,19 @@ def test_records_are_emitted_whole(bridle):
     assert_results(bridle.run(kernel, "--shape", "5000"), {"e": wanted})
 
 
+def test_a_large_array_is_emitted_as_it_then_was(bridle):
+    body = "let t = [0; 300]\nfor k in 0..i % 3 { t[(i + k) % 300] = k + 1; e.add(t) }"
+    wanted = []
+    for i in range(700):
+        t = np.zeros(300, "i2")
+        for k in range(i % 3):
+            t[(i + k) % 300] = k + 1
+            wanted.append(t.copy())
+    assert_results(
+        bridle.run(bridle.kernel(body, e="emit([i16; 300])"), "--shape", "700"), {"e": np.array(wanted)}
+    )
+
+
 def test_the_limit_is_on_the_bytes_of_all_emits(bridle):
     kernel = bridle.kernel("a.add(vec3(i))\nif i % 2 == 0 { b.add(i) }", a="emit(vec3)", b="emit(u16)")
     size = 10_000 * 12 + 5_000 * 2

@@ -11,11 +11,28 @@ MIB = 2**20
 
 
 def test_a_domain_passes_32_bits(bridle):
-    length = 2**32 + 77
-    kernel = bridle.kernel("t.add(i)", "i: i64", t="reduce(i64, sum)")
-    results = bridle.run(kernel, "--shape", str(length), on=["cpu"])
+    rows, columns = 2**16 + 1, 2**16 + 3
+    kernel = bridle.kernel(
+        """let k = y * extent(1) + x
+        t.add(k)
+        if y == extent(0) - 1 && x == 5 { at.add(1); e.add(k) }""",
+        "y: i64, x: i64",
+        t="reduce(i64, sum)",
+        at="reduce(i32, argmax)",
+        e="emit(i64)",
+    )
+    results = bridle.run(kernel, "--shape", f"{rows}x{columns}", on=["cpu"])
+    length, marked = rows * columns, (rows - 1) * columns + 5
     assert results.report["elements"] == length
     assert int(results["t"]) % 2**64 == length * (length - 1) // 2
+    assert (results["at"], results["e"].tolist()) == (marked, [marked])
+
+
+def test_a_fault_names_an_element_past_32_bits(bridle):
+    kernel = bridle.kernel("if i > 1 << 32 { loop limit 1 { } }", "i: i64")
+    assert (
+        bridle.verdict("loop_limit", kernel, "--shape", str(2**32 + 77), on=["cpu"])["element"] == 2**32 + 1
+    )
 
 
 def test_an_array_passes_32_bits(bridle):
