@@ -28,6 +28,9 @@ constexpr std::uint32_t digits_of(Type type) { return (type == Type::f32 ? 8 : 6
 class Magnitude {
  public:
   explicit Magnitude(std::span<const std::uint64_t> words) {
+    // Most sums use a few digits.
+    while (!words.empty() && words.back() == 0) words = words.first(words.size() - 1);
+    while (lowest_ < words.size() && words[lowest_] == 0) ++lowest_;
     negative_ = carry_through(words, 1);
     if (negative_) carry_through(words, -1);
     size_ = words.size() + spare;
@@ -53,7 +56,7 @@ class Magnitude {
   // Says whether the sum, times `sign`, is negative.
   bool carry_through(std::span<const std::uint64_t> words, int sign) {
     __int128_t carry = 0;
-    for (std::size_t k = 0; k < words.size() + spare; ++k, carry >>= digit_bits) {
+    for (std::size_t k = lowest_; k < words.size() + spare; ++k, carry >>= digit_bits) {
       if (k < words.size()) carry += __int128_t{static_cast<std::int64_t>(words[k])} * sign;
       digits_[k] = static_cast<std::uint32_t>(carry);
     }
@@ -73,6 +76,7 @@ class Magnitude {
   }
 
   std::array<std::uint32_t, digits_of(Type::f64) + 2 * spare> digits_{};
+  std::size_t lowest_ = 0;
   std::size_t size_;
   bool negative_;
 };

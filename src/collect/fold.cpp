@@ -22,7 +22,6 @@ class Folder {
         chunk_(std::max(std::bit_floor(chunk_bytes / cell_bytes()), radix)),
         scratch_(new Word[(std::min(chunk_, cells) / radix + 1) * width]) {}
 
-  // NOLINTNEXTLINE(misc-no-recursion): as deep as the tree.
   void fold(const std::byte* cells, std::size_t count, Word* total) {
     if (count <= chunk_) return run_vectorised([&] { fold_chunk(cells, count, total); });
     const std::size_t half = std::bit_floor(count - 1);
@@ -84,17 +83,16 @@ class Folder {
       }
     }
     for (; count >= radix; count -= radix, cells += radix * stride, totals += width) {
-      std::size_t word = 0;
-      const auto total_as = [&]<class T>() {
+      const auto total_as = [&]<class T>(std::size_t word, T /*type*/) {
         const T total =
             tree<radix>([&](std::size_t k) { return load<T>(cells + k * stride + word * sizeof(Word)); });
         std::memcpy(totals + word, &total, sizeof total);
-        word += sizeof(T) / sizeof(Word);
       };
+      std::size_t word = 0;
       if constexpr (Rule::has_vectors) {
-        while (word + vector_lanes<Word> <= width) total_as.template operator()<Vector<Word>>();
+        for (; word + vector_lanes<Word> <= width; word += vector_lanes<Word>) total_as(word, Vector<Word>{});
       }
-      while (word < width) total_as.template operator()<Word>();
+      for (; word < width; ++word) total_as(word, Word{});
     }
     for (std::size_t word = 0; count > 0 && word < width; ++word) {
       totals[word] = tree<radix>([&](std::size_t k) {

@@ -53,19 +53,28 @@ Term divide_by_static(Term n, Term d) {
   return quotient & d.equals(zero).pick(zero, d.pattern(all_ones(d.type())));
 }
 
-Term divide_unsigned(Term n, Term d) {
-  if (d.constant() && std::has_single_bit(*d.constant()))
-    return n >> d.pattern(std::countr_zero(*d.constant()));
-  if (d.is_static()) return divide_by_static(n, d);
-  return d.equals(d.number(0)).pick(d.number(0), n / d.apply(Op::max, d.number(1)));
-}
+class Divider {
+ public:
+  Term divide(Term a, Term b) {
+    if (!is_signed(a.type())) return divide_unsigned(a, b);
+    const Type magnitude = unsigned_like(a.type());
+    const Term negative = (a ^ b) >> a.number(width(a.type()) - 1);
+    return (divide_unsigned(a.abs().to(magnitude), b.abs().to(magnitude)).to(a.type()) ^ negative) - negative;
+  }
 
-Term divide(Term a, Term b) {
-  if (!is_signed(a.type())) return divide_unsigned(a, b);
-  const Type magnitude = unsigned_like(a.type());
-  const Term negative = (a ^ b) >> a.number(width(a.type()) - 1);
-  return (divide_unsigned(a.abs().to(magnitude), b.abs().to(magnitude)).to(a.type()) ^ negative) - negative;
-}
+ private:
+  // Each multiplier takes dozens of instructions, which the limit on a kernel's size does not count.
+  static constexpr unsigned most_multipliers = 2048;
+
+  Term divide_unsigned(Term n, Term d) {
+    if (d.constant() && std::has_single_bit(*d.constant()))
+      return n >> d.pattern(std::countr_zero(*d.constant()));
+    if (d.is_static() && ++multipliers_ <= most_multipliers) return divide_by_static(n, d);
+    return d.equals(d.number(0)).pick(d.number(0), n / d.apply(Op::max, d.number(1)));
+  }
+
+  unsigned multipliers_ = 0;
+};
 
 // Where the operands are equal or unordered the two picks differ, and the union of their bits is -0 or a NaN.
 Term float_min(Term a, Term b) {
@@ -121,12 +130,13 @@ Term from_half(Term half) {
 
 class Legaliser {
  public:
-  Legaliser(ir::Builder& builder, const Target& target) : builder_(builder), target_(target) {}
+  Legaliser(ir::Builder& builder, const Target& target, Divider& divider)
+      : builder_(builder), target_(target), divider_(divider) {}
 
   std::optional<Term> replace(Op op, Type result, Term a, Term b) {
     const Type type = a.type();
-    if (op == Op::div && is_integer(type)) return divide(a, b);
-    if (op == Op::rem) return a - divide(a, b) * b;
+    if (op == Op::div && is_integer(type)) return divider_.divide(a, b);
+    if (op == Op::rem) return a - divider_.divide(a, b) * b;
     if (op == Op::abs && is_integer(type) && !is_signed(type)) return a;
     if ((op == Op::min || op == Op::max) && is_float(type)) return float_extreme(op, a, b);
     if (op == Op::shl || op == Op::shr) return a.apply(op, b & b.number(width(type) - 1));
@@ -156,17 +166,19 @@ class Legaliser {
 
   ir::Builder& builder_;
   const Target& target_;
+  Divider& divider_;
 };
 
 }  // namespace
 
 ir::Function legalise(const ir::Function& function, const Target& target) {
+  Divider divider;
   return rewrite(function,
                  [&](ir::Builder& builder, const ir::Instruction& instruction,
                      const ir::Values& operands) -> std::optional<ir::Values> {
                    if (!is_computed(instruction.op)) return std::nullopt;
                    const auto replaced =
-                       Legaliser(builder, target)
+                       Legaliser(builder, target, divider)
                            .replace(instruction.op, instruction.result().type, {builder, operands.front()},
                                     {builder, operands.back()});
                    return replaced ? std::optional(ir::Values{replaced->value()}) : std::nullopt;

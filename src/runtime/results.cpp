@@ -22,18 +22,34 @@ constexpr std::size_t share_bytes = std::size_t{512} << 10;
 bool has_keys(Fold fold) { return fold == Fold::min || fold == Fold::max; }
 
 template <class T>
-Bits saturate(Bits bits) {
+void saturate(std::span<const std::uint32_t> wide, void* narrow) {
   using Limits = std::numeric_limits<T>;
-  return std::clamp<std::int32_t>(ir::unpack<std::int32_t>(bits), Limits::min(), Limits::max());
+  std::ranges::transform(wide, static_cast<T*>(narrow), [](std::uint32_t bits) {
+    return static_cast<T>(
+        std::clamp<std::int32_t>(ir::unpack<std::int32_t>(bits), Limits::min(), Limits::max()));
+  });
 }
 
-// From the bits of the type that it reads as.
+void round_to_halves(std::span<const std::uint32_t> wide, void* narrow) {
+  const ir::LaneLoop to_half = ir::lane_loop(ir::Op::to_half, ir::Type::f32, ir::Type::u32);
+  std::ranges::transform(wide, static_cast<std::uint16_t*>(narrow), [&](Bits bits) {
+    to_half(&bits, &bits, &bits, &bits, 1);
+    return static_cast<std::uint16_t>(bits);
+  });
+}
+
+// For a type of fewer than four bytes, from the bits of the type that it reads as.
+void store_narrow(DataType type, std::span<const std::uint32_t> wide, void* narrow) {
+  if (type == DataType::f16) return round_to_halves(wide, narrow);
+  if (type == DataType::i16) return saturate<std::int16_t>(wide, narrow);
+  if (type == DataType::u16) return saturate<std::uint16_t>(wide, narrow);
+  if (type == DataType::i8) return saturate<std::int8_t>(wide, narrow);
+  saturate<std::uint8_t>(wide, narrow);
+}
+
 void store(DataType type, Bits bits, std::byte* to) {
-  if (type == DataType::i8) bits = saturate<std::int8_t>(bits);
-  if (type == DataType::u8) bits = saturate<std::uint8_t>(bits);
-  if (type == DataType::i16) bits = saturate<std::int16_t>(bits);
-  if (type == DataType::u16) bits = saturate<std::uint16_t>(bits);
-  if (type == DataType::f16) bits = ir::compute(ir::Op::to_half, ir::Type::f32, ir::Type::u32, bits);
+  const auto word = static_cast<std::uint32_t>(bits);
+  if (size_of(type) < sizeof word) return store_narrow(type, {&word, 1}, to);
   std::memcpy(to, &bits, size_of(type));
 }
 
@@ -44,7 +60,7 @@ void decode_share(const ir::Declared& declared, DataType type, std::span<std::by
   if (has_keys(declared.fold)) {
     collect::from_keys(declared.fold, declared.added, words);
     const auto* wide = reinterpret_cast<const std::uint32_t*>(words.data());
-    for (std::size_t k = 0; size < sizeof *wide && k < count; ++k) store(type, wide[k], &values[k * size]);
+    if (size < sizeof *wide) store_narrow(type, {wide, count}, values.data());
     return;
   }
   const std::size_t length = collect::exact_sum_words(declared.added);

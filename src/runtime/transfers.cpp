@@ -16,8 +16,8 @@ struct Cursor {
   std::int64_t stride;
 
   std::byte* next() {
-    return reinterpret_cast<std::byte*>(
-        std::exchange(address, address + stride));  // NOLINT(performance-no-int-to-ptr)
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    return reinterpret_cast<std::byte*>(std::exchange(address, address + stride));
   }
 };
 

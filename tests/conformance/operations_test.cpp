@@ -86,5 +86,20 @@ TEST_P(Operations, DivisionNextToMultiples) {
   }
 }
 
+// Past some number of them, fixed divisors no longer get multipliers.
+TEST_P(Operations, ThousandsOfDivisors) {
+  if (device().starts_with("gpu")) GTEST_SKIP() << "lavapipe takes over a minute to compile this";
+  constexpr int divisors = 2200;
+  std::string source = "let o = output(i32)\nfn element(i) {\nlet n = (i - 1) * 1000003\n";
+  for (int divisor = 0; divisor < divisors; ++divisor)
+    source += "o[i] += n / " + std::to_string(divisors - 1 - divisor) + "\n";
+  const auto expected = [](int i) {
+    int sum = 0;
+    for (int divisor = 1; divisor < divisors; ++divisor) sum += (i - 1) * 1000003 / divisor;
+    return sum;
+  };
+  EXPECT_EQ(result(source + "}", {.shape = Shape{3}}), tabulate(3, expected));
+}
+
 }  // namespace
 }  // namespace bridle::test
