@@ -133,7 +133,7 @@ std::map<std::string, Array, std::less<>> join_emitted(const ir::Kernel& kernel,
   }
   pieces.clear();
   workers(copies.size(), [&](std::uint64_t k) {
-    std::ranges::copy(copies[k].from, copies[k].to);
+    std::memcpy(copies[k].to, copies[k].from.data(), copies[k].from.size());
     copies[k].owner.reset();
   });
   return results;

@@ -7,6 +7,7 @@
 #include "runtime/views.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
 namespace bridle::runtime {
@@ -17,7 +18,7 @@ using Kind = Declaration::Kind;
 void zero(std::span<std::byte> bytes, const collect::Workers& workers) {
   constexpr std::size_t share = std::size_t{1} << 20;
   workers((bytes.size() + share - 1) / share, [&](std::uint64_t k) {
-    std::ranges::fill(bytes.subspan(k * share, std::min(share, bytes.size() - k * share)), std::byte{0});
+    std::memset(&bytes[k * share], 0, std::min(share, bytes.size() - k * share));
   });
 }
 
