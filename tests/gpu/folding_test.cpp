@@ -151,6 +151,17 @@ TEST(Rewriting, AKernelThatTheOptimiserFailsOnStillRuns) {
     o[i] = int(sign(tan(w))))");
 }
 
+TEST(Rewriting, AWidenedIntegerKeepsItsOrderWithAConstant) {
+  for (const char* constant : {"1", "-7", "0x100000001", "-0x80000000"}) {
+    std::string body = fmt::format("let C: i64 = {}\nlet v = i64(a[i])\n", constant);
+    for (const char* use :
+         {"v < C", "v <= C", "v > C", "v >= C", "v == C", "min(v, C) >> 1", "max(v, C) >> 1"}) {
+      body += fmt::format("o[i] = o[i] * 3 + int({})\n", use);
+    }
+    expect_as_interpreted(body);
+  }
+}
+
 TEST(Rewriting, AHighProductMayBeScaledAndSummed) {
   for (const char* type : {"i32", "u32"}) {
     const std::string high = fmt::format("i32(mul_hi({0}(a[i]), {0}(b[i])))", type);

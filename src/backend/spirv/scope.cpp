@@ -57,8 +57,10 @@ Id Scope::arithmetic(const ir::Instruction& instruction) const {
   const Type to = instruction.result().type;
   Words operands = ids(instruction.operands);
   // NVIDIA's driver decides `abs(x) > -0.5` and `abs(x) >= -abs(x)` without a thought for NaN. It can decide
-  // nothing once one side is hidden, which is free for a static one.
-  if (ir::is_float(from) && to == Type::boolean) {
+  // nothing once one side is hidden, which is free for a static one. And lavapipe is wrong about the order of
+  // a constant and an i32 that was widened.
+  const bool orders_i64 = from == Type::i64 && (instruction.op == Op::lt || instruction.op == Op::le);
+  if (orders_i64 || (ir::is_float(from) && to == Type::boolean)) {
     const std::size_t side = function_.is_static(instruction.operands[0]) ? 0 : 1;
     operands[side] = hidden(instruction.operands[side]);
   }
