@@ -3,7 +3,6 @@
 #include "backend/vulkan/memory.hpp"
 #include "backend/vulkan/stream.hpp"
 #include "gpu/helpers.hpp"
-#include "lang/compile.hpp"
 
 #include <cstdlib>
 #include <filesystem>
@@ -90,7 +89,7 @@ TEST(Device, OneThatLacksAFeatureSaysWhichAndLeavesTheOthersUsable) {
 }
 
 TEST(Device, AProgramMayOutliveItsBackend) {
-  const ir::Kernel kernel = lang::compile(Source("test", squares));
+  const ir::Kernel kernel = checked(squares);
   const std::unique_ptr<backend::Program> program = vulkan::Gpus(true).open(0).compile(kernel, {});
   EXPECT_NE(program, nullptr);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "backend/vulkan/device.hpp"
+#include "lang/compile.hpp"
 
 #include <gmock/gmock.h>
 #include <bridle/error.hpp>
@@ -14,6 +15,11 @@ namespace bridle::test {
 inline std::shared_ptr<const vulkan::Device> open_device() {
   const auto instance = std::make_shared<vulkan::Instance>(true);
   return std::make_shared<vulkan::Device>(instance, vulkan::list_adapters(*instance).at(0));
+}
+
+inline ir::Kernel checked(const std::string& text) {
+  Source source("test", text);
+  return lang::compile(source);
 }
 
 /// Matches a function that throws an Error whose message holds `words`.

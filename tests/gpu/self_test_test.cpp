@@ -3,7 +3,6 @@
 #include "backend/vulkan/gpu.hpp"
 #include "backend/vulkan/probes.hpp"
 #include "gpu/helpers.hpp"
-#include "lang/compile.hpp"
 
 #include <cmath>
 #include <cstring>
@@ -144,8 +143,7 @@ TEST(SelfTest, AnOpThatStaysWrongRulesOutOnlyTheKernelsThatUseIt) {
   });
   EXPECT_THAT(findings.describe(), testing::Contains(testing::HasSubstr("div: cannot be mended")));
   const auto inexact_in = [&](const std::string& value) {
-    return findings.first_inexact(
-        lang::compile(Source("test", "let o = output(f32)\nfn element(i) { o[i] = " + value + " }")));
+    return findings.first_inexact(checked("let o = output(f32)\nfn element(i) { o[i] = " + value + " }"));
   };
   EXPECT_EQ(inexact_in("float(i) / 3.0"), "f32 div");
   EXPECT_EQ(inexact_in("float(f64(i) / 3.0)"), std::nullopt);
@@ -171,7 +169,7 @@ TEST(SelfTest, LeavesNothingInexactOnTheRealDevice) {
   // Measured with GLSL shaders, apart from Bridle.
   const vulkan::Adapter& adapter = device->adapter();
   if (adapter.driver.starts_with("llvmpipe Mesa 22.3")) {
-    EXPECT_THAT(mends(gpu.findings()), ElementsAre("flush", "divide", "fma"));
+    EXPECT_THAT(mends(gpu.findings()), ElementsAre("flush", "divide", "fma", "rounding"));
     EXPECT_TRUE(gpu.findings().options.capped_loops);
   } else if (adapter.name.starts_with("NVIDIA H100")) {
     EXPECT_THAT(mends(gpu.findings()), ElementsAre("divide", "root"));

@@ -2,7 +2,7 @@
 #include "backend/spirv/shader.hpp"
 #include "backend/spirv/tree_shaders.hpp"
 #include "generator/generate.hpp"
-#include "lang/compile.hpp"
+#include "gpu/helpers.hpp"
 #include "passes/prepare.hpp"
 
 #include <gmock/gmock.h>
@@ -48,10 +48,8 @@ constexpr const char* bodies[] = {
     "total.add(fma(f64(x[i]), f64(i), 0.1))\nbins[n[i]].add(x[i])\nif t[i] { kept.add(vec3(x[i])) }",
 };
 
-ir::Kernel compile(const std::string& source) { return lang::compile(Source("test", source)); }
-
 ir::Kernel kernel_of(const std::string& body) {
-  return compile(declarations + ("fn element(i) {\n" + body + "\n}"));
+  return checked(declarations + ("fn element(i) {\n" + body + "\n}"));
 }
 
 backend::Variant variant_of(const ir::Kernel& kernel, bool covered, bool long_elements) {
@@ -73,7 +71,7 @@ std::string complaints(const spirv::Shader& shader) {
 }
 
 spirv::Shader shader_of(const std::string& source) {
-  const ir::Kernel kernel = compile(source);
+  const ir::Kernel kernel = checked(source);
   const backend::Variant variant = variant_of(kernel, true, false);
   return spirv::translate(kernel, passes::prepare(kernel, variant.covered, {}), variant);
 }
@@ -119,7 +117,7 @@ TEST(Shader, EveryOpIsValidUnderEachTargetAndVariant) {
 
 TEST(Shader, RandomKernelsAreValid) {
   for (unsigned seed = 1; seed <= 64; ++seed) {
-    const ir::Kernel kernel = compile(generate(seed).source);
+    const ir::Kernel kernel = checked(generate(seed).source);
     const backend::Variant variant = variant_of(kernel, seed % 3 != 0, seed % 5 < 2);
     const ir::Function native = passes::prepare(kernel, variant.covered, target_of(seed));
     ASSERT_EQ(

@@ -1,7 +1,6 @@
 // Launches with a device's capacity lowered, and slices from far into a job.
 #include "backend/vulkan/gpu.hpp"
 #include "gpu/helpers.hpp"
-#include "lang/compile.hpp"
 
 #include <numeric>
 
@@ -14,7 +13,7 @@ class Slices : public testing::Test {
  protected:
   // Each length is that of the domain, and each size `row`.
   void launch(const std::string& source, std::uint64_t elements) {
-    kernel_ = lang::compile(Source("test", source));
+    kernel_ = checked(source);
     const backend::Variant variant{.covered = std::vector<bool>(kernel_.inputs.size(), true),
                                    .small_tables = std::vector<bool>(kernel_.tables.size(), true)};
     const spirv::Options options = vulkan::advertised_options(workshop_.device->adapter());

@@ -73,4 +73,13 @@ void Run::store(const Words& values) const {
   }
 }
 
+Run Array::run_or_zeros(Number cell, Id valid, bool is_uniform) const {
+  if (is_uniform) {
+    const Number step = cell.constant(cell_bytes()).only_if(valid).wide();
+    return {address_.only_if(valid, address_ - cell_bytes()) + cell.wide() * step, stride_, width_};
+  }
+  const Number chosen = cell.only_if(valid, ir::all_ones(cell.type()));
+  return run(cell.type() == Type::u32 ? chosen.sign_extended() : chosen);
+}
+
 }  // namespace bridle::spirv

@@ -49,11 +49,9 @@ class Array {
 
   /// Of the cells from `first`, which is a multiple of their number.
   Run run(Number first, std::uint32_t cells = 1) const { return {address(first), stride_, cells * width_}; }
-  /// Of a cell if `valid`, and else of as many bytes at `otherwise`.
-  Run run_if(Id valid, Number cell, Number otherwise) const {
-    const Number step = cell.constant(cell_bytes()).only_if(valid).wide();
-    return {address_.only_if(valid, otherwise) + cell.wide() * step, stride_, width_};
-  }
+  /// Of an input's cell if `valid`, and else of the zeros before its first. With `is_uniform`, most of the
+  /// choice is made once for all cells.
+  Run run_or_zeros(Number cell, Id valid, bool is_uniform) const;
   /// Of one value.
   Run at(Number cell, Number component) const { return {address(cell, component), stride_, 1}; }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <set>
 #include <span>
 #include <utility>
 
@@ -36,7 +37,7 @@ class Body {
   /// Gives the work that the region still owes at its end.
   std::uint64_t emit(const ir::Region& region, std::uint64_t owed_at_start = 0) {
     const std::uint64_t outer = std::exchange(owed_, owed_at_start);
-    LoadedCells outer_cells = std::exchange(loaded_, {});
+    Seen seen_outside = std::exchange(seen_, {});
     for (auto next = region.code.begin(); next != region.code.end();) {
       const Instruction& instruction = *next++;
       if (next != region.code.end() && is_faulting_exit(instruction, *next)) {
@@ -45,11 +46,16 @@ class Body {
         emit(instruction);
       }
     }
-    loaded_ = std::move(outer_cells);
+    seen_ = std::move(seen_outside);
     return std::exchange(owed_, outer);
   }
 
  private:
+  struct Seen {
+    LoadedCells cells;
+    std::set<Id> fault_conditions;
+  };
+
   struct Loop {
     Variables results;
     std::optional<std::uint64_t> owed_at_first_exit;
@@ -77,8 +83,10 @@ class Body {
     Storage& storage = invocation_.storage;
     const Op op = instruction.op;
     if (op == Op::element) return give(element_.id());
-    if (op == Op::load_own) return give(storage.load_own(instruction, scope_, element_, lane_, loaded_));
-    if (op == Op::load) return give(storage.load(instruction, scope_, loaded_));
+    if (op == Op::load_own)
+      return scope_.define_loaded(instruction.result(),
+                                  storage.load_own(instruction, scope_, element_, lane_, seen_.cells));
+    if (op == Op::load) return storage.load(instruction, scope_, seen_.cells);
     if (op == Op::store) return storage.store(instruction, scope_, element_, lane_);
     if (op == Op::fetch) return give(storage.fetch(instruction, scope_));
     if (op == Op::put) return storage.put(instruction, scope_);
@@ -86,7 +94,7 @@ class Body {
     if (op == Op::set_local) return storage.set_local(instruction, scope_);
     if (op == Op::reduce || op == Op::scatter || op == Op::emit) return collect(instruction);
     if (op == Op::count) return count(instruction);
-    if (op == Op::fault) return fault(instruction, id(instruction.operands[0]));
+    if (op == Op::fault) return fault_once(instruction);
     if (op == Op::branch) return branch(instruction);
     if (op == Op::loop) return loop(instruction);
     if (op == Op::exit_if) return exit_if(instruction);
@@ -159,6 +167,7 @@ class Body {
     const Variables params = variables_like(turn.params);
     Loop loop{.results = variables_like(instruction.results)};
     const Unrolling unrolling = plan_unrolling(function_, instruction);
+    for (const ir::Value check : passed_checks(function_, instruction)) scope_.assume_true(check);
     if (std::ranges::count(turn.code, Op::exit_if, &Instruction::op) > 1) {
       loop.surcharge = module_.variable(Type::u32);
     }
@@ -191,6 +200,12 @@ class Body {
     meter_.fault(condition, lane_, word(instruction.immediate), scope_.number(instruction.operands[1]));
   }
 
+  // Only an element's first fault counts, which a second with the same condition cannot be.
+  void fault_once(const Instruction& instruction) {
+    const Id condition = id(instruction.operands[0]);
+    if (seen_.fault_conditions.insert(condition).second) fault(instruction, condition);
+  }
+
   // A fault that comes with the exit is recorded on the way out, so that the other turns do not pay for it.
   void exit_if(const Instruction& instruction, const Instruction* with_fault = nullptr) {
     if (instruction.operands[0] == known_false_) return;
@@ -215,7 +230,7 @@ class Body {
   Module& module_;
   Meter& meter_;
   Scope scope_;
-  LoadedCells loaded_;  ///< In the innermost region.
+  Seen seen_;  ///< In the innermost region.
   std::uint64_t owed_ = 0;
   std::optional<ir::Value> known_false_;
   Loop* loop_ = nullptr;  ///< The innermost.

@@ -29,6 +29,7 @@ Packer& Packer::add(ir::Type type, ir::Bits bits) {
 }
 
 Packer& Packer::add(const Bindings& bindings) {
+  if (bindings.locals) add(u64, *bindings.locals);
   for (const std::uint64_t address : bindings.inputs) add(u64, address);
   for (const std::uint64_t address : bindings.outputs) add(u64, address);
   for (const std::uint64_t address : bindings.totals) add(u64, address);

@@ -10,6 +10,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -20,6 +21,7 @@ inline constexpr std::size_t pushed_words = 32;
 inline constexpr std::uint32_t workgroup_size = 256;
 
 /// Every array on the device starts at a multiple of 16 bytes, and has room for this many cells past its end.
+/// Before an input lies a cell of zeros, which is read in place of any that is not valid.
 inline constexpr std::uint32_t spare_cells = 16;
 
 /// A dispatch runs a *slice* of a job. An element's *offset* is its place in the slice.
@@ -52,6 +54,8 @@ struct Bindings {
     std::vector<std::uint64_t> columns;
   };
 
+  /// If the Layout has `outside_local_bytes`: that many for each invocation.
+  std::optional<std::uint64_t> locals;
   std::vector<std::uint64_t> inputs;
   std::vector<std::uint64_t> outputs;
   std::vector<std::uint64_t> totals;  ///< Of each reduction: a cell for each bundle.
@@ -77,7 +81,6 @@ struct Ledger {
   /// Not zero if the device ended a loop early. The work is then a lower bound, and all else is worthless.
   std::uint64_t cut_short;
   std::array<Counter, counter_count> counters;
-  std::array<std::byte, 128> zeros;  ///< Read in place of a cell that is not valid.
 
   /// Without the shader's fixed work. `first` is the Header's.
   backend::Tally tally(std::uint64_t first) const;

@@ -56,6 +56,36 @@ std::optional<std::size_t> find_turn_counter(const ir::Function& function, const
   return first;
 }
 
+ir::Values passed_checks(const ir::Function& function, const Instruction& loop) {
+  const ir::Region& turn = loop.regions[0];
+  const std::optional<std::size_t> k = find_turn_counter(function, turn);
+  if (!k || turn.code.size() < 2) return {};
+  const ir::Value counter = turn.params[*k];
+  const Instruction& test = turn.code[0];
+  const bool ends_first = test.op == Op::le && test.operands[1] == counter &&
+                          turn.code[1].op == Op::exit_if && turn.code[1].operands[0] == test.result();
+  const ir::Bits negative = ir::sign_bit(counter.type);
+  if (!ends_first || function.constant(loop.operands[*k]).value_or(negative) >= negative) return {};
+
+  const ir::Value end = test.operands[0];
+  const auto has_bits_of = [&](ir::Value copy, ir::Value value, const ir::Region& region) {
+    const auto makes_it = [&](const Instruction& cast) {
+      return cast.op == Op::convert && cast.result() == copy && cast.operands[0] == value;
+    };
+    if (function.constant(value)) return function.constant(copy) == function.constant(value);
+    return copy == value || std::ranges::any_of(region.code, makes_it);
+  };
+  ir::Values checks;
+  for (const Instruction& check : turn.code) {
+    if (check.op == Op::lt && check.operands[0].type == ir::unsigned_like(counter.type) &&
+        has_bits_of(check.operands[0], counter, turn) &&
+        has_bits_of(check.operands[1], end, function.prologue)) {
+      checks.push_back(check.result());
+    }
+  }
+  return checks;
+}
+
 Unrolling plan_unrolling(const ir::Function& function, const Instruction& loop) {
   const ir::Region& turn = loop.regions[0];
   if (usual_length(turn) > short_turn || ir::weight(turn) > small_turn || contains(turn, Op::loop)) return {};

@@ -26,7 +26,17 @@ Scope::Scope(const Parameters& parameters, const ir::Function& function, bool hi
       module_(parameters.module()),
       function_(function),
       hide_conditions_(hide_conditions),
-      ids_(function.values.size()) {}
+      ids_(function.values.size()),
+      facts_(function.values.size()) {}
+
+void Scope::define_loaded(ir::Value value, Id id) {
+  define(value, id);
+  facts_[value.id] = Fact::loaded;
+}
+
+std::optional<ir::Bits> Scope::constant(ir::Value value) const {
+  return facts_[value.id] == Fact::holds ? 1 : function_.constant(value);
+}
 
 Id Scope::hidden(ir::Value value) const {
   const std::optional<ir::Bits> bits = constant(value);
@@ -48,8 +58,13 @@ Words Scope::ids(std::span<const ir::Value> values) const {
 void Scope::evaluate(const ir::Instruction& instruction) {
   ensure(instruction.op == Op::opaque || ir::is_computed(instruction.op),
          "the IR given to the SPIR-V backend is not native");
-  define(instruction.result(),
-         instruction.op == Op::opaque ? hidden(instruction.operands[0]) : arithmetic(instruction));
+  const ir::Value operand = instruction.operands[0];
+  const bool is_loaded = facts_[operand.id] == Fact::loaded;
+  if (instruction.op == Op::opaque)
+    return define(instruction.result(), is_loaded ? id(operand) : hidden(operand));
+  if (instruction.op == Op::bitcast && is_loaded)
+    return define_loaded(instruction.result(), arithmetic(instruction));
+  define(instruction.result(), arithmetic(instruction));
 }
 
 Id Scope::arithmetic(const ir::Instruction& instruction) const {

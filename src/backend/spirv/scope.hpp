@@ -16,9 +16,12 @@ class Scope {
   Scope(const Parameters& parameters, const ir::Function& function, bool hide_conditions = false);
 
   void define(ir::Value value, Id id) { ids_[value.id] = id; }
-  std::optional<ir::Bits> constant(ir::Value value) const { return function_.constant(value); }
+  /// For what comes straight from memory, and so needs no hiding.
+  void define_loaded(ir::Value value, Id id);
+  void assume_true(ir::Value condition) { facts_[condition.id] = Fact::holds; }
 
-  bool is_uniform(ir::Value value) const { return function_.is_static(value) && !constant(value); }
+  std::optional<ir::Bits> constant(ir::Value value) const;
+  bool is_static(ir::Value value) const { return function_.is_static(value); }
 
   Id id(ir::Value value) const;
   Words ids(std::span<const ir::Value> values) const;
@@ -34,6 +37,8 @@ class Scope {
   Number where(ir::Value condition, Number value) const;
 
  private:
+  enum class Fact : std::uint8_t { none, loaded, holds };
+
   Id arithmetic(const ir::Instruction& instruction) const;
 
   const Parameters& parameters_;
@@ -41,6 +46,7 @@ class Scope {
   const ir::Function& function_;
   bool hide_conditions_;
   Words ids_;
+  std::vector<Fact> facts_;
 };
 
 }  // namespace bridle::spirv

@@ -37,6 +37,7 @@ struct Layout {
   std::uint32_t lanes = 1;        ///< The consecutive elements of an invocation in a tile: a power of two.
   std::uint32_t most_rounds = 1;  ///< Of Header::rounds: a power of two.
   std::uint32_t bundle = 1;       ///< Its elements.
+  std::uint64_t outside_local_bytes = 0;   ///< An invocation's local arrays, if they lie in device memory.
   std::vector<std::uint32_t> start_bytes;  ///< Of each of an emitter's `starts`.
   std::vector<bool> fetched;               ///< Whether each output is addressed, and read.
 

@@ -2,8 +2,6 @@
 
 #include "backend/spirv/interface.hpp"
 
-#include <cstddef>
-
 namespace bridle::spirv {
 namespace {
 
@@ -11,21 +9,26 @@ using enum spv::Op;
 using ir::Instruction;
 
 // For the operands (cell, valid, component). Cell 0 can be read in any array, so no branch is needed.
-Run readable_value(const Array& array, const ir::Values& place, const Scope& scope) {
+Id load_if_valid(const Array& array, const ir::Values& place, const Scope& scope) {
   const Number component = scope.number(place[2]);
   const bool is_inside = scope.constant(place[2]).value_or(array.width()) < array.width();
-  return array.at(scope.where(place[1], scope.number(place[0])),
-                  is_inside ? component : scope.where(place[1], component));
+  Run value = array.at(scope.where(place[1], scope.number(place[0])),
+                       is_inside ? component : scope.where(place[1], component));
+  return scope.where(place[1], {component.module(), array.bits_type(), value.load(0)}).id();
 }
 
 }  // namespace
 
 Storage::Storage(Parameters& parameters, const ir::Kernel& kernel, const Survey& survey, Pass pass)
-    : module_(parameters.module()),
-      survey_(survey),
-      pass_(pass),
-      lanes_(survey.layout.lanes),
-      zeros_(parameters.ledger() + offsetof(Ledger, zeros)) {
+    : module_(parameters.module()), survey_(survey), pass_(pass), lanes_(survey.layout.lanes) {
+  if (survey.layout.outside_local_bytes != 0) {
+    const Number group = Number(module_, spv::BuiltIn::WorkgroupId).wide();
+    const Number place(module_, spv::BuiltIn::LocalInvocationIndex);
+    outside_locals_ =
+        parameters.next_u64() + group * (survey.layout.outside_local_bytes * workgroup_size) + place * 4;
+  } else if (kernel.local_words != 0) {
+    locals_ = module_.list(spv::StorageClass::Function, ir::Type::u32, kernel.local_words);
+  }
   for (const ir::Buffer& input : kernel.inputs) inputs_.emplace_back(parameters.next_u64(), input);
   for (const ir::Buffer& output : kernel.outputs) {
     const bool is_gathered = lanes_ > 1 && pass == Pass::run && !output.addressed;
@@ -34,13 +37,10 @@ Storage::Storage(Parameters& parameters, const ir::Kernel& kernel, const Survey&
     }
     outputs_.emplace_back(parameters.next_u64(), output);
   }
-  if (kernel.local_words != 0) {
-    locals_ = module_.list(spv::StorageClass::Function, ir::Type::u32, kernel.local_words);
-  }
 }
 
 void Storage::start_lanes(Number first) {
-  if (lanes_ == 1) return;
+  if (!survey_.loads_early) return;
   for (const auto& [input, component] : survey_.own_loads) {
     const Array& array = inputs_[input];
     if (!own_cells_.contains(input)) own_cells_.emplace(input, array.run(first, lanes_));
@@ -66,33 +66,28 @@ Id Storage::load_own(const Instruction& instruction, const Scope& scope, Number 
                      LoadedCells& loaded) {
   const std::uint64_t input = instruction.immediate;
   const std::uint32_t component = word(*scope.constant(instruction.operands[0]));
-  if (lanes_ > 1) return own_cells_.at(input).load(lane * inputs_[input].width() + component);
+  if (survey_.loads_early) return own_cells_.at(input).load(lane * inputs_[input].width() + component);
   const LoadedCells::key_type key{input, element.id(), 0};
   if (!loaded.contains(key)) loaded.emplace(key, inputs_[input].run(element));
   return loaded.at(key).load(component);
 }
 
-Id Storage::load(const Instruction& instruction, const Scope& scope, LoadedCells& loaded) const {
+void Storage::load(const Instruction& instruction, Scope& scope, LoadedCells& loaded) const {
   const ir::Values& place = instruction.operands;
   const Array& array = inputs_[instruction.immediate];
   const ir::Bits component = scope.constant(place[2]).value_or(array.width());
-  const auto if_valid = [&](Id bits) {
-    return scope.where(place[1], {module_, array.bits_type(), bits}).id();
-  };
-  if (component >= array.width()) return if_valid(readable_value(array, place, scope).load(0));
+  if (component >= array.width())
+    return scope.define(instruction.result(), load_if_valid(array, place, scope));
 
-  // An edge mode's places are all valid unless the array is empty. Choosing the array once then costs less
-  // than choosing each place and each value.
-  const bool chooses_array = scope.is_uniform(place[1]) && array.cell_bytes() <= sizeof(Ledger::zeros);
   const Number cell = scope.number(place[0]);
   const Id valid = scope.id(place[1]);
   const LoadedCells::key_type key{instruction.immediate, cell.id(), valid};
   if (!loaded.contains(key)) {
-    loaded.emplace(
-        key, chooses_array ? array.run_if(valid, cell, zeros_) : array.run(scope.where(place[1], cell)));
+    const bool is_sure = scope.constant(place[1]) == ir::Bits{1};
+    loaded.emplace(key,
+                   is_sure ? array.run(cell) : array.run_or_zeros(cell, valid, scope.is_static(place[1])));
   }
-  const Id bits = loaded.at(key).load(word(component));
-  return chooses_array ? bits : if_valid(bits);
+  scope.define_loaded(instruction.result(), loaded.at(key).load(word(component)));
 }
 
 void Storage::store(const Instruction& instruction, const Scope& scope, Number element, std::uint32_t lane) {
@@ -104,9 +99,7 @@ void Storage::store(const Instruction& instruction, const Scope& scope, Number e
 }
 
 Id Storage::fetch(const Instruction& instruction, const Scope& scope) const {
-  const Array& array = outputs_[instruction.immediate];
-  const Id bits = readable_value(array, instruction.operands, scope).load(0);
-  return scope.where(instruction.operands[1], {module_, array.bits_type(), bits}).id();
+  return load_if_valid(outputs_[instruction.immediate], instruction.operands, scope);
 }
 
 void Storage::put(const Instruction& instruction, const Scope& scope) const {
@@ -119,16 +112,25 @@ void Storage::put(const Instruction& instruction, const Scope& scope) const {
   });
 }
 
+// Word by word, so that neighbours at the same index share their cache lines.
+Run Storage::outside_local(Number index) const {
+  return {*outside_locals_ + index * (4 * workgroup_size), 4, 1};
+}
+
 Id Storage::get_local(const Instruction& instruction, const Scope& scope) const {
   const ir::Value valid = instruction.operands[1];
-  const Id item = module_.item(locals_, scope.where(valid, scope.number(instruction.operands[0])).id());
-  return scope.where(valid, {module_, locals_.type, module_.emit(OpLoad, locals_.type, {item})}).id();
+  const Number index = scope.where(valid, scope.number(instruction.operands[0]));
+  const Id bits = outside_locals_ ? outside_local(index).load(0)
+                                  : module_.emit(OpLoad, ir::Type::u32, {module_.item(locals_, index.id())});
+  return scope.where(valid, {module_, ir::Type::u32, bits}).id();
 }
 
 void Storage::set_local(const Instruction& instruction, const Scope& scope) const {
-  const ir::Values& operands = instruction.operands;
-  scope.where(operands[1], [&] {
-    module_.effect(OpStore, {module_.item(locals_, scope.id(operands[0])), scope.id(operands[2])});
+  const Number index = scope.number(instruction.operands[0]);
+  const Id bits = scope.id(instruction.operands[2]);
+  scope.where(instruction.operands[1], [&] {
+    outside_locals_ ? outside_local(index).store({bits})
+                    : module_.effect(OpStore, {module_.item(locals_, index.id()), bits});
   });
 }
 

@@ -6,6 +6,7 @@
 #include "backend/spirv/survey.hpp"
 
 #include <map>
+#include <optional>
 #include <tuple>
 #include <vector>
 
@@ -18,7 +19,7 @@ using LoadedCells = std::map<std::tuple<std::uint64_t, Id, Id>, Run>;
 /// Made at the shader's start. What it is given must outlive it.
 class Storage {
  public:
-  /// Reads the Bindings' inputs and outputs.
+  /// Reads the Bindings' locals, inputs and outputs.
   Storage(Parameters& parameters, const ir::Kernel& kernel, const Survey& survey, Pass pass);
 
   /// Around the lanes of a round, of which the first runs element `first`. Lanes past the last element load
@@ -28,7 +29,7 @@ class Storage {
 
   Id load_own(const ir::Instruction& instruction, const Scope& scope, Number element, std::uint32_t lane,
               LoadedCells& loaded);
-  Id load(const ir::Instruction& instruction, const Scope& scope, LoadedCells& loaded) const;
+  void load(const ir::Instruction& instruction, Scope& scope, LoadedCells& loaded) const;
   void store(const ir::Instruction& instruction, const Scope& scope, Number element, std::uint32_t lane);
   Id fetch(const ir::Instruction& instruction, const Scope& scope) const;
   void put(const ir::Instruction& instruction, const Scope& scope) const;
@@ -36,16 +37,18 @@ class Storage {
   void set_local(const ir::Instruction& instruction, const Scope& scope) const;
 
  private:
+  Run outside_local(Number index) const;
+
   Module& module_;
   const Survey& survey_;
   Pass pass_;
   std::uint32_t lanes_;
-  Number zeros_;
   std::vector<Array> inputs_;
   std::vector<Array> outputs_;
   List locals_;
+  std::optional<Number> outside_locals_;  ///< The address of its first word, if they are in device memory.
 
-  // With several lanes, by array.
+  // By array: what is loaded before the lanes run, and stored after.
   std::map<std::uint64_t, Run> own_cells_;
   std::map<std::uint64_t, std::vector<Variable>> to_store_;
 };

@@ -15,15 +15,21 @@ using backend::Variant;
 using ir::Instruction;
 using ir::Op;
 
-// Up to this size a kernel without loops waits for memory, which is fastest at 16 bytes an access.
-constexpr std::size_t light_instructions = 400;
-// Of all its lanes together.
-constexpr std::size_t most_instructions = 4 * light_instructions;
+// A kernel without loops often waits for memory, which is fastest at 16 bytes an access. So it gets several
+// lanes, up to this size for all together.
+constexpr std::size_t most_instructions = 1600;
 // Of one array in one invocation. With more, neighbours share too few cache lines.
 constexpr std::uint64_t most_run_bytes = 48;
-// Over which an invocation spreads the cost of working with its subgroup.
-constexpr std::uint64_t collecting_lanes = 4;
-constexpr std::uint32_t most_rounds = 64;
+// Over which an invocation spreads the cost of working with its subgroup. With more, emitted values would be
+// written too far apart.
+constexpr std::uint64_t reducing_lanes = 8;
+constexpr std::uint64_t emitting_lanes = 4;
+// A workgroup is worth starting for this many elements an invocation, or this many if it has bins to empty.
+constexpr std::uint32_t enough_elements = 4;
+constexpr std::uint32_t enough_elements_for_bins = 256;
+// Drivers keep more than this badly, or refuse to.
+constexpr std::uint32_t most_private_words = 1024;
+constexpr std::size_t most_values_kept_for_loops = 32;
 
 std::uint64_t all_counts(const ir::Function& native) {
   std::uint64_t total = 0;
@@ -37,9 +43,11 @@ std::uint64_t all_counts(const ir::Function& native) {
 std::uint32_t choose_lanes(const ir::Kernel& kernel, const ir::Function& native, const Survey& survey) {
   const std::uint64_t counts = all_counts(native);
   const std::size_t weight = ir::weight(native.body);
-  if (contains(native.body, Op::loop) || weight > light_instructions || kernel.local_words != 0) return 1;
+  if (contains(native.body, Op::loop) || kernel.local_words != 0) return 1;
 
-  std::uint64_t lanes = kernel.reductions.empty() && kernel.emitters.empty() ? 1 : collecting_lanes;
+  std::uint64_t lanes = !kernel.emitters.empty()     ? emitting_lanes
+                        : !kernel.reductions.empty() ? reducing_lanes
+                                                     : 1;
   std::uint64_t widest = 0;
   const auto suit = [&](const ir::Buffer& buffer) {
     lanes = std::max(lanes, 16 / std::gcd(std::uint64_t{16}, buffer.cell_bytes()));
@@ -81,9 +89,11 @@ Survey::Survey(const ir::Kernel& kernel, const ir::Function& native, const Varia
                const Options& options)
     : only_counted(kernel.tables.size(), !variant.long_elements) {
   layout.fetched.resize(kernel.outputs.size());
+  bool loops_load_own = false;
   ir::for_each_instruction(native.body, [&](const Instruction& instruction) {
     const std::uint64_t k = instruction.immediate;
     if (instruction.op == Op::load_own) own_loads.emplace(k, *native.constant(instruction.operands[0]));
+    if (instruction.op == Op::loop) loops_load_own |= contains(instruction.regions[0], Op::load_own);
     if (instruction.op == Op::fetch) layout.fetched[k] = true;
     if (instruction.op == Op::scatter && native.constant(instruction.operands[3]) != ir::Bits{1}) {
       only_counted[k] = false;
@@ -94,7 +104,11 @@ Survey::Survey(const ir::Kernel& kernel, const ir::Function& native, const Varia
   layout.bundle = layout.lanes * options.subgroup_size;
   // Where loops are capped, the elements of all rounds would have to share the cap.
   const bool shares_cap = options.capped_loops && contains(native.body, Op::loop);
-  layout.most_rounds = variant.long_elements || shares_cap ? 1 : most_rounds;
+  const std::uint32_t enough = kernel.tables.empty() ? enough_elements : enough_elements_for_bins;
+  layout.most_rounds = variant.long_elements || shares_cap ? 1 : std::max(enough / layout.lanes, 1U);
+  if (kernel.local_words > most_private_words)
+    layout.outside_local_bytes = std::uint64_t{4} * kernel.local_words;
+  loads_early = layout.lanes > 1 || (loops_load_own && own_loads.size() <= most_values_kept_for_loops);
   for (std::size_t k = 0; k < kernel.emitters.size(); ++k) {
     layout.start_bytes.push_back(
         start_bytes(saturating_mul(most_emits(native.body, k), layout.bundle), variant.long_elements));

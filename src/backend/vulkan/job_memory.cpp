@@ -42,6 +42,8 @@ std::string label(std::string_view kind, const std::string& name) {
 
 ir::Collector count_collector() { return {.combine = ir::Combine::add, .type = ir::Type::u64}; }
 
+std::uint64_t zero_bytes(const ir::Buffer& input) { return round_up(input.cell_bytes(), 256); }
+
 JobMemory::JobMemory(const Device& device, const ir::Kernel& kernel, const spirv::Layout& layout,
                      const backend::Job& job, std::uint64_t slice_elements, std::size_t uniforms)
     : inputs(kernel.inputs.size()),
@@ -53,9 +55,14 @@ JobMemory::JobMemory(const Device& device, const ir::Kernel& kernel, const spirv
   const auto shares_twin = [&](const ir::Buffer& output) { return output.twin && !runs_twice; };
   const std::uint64_t bundles = divide_up(std::min(slice_elements, job.elements), layout.bundle);
   Order order;
+  if (layout.outside_local_bytes != 0) {
+    const std::uint64_t invocations = round_up(std::min(slice_elements, job.elements), layout.tile());
+    order.add(locals.emplace(), "local arrays", invocations * layout.outside_local_bytes);
+  }
   for (std::size_t k = 0; k < inputs.size(); ++k) {
     const ir::Buffer& input = kernel.inputs[k];
-    order.add(inputs[k], label("input", input.name), job.inputs[k].size(), input.cell_bytes());
+    order.add(inputs[k], label("input", input.name), zero_bytes(input) + job.inputs[k].size(),
+              input.cell_bytes());
   }
   for (std::size_t k = 0; k < outputs.size(); ++k) {
     const ir::Buffer& output = kernel.outputs[k];
@@ -82,6 +89,7 @@ JobMemory::JobMemory(const Device& device, const ir::Kernel& kernel, const spirv
   order.add(ledger, "the job's counters", sizeof(spirv::Ledger) + words * 4 + uniforms * sizeof(ir::Bits));
   arena_ = order.fill(device);
 
+  for (std::size_t k = 0; k < inputs.size(); ++k) inputs[k] = inputs[k] + zero_bytes(kernel.inputs[k]);
   for (std::size_t k = 0; k < outputs.size(); ++k) {
     if (shares_twin(kernel.outputs[k])) outputs[k].place = inputs[*kernel.outputs[k].twin];
   }
@@ -90,6 +98,7 @@ JobMemory::JobMemory(const Device& device, const ir::Kernel& kernel, const spirv
 spirv::Bindings JobMemory::bindings(const ir::Kernel& kernel, const backend::Job& job,
                                     spirv::Pass pass) const {
   spirv::Bindings all;
+  if (locals) all.locals = locals->address;
   for (const Place& input : inputs) all.inputs.push_back(input.address);
   for (const Output& output : outputs) {
     all.outputs.push_back(

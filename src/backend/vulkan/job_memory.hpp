@@ -14,6 +14,9 @@ namespace bridle::vulkan {
 /// What an emitter's counts are scanned as.
 ir::Collector count_collector();
 
+/// Of the zeros that lie before an input.
+std::uint64_t zero_bytes(const ir::Buffer& input);
+
 struct JobMemory {
   /// A collector's cells, and the scratch of the tree above them.
   struct Tree {
@@ -40,6 +43,7 @@ struct JobMemory {
   /// Without the emitters' windows.
   spirv::Bindings bindings(const ir::Kernel& kernel, const backend::Job& job, spirv::Pass pass) const;
 
+  std::optional<Place> locals;
   std::vector<Place> inputs;
   std::vector<Output> outputs;
   std::vector<Tree> reductions;

@@ -35,7 +35,11 @@ Launch::Launch(const Program& program, const backend::Job& job)
       memory_(*workshop_.device, kernel_, program.shader.layout, job, slicing_.elements,
               program.uniforms.size()),
       stream_(workshop_.streams.borrow()) {
-  for (std::size_t k = 0; k < job.inputs.size(); ++k) stream_->upload(memory_.inputs[k], job.inputs[k]);
+  for (std::size_t k = 0; k < job.inputs.size(); ++k) {
+    const std::uint64_t zeros = zero_bytes(kernel_.inputs[k]);
+    stream_->zero(memory_.inputs[k] - zeros, zeros);
+    stream_->upload(memory_.inputs[k], job.inputs[k]);
+  }
   for (std::size_t k = 0; k < job.outputs.size(); ++k) {
     if (kernel_.outputs[k].addressed) upload_first_values(k, memory_.outputs[k].place);
     if (const std::optional<Place> replica = memory_.outputs[k].replica) upload_first_values(k, *replica);

@@ -18,6 +18,7 @@ struct Place {
   std::uint64_t address = 0;
 
   Place operator+(std::uint64_t bytes) const { return {buffer, offset + bytes, address + bytes}; }
+  Place operator-(std::uint64_t bytes) const { return {buffer, offset - bytes, address - bytes}; }
 };
 
 class Buffer {

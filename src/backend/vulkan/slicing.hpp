@@ -15,6 +15,7 @@ struct Capacity {
   std::uint64_t slice_ops = 0;
   std::uint64_t least_elements = 0;
   std::uint64_t scratch_bytes = 0;  ///< Roughly the most that a slice's collectors take.
+  std::uint64_t local_bytes = 0;    ///< And its elements' large local arrays.
   std::uint64_t window_bytes = 0;   ///< The most of one emitter's values that are on the device at a time.
   std::uint64_t busy_groups = 0;    ///< The workgroups that keep it busy, and evenly so.
   std::uint64_t most_groups = 0;
