@@ -27,7 +27,8 @@ Scope::Scope(const Parameters& parameters, const ir::Function& function, bool hi
       function_(function),
       hide_conditions_(hide_conditions),
       ids_(function.values.size()),
-      facts_(function.values.size()) {}
+      facts_(function.values.size()),
+      unflushed_(function.values.size()) {}
 
 void Scope::define_loaded(ir::Value value, Id id) {
   define(value, id);
@@ -59,18 +60,38 @@ void Scope::evaluate(const ir::Instruction& instruction) {
   ensure(instruction.op == Op::opaque || ir::is_computed(instruction.op),
          "the IR given to the SPIR-V backend is not native");
   const ir::Value operand = instruction.operands[0];
+  note_flush(instruction);
   const bool is_loaded = facts_[operand.id] == Fact::loaded;
-  if (instruction.op == Op::opaque)
-    return define(instruction.result(), is_loaded ? id(operand) : hidden(operand));
-  if (instruction.op == Op::bitcast && is_loaded)
-    return define_loaded(instruction.result(), arithmetic(instruction));
-  define(instruction.result(), arithmetic(instruction));
+  const bool copies = instruction.op == Op::opaque || instruction.op == Op::bitcast;
+  const Id result = instruction.op != Op::opaque ? arithmetic(instruction)
+                    : is_loaded                  ? id(operand)
+                                                 : hidden(operand);
+  is_loaded&& copies ? define_loaded(instruction.result(), result) : define(instruction.result(), result);
+}
+
+// A float that comes in is flushed by multiplying it by a hidden 1.
+void Scope::note_flush(const ir::Instruction& instruction) {
+  const ir::Value result = instruction.result();
+  const ir::Values& operands = instruction.operands;
+  if (result.type != Type::f32) return;
+  if (instruction.op == Op::opaque && constant(operands[0]) == ir::pack(1.0F))
+    facts_[result.id] = Fact::is_one;
+  if (instruction.op == Op::mul && facts_[operands[1].id] == Fact::is_one &&
+      facts_[operands[0].id] == Fact::loaded) {
+    unflushed_[result.id] = id(operands[0]);
+  }
 }
 
 Id Scope::arithmetic(const ir::Instruction& instruction) const {
   const Type from = instruction.operands[0].type;
   const Type to = instruction.result().type;
   Words operands = ids(instruction.operands);
+  // These flush their operands themselves, if that product does.
+  const Op op = instruction.op;
+  const bool flushes = op == Op::add || op == Op::sub || op == Op::mul || op == Op::fma;
+  for (std::size_t k = 0; flushes && k < operands.size(); ++k) {
+    if (const Id raw = unflushed_[instruction.operands[k].id]) operands[k] = raw;
+  }
   // NVIDIA's driver decides `abs(x) > -0.5` and `abs(x) >= -abs(x)` without a thought for NaN. It can decide
   // nothing once one side is hidden, which is free for a static one. And lavapipe is wrong about the order of
   // a constant and an i32 that was widened.
@@ -82,8 +103,8 @@ Id Scope::arithmetic(const ir::Instruction& instruction) const {
   const Id result = compute(module_, instruction, operands);
   // A driver that sees an integer to be 0 or 1 rewrites its float as it would those constants. And NVIDIA's
   // goes wrong when it merges a high product into a sum that has it several times.
-  const bool from_integer = instruction.op == Op::convert && ir::is_integer(from) && ir::is_float(to);
-  const bool hide = from_integer || instruction.op == Op::mul_hi || (to == Type::boolean && hide_conditions_);
+  const bool from_integer = op == Op::convert && ir::is_integer(from) && ir::is_float(to);
+  const bool hide = from_integer || op == Op::mul_hi || (to == Type::boolean && hide_conditions_);
   return hide ? parameters_.opaque(to, result) : result;
 }
 

@@ -37,8 +37,9 @@ class Scope {
   Number where(ir::Value condition, Number value) const;
 
  private:
-  enum class Fact : std::uint8_t { none, loaded, holds };
+  enum class Fact : std::uint8_t { none, loaded, holds, is_one };
 
+  void note_flush(const ir::Instruction& instruction);
   Id arithmetic(const ir::Instruction& instruction) const;
 
   const Parameters& parameters_;
@@ -47,6 +48,7 @@ class Scope {
   bool hide_conditions_;
   Words ids_;
   std::vector<Fact> facts_;
+  Words unflushed_;  ///< For a value that only flushes another: that one. Else 0.
 };
 
 }  // namespace bridle::spirv

@@ -20,6 +20,8 @@ using ir::Op;
 constexpr std::size_t most_instructions = 1600;
 // Of one array in one invocation. With more, neighbours share too few cache lines.
 constexpr std::uint64_t most_run_bytes = 48;
+// At computed places, in all lanes together. Each is the dearer, the further apart neighbours' elements are.
+constexpr std::uint64_t most_loads = 32;
 // Over which an invocation spreads the cost of working with its subgroup. With more, emitted values would be
 // written too far apart.
 constexpr std::uint64_t reducing_lanes = 8;
@@ -48,6 +50,9 @@ std::uint32_t choose_lanes(const ir::Kernel& kernel, const ir::Function& native,
   std::uint64_t lanes = !kernel.emitters.empty()     ? emitting_lanes
                         : !kernel.reductions.empty() ? reducing_lanes
                                                      : 1;
+  std::uint64_t loads = 0;
+  ir::for_each_instruction(native.body,
+                           [&](const Instruction& each) { loads += each.op == Op::load ? 1 : 0; });
   std::uint64_t widest = 0;
   const auto suit = [&](const ir::Buffer& buffer) {
     lanes = std::max(lanes, 16 / std::gcd(std::uint64_t{16}, buffer.cell_bytes()));
@@ -58,7 +63,7 @@ std::uint32_t choose_lanes(const ir::Kernel& kernel, const ir::Function& native,
     if (!output.addressed) suit(output);
   }
   while (lanes > 1 && (lanes * widest > most_run_bytes || lanes * weight > most_instructions ||
-                       lanes * counts > Variant::short_element_ops)) {
+                       lanes * loads > most_loads || lanes * counts > Variant::short_element_ops)) {
     lanes /= 2;
   }
   static_assert(spare_cells >= 16);
