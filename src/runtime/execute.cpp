@@ -1,6 +1,7 @@
 #include "runtime/execute.hpp"
 
 #include "base/float_mode.hpp"
+#include "base/rounding.hpp"
 
 #include <algorithm>
 #include <atomic>
@@ -15,8 +16,6 @@ namespace {
 constexpr std::uint64_t least_part_ops = std::uint64_t{1} << 17;
 // Elements may differ greatly in cost, so each thread gets many parts.
 constexpr std::uint64_t parts_per_thread = 32;
-
-std::uint64_t divide_up(std::uint64_t a, std::uint64_t b) { return (a + b - 1) / b; }
 
 std::uint64_t part_size(const backend::Pace& pace, const backend::Job& job, unsigned threads) {
   if (threads == 1) return pace.part;
