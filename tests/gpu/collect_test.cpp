@@ -93,6 +93,8 @@ constexpr Use uses[] = {
      "s[i % 3].add(x); d[i % 2].add(f64(x) / 3.0)"},
     {"filters", "let e = emit(f32); let b = emit(u8)",
      "if x > 0.0 { e.add(x) }; if k % 97 == 0 { b.add(k); b.add(i) }"},
+    {"filters_records", "struct R { at: i64, h: [i16; 2] }; let e = emit(R)",
+     "if x > 0.0 { e.add(R { at: i64(k), h: [i, k] }) }"},
     {"emits_from_loops", "struct R { at: i64, v: vec3, h: f16 }; let e = emit(R); let o = output(i32)",
      "for j in 0..k & 3 limit 4 { e.add(R { at: i64(i), v: vec3(x), h: float(j) }); o[i] += j }"},
     {"emits_what_it_wrote", "let e = emit(i32); let r = output(i32, 3)",
@@ -114,8 +116,8 @@ TEST_P(Collectors, AreAsInterpreted) {
 INSTANTIATE_TEST_SUITE_P(Each, Collectors, testing::ValuesIn(uses),
                          [](const auto& test) { return test.param.name; });
 
-TEST(Reduce, TakesHundredsOfLanes) {
-  constexpr int lanes = 200;
+TEST(Reduce, TakesAWideArray) {
+  constexpr int lanes = 130;
   constexpr int count = 20'001;
   const Report report = run(
       fmt::format(

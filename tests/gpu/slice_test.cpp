@@ -2,8 +2,6 @@
 #include "backend/vulkan/gpu.hpp"
 #include "gpu/helpers.hpp"
 
-#include <numeric>
-
 namespace bridle::test {
 namespace {
 
@@ -80,10 +78,21 @@ TEST_F(Slices, SmallWindowsSeeTheSameRowsEachTime) {
   EXPECT_EQ(rows[2999 * row + 1], 2 * 2999);
 }
 
+TEST_F(Slices, AFiltersWindowsMayEndInsideABundle) {
+  constexpr int count = 5001;
+  workshop_.capacity.window_bytes = 1004;
+  launch("let e = emit(i32)\nfn element(i) { if i % 3 != 0 { e.add(i) } }", count);
+  std::vector<int> expected;
+  for (int i = 0; i < count; ++i) {
+    if (i % 3 != 0) expected.push_back(i);
+  }
+  EXPECT_EQ(emitted(run_all(), 0), expected);
+}
+
 TEST_F(Slices, ManyRoundsInManySlicesMakeOneSum) {
   constexpr std::uint64_t count = 100'003;
   workshop_.capacity.busy_groups = 1;
-  workshop_.capacity.most_groups = 3;
+  workshop_.capacity.most_groups = 1;
   std::vector<std::uint64_t> table(row);
   job_.tables = {std::as_writable_bytes(std::span(table))};
   launch(

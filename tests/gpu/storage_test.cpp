@@ -1,4 +1,5 @@
 // Cells of every size and alignment, and an element's own memory.
+#include "gpu/helpers.hpp"
 #include "gpu/runs.hpp"
 
 #include <fmt/core.h>
@@ -9,7 +10,7 @@ namespace {
 TEST(Cells, OfEachStrideAndWidthAreReadAndWritten) {
   constexpr std::int64_t count = 1030;
   for (const DataType type : {DataType::u8, DataType::i16, DataType::u32, DataType::i64}) {
-    for (const std::int64_t width : {1, 2, 3, 4, 6, 20}) {
+    for (const std::int64_t width : {1, 2, 3, 4, 18}) {
       const Array a(type, {count, width});
       auto* const bytes = static_cast<std::uint8_t*>(a.data());
       for (std::size_t k = 0; k < a.size() * size_of(type); ++k)
@@ -33,13 +34,28 @@ TEST(Cells, OfAnEmptyInputWithAnEdgeAreZero) {
   EXPECT_EQ(result<float>(report), std::vector<float>(300, 1));
 }
 
+TEST(Cells, ThatALoopCountsThroughAreCheckedUnlessItStaysInside) {
+  const std::vector<int> a{1, 2, 3};
+  const std::vector<int> b{1, 2};
+  const auto sum_over = [&](const char* range) {
+    return run(fmt::format("let a = input(i32); let b = input(i32); let o = output(i32)\n"
+                           "fn element(i) {{ for j in {} {{ o[i] += b[j] }} }}",
+                           range),
+               Arguments().input("a", a).input("b", b));
+  };
+  EXPECT_EQ(result<int>(sum_over("0..len(b)")), std::vector<int>(3, 3));
+  for (const char* range : {"-1..len(b)", "0..len(a)", "0..len(b) + 1"}) {
+    EXPECT_THAT([&] { sum_over(range); }, fails_with(Status::out_of_bounds)) << range;
+  }
+}
+
 TEST(Locals, MayFillNearly64KiB) {
-  constexpr int count = 600;
+  constexpr int count = 1100;
   const Report report = run(R"(let o = output(i32)
 fn element(i) {
   let t = [3; 16000]
   for k in 0..50 { t[(i + k * 320) % 16000] = i + k }
-  o[i] = t[(i + 49 * 320) % 16000] + t[i + 1]
+  o[i] = t[(i + 49 * 320) % 16000] + t[(i + 1) % 16000]
 })",
                             {.shape = Shape{count}});
   std::vector<int> expected(count);

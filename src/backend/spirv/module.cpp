@@ -171,11 +171,11 @@ Id Module::item(const List& list, Id index) {
   return emit(OpAccessChain, pointer_type(list.storage, type(list.type)), {list.pointer, index});
 }
 
-void Module::barrier() {
+void Module::barrier(spv::Scope scope) {
   using Semantics = spv::MemorySemanticsMask;
-  const Id workgroup = u32(word(spv::Scope::Workgroup));
+  const Id among = u32(word(scope));
   effect(OpControlBarrier,
-         {workgroup, workgroup, u32(word(Semantics::AcquireRelease) | word(Semantics::WorkgroupMemory))});
+         {among, among, u32(word(Semantics::AcquireRelease) | word(Semantics::WorkgroupMemory))});
 }
 
 Id Module::atomic(spv::Op op, Type type, spv::Scope scope, Id pointer, Id value) {

@@ -71,8 +71,8 @@ class Module {
   List list(spv::StorageClass storage, ir::Type of, std::uint32_t length);
   /// A pointer.
   Id item(const List& list, Id index);
-  /// Waits for the whole workgroup, and its writes to lists. Not within a branch or loop.
-  void barrier();
+  /// Waits for the whole workgroup or subgroup, all of which must get here, and for its writes to lists.
+  void barrier(spv::Scope scope = spv::Scope::Workgroup);
   /// Orders nothing else.
   Id atomic(spv::Op op, ir::Type type, spv::Scope scope, Id pointer, Id value);
 

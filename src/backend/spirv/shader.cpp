@@ -61,6 +61,7 @@ class Translator {
     }
     for (std::size_t k = 0; k < kernel_.emitters.size(); ++k) {
       emitters_.emplace_back(parameters_, kernel_.emitters[k], layout_, layout_.start_bytes[k], pass_);
+      if (pass_ == Pass::write) emitters_[k].ask_for_stage(survey_.most_emitted[k], free_bytes);
     }
   }
 

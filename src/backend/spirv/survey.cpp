@@ -115,8 +115,9 @@ Survey::Survey(const ir::Kernel& kernel, const ir::Function& native, const Varia
     layout.outside_local_bytes = std::uint64_t{4} * kernel.local_words;
   loads_early = layout.lanes > 1 || (loops_load_own && own_loads.size() <= most_values_kept_for_loops);
   for (std::size_t k = 0; k < kernel.emitters.size(); ++k) {
+    most_emitted.push_back(most_emits(native.body, k));
     layout.start_bytes.push_back(
-        start_bytes(saturating_mul(most_emits(native.body, k), layout.bundle), variant.long_elements));
+        start_bytes(saturating_mul(most_emitted[k], layout.bundle), variant.long_elements));
   }
 }
 
