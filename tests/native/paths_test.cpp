@@ -154,7 +154,8 @@ TEST_P(Paths, AgreeWithTheInterpreter) {
   std::vector<MakeProgram> devices;
   std::ranges::transform(tunings, std::back_inserter(devices), on_cpu);
 
-  for (const Shape& plane : {Shape{1, 1}, Shape{7, 5}, Shape{4, 64}, Shape{3, 64}, Shape{35, 301}}) {
+  for (const Shape& plane :
+       {Shape{1, 1}, Shape{7, 5}, Shape{4, 64}, Shape{3, 64}, Shape{35, 301}, Shape{2, 5003}}) {
     const Job job = job_for(subject.kernel(), plane);
     const Outcome expected = subject.run(job, on_interpreter);
     for (std::size_t k = 0; k < devices.size(); ++k) {

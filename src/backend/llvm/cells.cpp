@@ -73,9 +73,22 @@ Parts Cells::gather(Value* start, const Place& place, const Mask& wanted) const 
   const Parts distances = offsets(rest);
   const Parts safe = group_.blend(wanted.vectors, distances,
                                   {llvm::Constant::getNullValue(distances[0]->getType()->getScalarType())});
+  if (group_.shape.gathers && stride_ >= 4) {
+    return group_.each([&](unsigned part) {
+      return code_.CreateMaskedGather(group_.vector_type(stored_),
+                                      code_.CreateGEP(stored_, start, safe[part]), llvm::Align(stride_));
+    });
+  }
+  // LLVM's own stand-in would compute whole addresses in vectors, and extract each.
+  const auto offset_in = group_.by_lane(safe, Group::Scratch::places);
+  const unsigned lanes = group_.shape.vector_lanes;
   return widened(group_.each([&](unsigned part) {
-    return code_.CreateMaskedGather(group_.vector_type(stored_), code_.CreateGEP(stored_, start, safe[part]),
-                                    llvm::Align(stride_));
+    Value* vector = llvm::Constant::getNullValue(group_.vector_type(stored_));
+    for (unsigned lane = 0; lane < lanes; ++lane) {
+      Value* at = group_.at(stored_, start, offset_in(code_.getInt64(std::uint64_t{part} * lanes + lane)));
+      vector = code_.CreateInsertElement(vector, code_.CreateLoad(stored_, at), lane);
+    }
+    return vector;
   }));
 }
 

@@ -13,7 +13,7 @@ namespace bridle::cpu {
 
 struct Cpu::State {
   explicit State(const Tuning& tuning) : processor(tuning.processor), shape(processor.vector()) {
-    if (tuning.wide && !shape.mask_registers) shape = {16, 0, true, Extension::none};
+    if (tuning.wide && !shape.mask_registers) shape = {16, 0, true, Extension::none, true};
     shape.vectors = tuning.vectors;
   }
 

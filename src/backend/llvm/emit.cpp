@@ -83,26 +83,13 @@ class Emitter {
     Value* width = code_.getInt64(group_.shape.lanes());
     Value* end =
         code_.CreateMul(code_.CreateZExt(frame_.argument(Parameter::groups), code_.getInt64Ty()), width);
+    const Parts reach = group_.variable({code_.CreateShl(width, 1)});
 
     llvm::BasicBlock* next_group = group_.new_block("group");
     finish_ = group_.new_block("finish");
     group_.fall_into(next_group);
     Value* offset = group_.read(done)[0];
-    const auto one_group = [&] {
-      emit_group(offset);
-      group_.write(done, {code_.CreateAdd(offset, width)});
-    };
-    if (const std::optional<Lines::Stretch> stretch = lines_.foresee(element_at(offset))) {
-      Value* stretch_end = code_.CreateAdd(offset, code_.getInt64(Lines::Stretch::lanes));
-      const auto whole_stretch = [&] {
-        emit_stretch(*stretch, offset);
-        group_.write(done, {stretch_end});
-      };
-      group_.either(code_.CreateAnd(stretch->is_smooth, code_.CreateICmpULE(stretch_end, end)), false,
-                    whole_stretch, one_group);
-    } else {
-      one_group();
-    }
+    group_.write(done, {code_.CreateAdd(offset, advance(offset, code_.CreateSub(end, offset), reach))});
     watch_allowance();
     group_.leave_if(code_.CreateICmpNE(group_.read(done)[0], end), next_group);
     group_.fall_into(finish_);
@@ -129,15 +116,47 @@ class Emitter {
     emit(blueprint_.function.body);
   }
 
-  void emit_stretch(const Lines::Stretch& stretch, Value* offset) {
+  // Runs a stretch or one group, and gives its lanes. The `reach` of the stretch that is tried doubles while
+  // they are smooth. When one is not, nothing is run until the reach has shrunk to its least.
+  Value* advance(Value* offset, Value* left, const Parts& reach) {
+    Value* width = code_.getInt64(group_.shape.lanes());
+    Value* least = code_.CreateShl(width, 1);
+    Value* tried = group_.read(reach)[0];
+    Value* lanes = code_.CreateBinaryIntrinsic(llvm::Intrinsic::umin, tried, left);
+    const std::optional<Lines::Stretch> stretch = lines_.foresee(element_at(offset), lanes);
+    if (!stretch) {
+      emit_group(offset);
+      return width;
+    }
+    const Parts taken = group_.variable({code_.getInt64(0)});
+    const auto smooth = [&] {
+      emit_stretch(*stretch, offset, lanes);
+      group_.write(taken, {lanes});
+      group_.write(reach, {code_.CreateBinaryIntrinsic(llvm::Intrinsic::umin, code_.CreateShl(tried, 1),
+                                                       code_.getInt64(Lines::Stretch::most_lanes))});
+    };
+    const auto rough = [&] {
+      group_.write(reach,
+                   {code_.CreateBinaryIntrinsic(llvm::Intrinsic::umax, code_.CreateLShr(tried, 2), least)});
+      group_.only_if(code_.CreateICmpEQ(tried, least), false, [&] {
+        emit_group(offset);
+        group_.write(taken, {width});
+      });
+    };
+    group_.either(code_.CreateAnd(stretch->is_smooth, frame_.is_whole), false, smooth, rough);
+    return group_.read(taken)[0];
+  }
+
+  void emit_stretch(const Lines::Stretch& stretch, Value* offset, Value* lanes) {
     const Parts done = group_.variable({code_.getInt64(0)});
     llvm::BasicBlock* next_group = group_.new_block("smooth");
     group_.fall_into(next_group);
     Value* distance = group_.read(done)[0];
     emit_group(code_.CreateAdd(offset, distance), &stretch, distance);
+    watch_allowance();
     distance = code_.CreateAdd(distance, code_.getInt64(group_.shape.lanes()));
     group_.write(done, {distance});
-    group_.leave_if(code_.CreateICmpNE(distance, code_.getInt64(Lines::Stretch::lanes)), next_group);
+    group_.leave_if(code_.CreateICmpNE(distance, lanes), next_group);
   }
 
   bool is_uniform(ir::Value value) const { return values_.is_uniform(value); }

@@ -3,6 +3,7 @@
 #include "base/failure.hpp"
 
 #include <algorithm>
+#include <bit>
 
 namespace bridle::cpu {
 namespace {
@@ -41,7 +42,24 @@ Value* multiply_high_by_halves(llvm::IRBuilder<>& code, Value* a, Value* b, bool
                                             code.CreateAnd(code.CreateAShr(b, 63), a)));
 }
 
+// The even lanes and the odd ones are multiplied where they stand, as the low halves of 64-bit lanes.
+Value* multiply_high_in_pairs(llvm::IRBuilder<>& code, Value* a, Value* b) {
+  const auto lanes = static_cast<int>(llvm::cast<llvm::FixedVectorType>(a->getType())->getNumElements());
+  llvm::Type* pairs = llvm::FixedVectorType::get(code.getInt64Ty(), lanes / 2);
+  const auto even = [&](Value* value) {
+    return code.CreateAnd(code.CreateBitCast(value, pairs), 0xFFFFFFFF);
+  };
+  const auto odd = [&](Value* value) { return code.CreateLShr(code.CreateBitCast(value, pairs), 32); };
+  llvm::SmallVector<int, 16> tops;
+  for (int lane = 0; lane < lanes; ++lane) tops.push_back(lane % 2 == 0 ? lane + 1 : lanes + lane);
+  Value* evens = code.CreateBitCast(code.CreateMul(even(a), even(b)), a->getType());
+  return code.CreateShuffleVector(evens, code.CreateBitCast(code.CreateMul(odd(a), odd(b)), a->getType()),
+                                  tops);
+}
+
 Value* multiply_high(llvm::IRBuilder<>& code, Value* a, Value* b, Type type) {
+  if (type == Type::u32 && a->getType()->isVectorTy() && std::endian::native == std::endian::little)
+    return multiply_high_in_pairs(code, a, b);
   if (width(type) == 64 && a->getType()->isVectorTy())
     return multiply_high_by_halves(code, a, b, is_signed(type));
   llvm::Type* wide = a->getType()->getWithNewBitWidth(2 * width(type));

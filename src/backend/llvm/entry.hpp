@@ -21,9 +21,10 @@ struct GroupShape {
   unsigned vectors;
   bool mask_registers;  ///< Otherwise a condition is a vector of all-ones and zeros.
   Extension extension;
+  bool gathers;  ///< The processor has a gather, and it is faster than separate loads.
 
   unsigned lanes() const { return vector_lanes * vectors; }
-  GroupShape one_vector() const { return {vector_lanes, 1, mask_registers, extension}; }
+  GroupShape one_vector() const { return {vector_lanes, 1, mask_registers, extension, gathers}; }
 };
 
 /// Where each of a run's numbers and addresses stands in Entry's `slots`. The uniforms come first.

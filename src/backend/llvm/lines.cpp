@@ -11,7 +11,7 @@ using ir::Instruction;
 using ir::Op;
 using llvm::Value;
 
-// So a line wraps at most once in a group.
+// So a line wraps at most once in a stretch.
 constexpr std::uint64_t most_step = 1024;
 
 constexpr std::size_t least_stretch_loads = 4;
@@ -59,9 +59,14 @@ Value* Lines::both(Value* a, Value* b) const {
   return a == code_.getTrue() ? b : a == b || b == code_.getTrue() ? a : code_.CreateAnd(a, b);
 }
 
+Value* Lines::span(const Line& line) const {
+  Value* lanes = code_.CreateTrunc(last_lane_, line.first->getType());
+  return line.step == 1 ? lanes : code_.CreateMul(lanes, llvm::ConstantInt::get(lanes->getType(), line.step));
+}
+
 Value* Lines::last(const Line& line) const {
   if (line.step == 0) return line.first;
-  return code_.CreateAdd(line.first, llvm::ConstantInt::get(line.first->getType(), span(line)));
+  return code_.CreateAdd(line.first, span(line));
 }
 
 Value* Lines::at_most(Value* a, Value* b, ir::Type type) const {
@@ -71,7 +76,8 @@ Value* Lines::at_most(Value* a, Value* b, ir::Type type) const {
 Value* Lines::rises(const Line& line, ir::Type type) const {
   if (line.step == 0) return line.holds;
   const ir::Bits largest = is_signed(type) ? sign_bit(type) - 1 : all_ones(type);
-  return both(line.holds, at_most(line.first, group_.constant(type, largest - span(line)), type));
+  return both(line.holds,
+              at_most(line.first, code_.CreateSub(group_.constant(type, largest), span(line)), type));
 }
 
 Value* Lines::apply(const Instruction& instruction, Value* a, Value* b) const {
@@ -81,14 +87,14 @@ Value* Lines::apply(const Instruction& instruction, Value* a, Value* b) const {
 void Lines::begin_group(Value* first_element, Value* is_whole) {
   std::ranges::fill(lines_, std::nullopt);
   element_ = {first_element, 1, is_whole};
-  lanes_ = group_.shape.lanes();
+  last_lane_ = code_.getInt64(group_.shape.lanes() - 1);
 }
 
-std::optional<Lines::Stretch> Lines::foresee(Value* first_element) {
+std::optional<Lines::Stretch> Lines::foresee(Value* first_element, Value* lanes) {
   const ir::Region& body = values_.function.body;
   if (weight(body) > most_stretch_weight) return std::nullopt;
   begin_group(first_element, code_.getTrue());
-  lanes_ = Stretch::lanes;
+  last_lane_ = code_.CreateSub(lanes, code_.getInt64(1));
   Stretch stretch{code_.getTrue()};
   std::vector<bool> settled(lines_.size());
   const auto require = [&](ir::Value condition, bool truth) {
@@ -183,10 +189,10 @@ std::optional<Line> Lines::sloped(const Instruction& instruction, const Line& a,
   if (op == Op::convert || op == Op::bitcast)
     return line(a.step, width(instruction.result().type) > width(type) ? rises(a, type) : a.holds);
   if (op == Op::abs) return Line{a.first, a.step, both(rises(a, type), code_.CreateIsNotNeg(a.first))};
-  if (op == Op::bit_and && constant && std::has_single_bit(*constant + 1) && *constant > span(a)) {
+  if (op == Op::bit_and && constant && std::has_single_bit(*constant + 1) && *constant > least_span(a)) {
     const Line low = line(a.step, a.holds);
     return Line{low.first, a.step,
-                both(a.holds, code_.CreateICmpULE(low.first, group_.constant(type, *constant - span(a))))};
+                both(a.holds, code_.CreateICmpULE(last(low), group_.constant(type, *constant)))};
   }
   if (op == Op::lt || op == Op::le) {
     const Line first = line(0, both_rise());
@@ -203,8 +209,7 @@ std::optional<Line> Lines::sloped(const Instruction& instruction, const Line& a,
     return Line{slope.first, slope.step, both(both_rise(), clear)};
   }
   if (op == Op::eq || op == Op::ne) {
-    Value* never_meet =
-        code_.CreateICmpUGT(code_.CreateSub(flat.first, slope.first), group_.constant(type, span(slope)));
+    Value* never_meet = code_.CreateICmpUGT(code_.CreateSub(flat.first, slope.first), span(slope));
     return Line{code_.getInt1(op == Op::ne), 0, both(both_hold(), never_meet)};
   }
   return std::nullopt;
@@ -252,7 +257,8 @@ std::optional<ir::Value> Lines::dividend(const Instruction& instruction) const {
   }
   const std::optional<Line> line = of(root);
   if (!line) return std::nullopt;
-  const bool changes_in_every_group = instruction.op == Op::shr && constant && span(*line) >> *constant > 1;
+  const bool changes_in_every_group =
+      instruction.op == Op::shr && constant && least_span(*line) >> *constant > 1;
   return changes_in_every_group ? std::nullopt : std::optional(root);
 }
 

@@ -30,13 +30,13 @@ class Lines {
   /// Several groups in a row. If it `is_smooth`, these lines hold all through it, and need no test in each
   /// group.
   struct Stretch {
-    static constexpr std::uint64_t lanes = 256;
+    static constexpr std::uint64_t most_lanes = 4096;
     llvm::Value* is_smooth;
     std::vector<std::pair<ir::Value, Line>> lines;
   };
   /// For the loads and faults outside all branches and loops, if there are enough to repay a second copy of
   /// the body.
-  std::optional<Stretch> foresee(llvm::Value* first_element);
+  std::optional<Stretch> foresee(llvm::Value* first_element, llvm::Value* lanes);
 
   void begin_group(llvm::Value* first_element, llvm::Value* is_whole);
   /// That the group is `distance` lanes into a smooth stretch.
@@ -59,7 +59,9 @@ class Lines {
   llvm::Value* both(llvm::Value* a, llvm::Value* b) const;
 
  private:
-  std::uint64_t span(const Line& line) const { return line.step * (lanes_ - 1); }
+  /// How far it rises from the first lane to the last: at least, and exactly.
+  std::uint64_t least_span(const Line& line) const { return line.step * (group_.shape.lanes() - 1); }
+  llvm::Value* span(const Line& line) const;
   llvm::Value* last(const Line& line) const;
   /// That the line holds, and never falls when it is read as this type.
   llvm::Value* rises(const Line& line, ir::Type type) const;
@@ -78,7 +80,7 @@ class Lines {
   std::vector<bool> wanted_;  // What a load's place or a fault depends on.
   std::vector<std::optional<Line>> lines_;
   Line element_{};
-  std::uint64_t lanes_ = 0;  // That the lines run through.
+  llvm::Value* last_lane_ = nullptr;  // Of the group or the stretch.
 };
 
 }  // namespace bridle::cpu

@@ -72,7 +72,10 @@ Processor::Processor(const std::string& name)
   const Extension extension = has_avx512     ? Extension::avx512
                               : has("+avx2") ? Extension::avx2
                                              : Extension::none;
-  vector_ = {has_avx512 ? 16U : extension == Extension::avx2 ? 8U : 4U, 1, has_avx512, extension};
+  vector_ = {has_avx512                     ? 16U
+             : extension == Extension::avx2 ? 8U
+                                            : 4U,
+             1, has_avx512, extension, has_avx512 || has("+fast-gather")};
   target_ = {.flushes_f32 = FloatMode::can_flush,
              .fused_fma = !is_x86 || has("+fma"),
              .exact_rounding = !is_x86 || has("+sse4.1")};
