@@ -16,7 +16,8 @@ struct Place {
   std::vector<std::int64_t> strides;
   bool byte_swapped;
 
-  explicit Place(std::mt19937& random) : first(room / 2 + random() % 48), byte_swapped(random() % 4 == 0) {
+  explicit Place(std::mt19937& random)
+      : first(room / 2 + static_cast<int>(random() % 48)), byte_swapped(random() % 4 == 0) {
     constexpr std::int64_t likely[] = {2, 2, 4, 4, 6, 8, 12, 12, 24, 36, 0, 1, 3, 5, -2, -4, -12, -24};
     for (int axis = 0; axis < 3; ++axis) strides.push_back(likely[random() % std::size(likely)]);
   }
@@ -47,7 +48,7 @@ TEST(Layouts, AreCopiedByteForByteAndRefusedOnlyIfOutputsShareOne) {
   int accepted = 0;
   for (int trial = 0; trial < 20'000; ++trial) {
     Shape shape(3);
-    for (std::int64_t& length : shape) length = 1 + random() % 3;
+    for (std::int64_t& length : shape) length = 1 + static_cast<int>(random() % 3);
     const Place a(random);
     const Place o(random);
     const Place p(random);

@@ -72,7 +72,7 @@ TYPED_TEST(ExactSum, AgreesWithMpfrAtEverySize) {
 TYPED_TEST(ExactSum, RoundsOnceWithTiesToEven) {
   using Limits = std::numeric_limits<TypeParam>;
   const TypeParam step = Limits::epsilon();
-  const auto sum = [](std::vector<TypeParam> values) { return ir::unpack<TypeParam>(sum_of(values)); };
+  const auto sum = [](const std::vector<TypeParam>& values) { return ir::unpack<TypeParam>(sum_of(values)); };
   EXPECT_EQ(sum({1, step / 2}), 1);
   EXPECT_EQ(sum({1, step / 2, Limits::min()}), 1 + step);
   EXPECT_EQ(sum({1 + step, step / 2}), 1 + 2 * step);

@@ -22,8 +22,8 @@ Bits key_of(Fold fold, Type type, Bits bits) {
 template <class T>
 void expect_order(Type type, const std::vector<T>& rising) {
   for (const Fold fold : {Fold::max, Fold::argmax, Fold::min, Fold::argmin}) {
-    std::vector<Bits> values;
-    for (const T value : rising) values.push_back(ir::pack(value));
+    std::vector<Bits> values(rising.size());
+    std::transform(rising.begin(), rising.end(), values.begin(), ir::pack<T>);
     if (fold == Fold::min || fold == Fold::argmin) std::ranges::reverse(values);
     if (is_float(type)) values.push_back(canonical_nan(type));
 
