@@ -128,7 +128,7 @@ inline std::shared_ptr<const Expr::Parts> with(Expr::Parts parts) {
 }
 
 struct Local {
-  const Type* type = nullptr;  ///< As declared. Null if each use stands for a constant.
+  const Type* type = nullptr;  ///< As declared. Null for a `let` whose uses stand for a constant.
   bool reassigned = false;
 };
 

@@ -19,7 +19,8 @@ class BodyChecker {
       : checker_(checker), typing_(checker.typing()), item_(item), locals_(item.locals.size()) {}
 
   /// `result` is null unless it is annotated.
-  typed::Function function(const std::vector<const Type*>& arguments, const Type* result);
+  typed::Function function(const std::vector<const Type*>& arguments,
+                           const std::vector<const Expr*>& literals, const Type* result);
   /// As a function of no arguments, whose body is what `adapt` makes of it.
   typed::Function expression(const Node& node, const std::function<Expr*(Expr*)>& adapt);
 

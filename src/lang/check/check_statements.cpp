@@ -25,8 +25,9 @@ void forbid_value(const Expr* expr) {
 
 }  // namespace
 
-typed::Function BodyChecker::function(const std::vector<const Type*>& arguments, const Type* result) {
-  for (std::size_t k = 0; k < arguments.size(); ++k) locals_[k].type = arguments[k];
+typed::Function BodyChecker::function(const std::vector<const Type*>& arguments,
+                                      const std::vector<const Expr*>& literals, const Type* result) {
+  for (std::size_t k = 0; k < arguments.size(); ++k) locals_[k] = {arguments[k], literals[k]};
   const Expr* body = agree_on_result(check(*item_.body), result);
   return finish(body, arguments.size(),
                 result != nullptr ? typing_.types.as_read(result, body->span) : nullptr);

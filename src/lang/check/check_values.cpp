@@ -111,13 +111,25 @@ Expr* BodyChecker::call(const Node& node) {
   std::vector<Expr*> arguments = check_all(node.children);
   const std::uint32_t helper = choose_overload(node, arguments);
   std::vector<const Type*> types = checker_.annotations(helper).parameters;
+  std::vector<const Expr*> literals(arguments.size());
   for (std::size_t k = 0; k < arguments.size(); ++k) {
+    // Made an f32 here, it would silently lose digits where it meets an f64 in the helper.
+    const bool adapts = types[k] == nullptr && arguments[k]->is_open() && arguments[k]->is_constant() &&
+                        is_float(arguments[k]->type->lane()) && !checker_.item(helper).locals[k].reassigned;
+    if (adapts) literals[k] = std::exchange(arguments[k], typing_.constant(ir::Type::f32, 0, node.span));
     arguments[k] =
         types[k] != nullptr ? typing_.coerce(arguments[k], types[k]) : typing_.settle(arguments[k]);
     if (types[k] == nullptr) types[k] = arguments[k]->type;
   }
   Expr* expr = make(Expr::Kind::call, node, std::move(arguments));
-  expr->callee = &checker_.specialise(helper, std::move(types));
+  try {
+    expr->callee = &checker_.specialise(helper, std::move(types), std::move(literals));
+  } catch (Mistake& mistake) {
+    // The author can mend the call, but not a std module.
+    if (checker_.is_standard(checker_.item(helper)) && !checker_.is_standard(item_))
+      mistake = {node.span, fmt::format("inside {}, {}", quoted(node.word.text), mistake.message)};
+    throw;
+  }
   changes_.declared.insert(expr->callee->changes.declared.begin(), expr->callee->changes.declared.end());
   return expr->callee->result != nullptr ? giving(expr->callee->result, expr) : expr;
 }

@@ -55,14 +55,17 @@ const Checker::Annotations& Checker::annotations(std::uint32_t index) {
   return annotations_[index].emplace(std::move(found));
 }
 
-const typed::Function& Checker::specialise(std::uint32_t index, std::vector<const Type*> arguments) {
-  auto key = std::pair(index, std::move(arguments));
+const typed::Function& Checker::specialise(std::uint32_t index, std::vector<const Type*> arguments,
+                                           std::vector<const Expr*> literals) {
+  literals.resize(arguments.size());
+  auto key = std::tuple(index, arguments, literals);
   if (const auto known = functions_.find(key); known != functions_.end()) return known->second;
   try {
-    typed::Function checked = BodyChecker(*this, item(index)).function(key.second, annotations(index).type);
+    typed::Function checked =
+        BodyChecker(*this, item(index)).function(arguments, literals, annotations(index).type);
     return functions_[std::move(key)] = std::move(checked);
   } catch (Mistake& mistake) {
-    name_the_call(mistake, item(index), key.second);
+    if (!is_standard(item(index))) name_the_call(mistake, item(index), arguments);
     throw;
   }
 }

@@ -7,7 +7,7 @@
 
 #include <cstdint>
 #include <map>
-#include <utility>
+#include <tuple>
 #include <vector>
 
 namespace bridle::lang {
@@ -24,7 +24,9 @@ class Checker {
   Checker(const syntax::Program& program, Library& library, const Limits& limits);
 
   const Annotations& annotations(std::uint32_t item);
-  const typed::Function& specialise(std::uint32_t item, std::vector<const Type*> arguments);
+  /// Where `literals` has an open constant, each use of that parameter stands for it.
+  const typed::Function& specialise(std::uint32_t item, std::vector<const Type*> arguments,
+                                    std::vector<const typed::Expr*> literals = {});
 
   /// The value of a const: always a constant.
   const typed::Expr& constant(std::uint32_t item);
@@ -34,6 +36,9 @@ class Checker {
   typed::Function size(std::uint32_t item, const syntax::Node& node);
 
   const syntax::Item& item(std::uint32_t index) const { return program_.items[index]; }
+  bool is_standard(const syntax::Item& item) const {
+    return program_.files[item.file].author == syntax::Author::standard;
+  }
   /// A declaration's place among them.
   std::uint32_t position(std::uint32_t item) const { return positions_[item]; }
   Typing& typing() { return typing_; }
@@ -49,7 +54,9 @@ class Checker {
   std::vector<std::uint32_t> positions_;
   std::vector<std::optional<Annotations>> annotations_;
   std::vector<const typed::Expr*> constants_;
-  std::map<std::pair<std::uint32_t, std::vector<const Type*>>, typed::Function> functions_;
+  std::map<std::tuple<std::uint32_t, std::vector<const Type*>, std::vector<const typed::Expr*>>,
+           typed::Function>
+      functions_;
 };
 
 }  // namespace bridle::lang

@@ -40,6 +40,8 @@ std::string conversion_fix(const Type* from, const Type* to) {
   if (!has_lanes(to) ||
       !(are_alike(from, to) || (from->kind == Type::Kind::vector && from->length == to->length)))
     return "";
+  if (is_float(from->lane()) && to->lane() == ir::Type::i32 && to->stored != DataType::i32)
+    return "convert it with `int(round(...))`";
   return to->lane() == ir::Type::boolean ? "compare it, as in `x != 0`"
                                          : fmt::format("convert it with `{}(...)`", name(to->lane()));
 }

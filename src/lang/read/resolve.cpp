@@ -210,7 +210,8 @@ class Resolver {
       if (step->kind == Node::Kind::method && step->word.text == "add")
         refuse(step->word, "is only for a collector", "assign with `=` or `+=`");
       if (step->kind == Node::Kind::method)
-        refuse(step->word, "is not a method: there are none", "write `len(a)` or `abs(x)`");
+        refuse(step->word, "is not a method: there are none",
+               fmt::format("call a function, as in `{}(a)`", step->word.text));
       visit_children(*step);
     }
     if (item == nullptr || !item->is_declaration() || node.children[1]->kind != Node::Kind::index)

@@ -87,6 +87,10 @@ std::uint32_t Scopes::item_of(const Word& module, const Word& name) const {
 }
 
 void Scopes::unknown(const Word& word, std::string_view otherwise) const {
+  for (const auto& [module, file] : tops_[item_->file].modules) {
+    if (tops_[file].items.contains(word.text) && !word.text.starts_with('_'))
+      refuse(word, "is not defined", fmt::format("write `{}.{}`", module, word.text));
+  }
   std::vector<std::string_view> known;
   known.reserve(open_.size());
   for (const std::uint32_t local : open_) known.push_back(item_->locals[local].name.text);
