@@ -33,12 +33,19 @@ struct Frame {
   /// Whether every element of the group is sure to be here.
   bool is_converged() const { return active.bits == live.bits; }
 
+  /// Ends the call if the work is past it.
+  void watch_allowance() {
+    group.leave_if(code.CreateICmpUGT(group.read(work)[0], argument(Parameter::allowance)), finish, true);
+  }
+
   const Blueprint& blueprint;
   const SlotLayout layout;
   llvm::Function& function;
   llvm::IRBuilder<> code;
   Group group;
   Values values;
+  Parts work;  ///< A variable.
+  llvm::BasicBlock* finish = nullptr;
 
   llvm::Value* offset = nullptr;         ///< Of the group from the call's first element, as an i64.
   llvm::Value* first_element = nullptr;  ///< Of the group.
