@@ -241,6 +241,7 @@ TEST(Mistakes, InDeclarations) {
           {kernel("let w = inout(i32)", "o[i] = w[@i + 1]"), "own index"},
           {kernel("let w = output(i32, int(@a[0]))"), "size cannot depend"},
           {kernel("domain(@extent(0))"), "domain cannot depend"},
+          {kernel("let h = scatter(i32, sum, @len(h))"), "size cannot depend"},
           {kernel("domain(@len(o))"), "domain cannot depend"},
           {kernel("domain(1)\n@domain(2)"), "a domain already"},
           {"@domain(4)\nfn element(y, x) {}", "1 axes, but the entry has 2"},

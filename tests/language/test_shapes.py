@@ -282,3 +282,9 @@ def test_a_shape_that_cannot_be_is_bad_input(bridle, declarations, index, given,
 )
 def test_a_mistake_in_a_declaration_is_explained(bridle, source, parts):
     assert_says(bridle.json("check", "/dev/stdin", input=source.encode(), status="compile_error"), parts)
+
+
+def test_an_inout_may_take_the_length_of_its_rows_from_itself(bridle):
+    grid = np.arange(35, dtype="i4").reshape(5, 7)
+    kernel = bridle.kernel("for c in 1..dim(s, 1) { s[i, c] += s[i, c - 1] }", s="inout(i32, dim(s, 1))")
+    assert_results(bridle.run(kernel, s=grid), {"s": grid.cumsum(axis=1, dtype="i4")})

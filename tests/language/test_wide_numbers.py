@@ -6,7 +6,7 @@ from fractions import Fraction
 import numpy as np
 import oracle
 import pytest
-from checks import assert_mistake, check, evaluate
+from checks import assert_mistake, assert_results, check, evaluate
 from oracle import cast, hard_values, pairs, wrapped
 from runner import DTYPES
 
@@ -248,3 +248,15 @@ def test_constants_fold_by_the_same_rules(bridle):
 def test_a_conversion_that_could_lose_is_a_mistake(bridle, body, parts):
     values = "let n = i; let w = i64(i); let v = u64(i); let f = f32(i); let d = f64(i)\n"
     assert_mistake(bridle, values + body, parts)
+
+
+def test_a_float_literal_adapts_inside_a_helper(bridle):
+    a = np.linspace(1, 2, 9)
+    kernel = bridle.kernel(
+        "o[i] = scaled(a[i], 0.1)\np[i] = scaled(f32(a[i]), 0.1)",
+        top="fn scaled(x, k) { x * k }\n",
+        a="input(f64)",
+        o="output(f64)",
+        p="output(f32)",
+    )
+    assert_results(bridle.run(kernel, a=a), {"o": a * 0.1, "p": a.astype("f4") * np.float32(0.1)})

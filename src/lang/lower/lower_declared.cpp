@@ -27,7 +27,7 @@ bool is_output(const ir::Declared& declared) {
 
 }  // namespace
 
-// Each purpose knows what the later ones do, and more; but a size knows more than the domain.
+// The domain knows the params and the given arrays, a size knows the domain too, and the entry knows all.
 void Lowering::require_purpose(Purpose least, Span span) const {
   if (purpose_ == Purpose::entry || purpose_ == least ||
       (purpose_ == Purpose::size && least == Purpose::domain))
@@ -95,7 +95,8 @@ Operand Lowering::size(const Expr& expr) {
       argument.kind == ir::Argument::Kind::extent ? nullptr : &kernel_.declared[argument.index];
   if (of == nullptr || of->kind == Kind::output || of->kind == Kind::scan)
     require_purpose(Purpose::size, expr.span);
-  if (of != nullptr && !of->sizes.empty()) require_purpose(Purpose::entry, expr.span);
+  if (of != nullptr && of->kind != Kind::inout && !of->sizes.empty())
+    require_purpose(Purpose::entry, expr.span);
   return {memory_.argument(kernel_.index_type, argument), Form::fixed};
 }
 

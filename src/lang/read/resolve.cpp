@@ -147,6 +147,9 @@ class Resolver {
     const Item* array = sizes_a_name ? item_behind(*node.children[0]) : nullptr;
     if (array != nullptr && (!array->is_declaration() || builtin->name == "extent"))
       require_value(*node.children[0]);
+    // An array's shape does not wait for its declaration, so `inout(f32, dim(grid, 1))` is no cycle.
+    if (array != nullptr && array->is_declaration() && array->kind != Item::Kind::param)
+      item_->uses.pop_back();
     for (Node* argument : std::span(node.children).subspan(sizes_a_name ? 1 : 0)) visit(argument);
   }
 
