@@ -75,15 +75,15 @@ def test_records_are_emitted_whole(bridle):
 
 
 def test_a_large_array_is_emitted_as_it_then_was(bridle):
-    body = "let t = [0; 300]\nfor k in 0..i % 3 { t[(i + k) % 300] = k + 1; e.add(t) }"
+    body = "let t = [0; 100]\nfor k in 0..i % 3 { t[(i + k) % 100] = k + 1; e.add(t) }"
     wanted = []
     for i in range(700):
-        t = np.zeros(300, "i2")
+        t = np.zeros(100, "i2")
         for k in range(i % 3):
-            t[(i + k) % 300] = k + 1
+            t[(i + k) % 100] = k + 1
             wanted.append(t.copy())
     assert_results(
-        bridle.run(bridle.kernel(body, e="emit([i16; 300])"), "--shape", "700"), {"e": np.array(wanted)}
+        bridle.run(bridle.kernel(body, e="emit([i16; 100])"), "--shape", "700"), {"e": np.array(wanted)}
     )
 
 

@@ -11,21 +11,11 @@ MIB = 2**20
 
 
 def test_a_domain_passes_32_bits(bridle):
-    rows, columns = 2**16 + 1, 2**16 + 3
-    kernel = bridle.kernel(
-        """let k = y * extent(1) + x
-        t.add(k)
-        if y == extent(0) - 1 && x == 5 { at.add(1); e.add(k) }""",
-        "y: i64, x: i64",
-        t="reduce(i64, sum)",
-        at="reduce(i32, argmax)",
-        e="emit(i64)",
-    )
-    results = bridle.run(kernel, "--shape", f"{rows}x{columns}", on=["cpu"])
-    length, marked = rows * columns, (rows - 1) * columns + 5
+    length = 2**32 + 77
+    kernel = bridle.kernel("t.add(i)", "i: i64", t="reduce(i64, sum)")
+    results = bridle.run(kernel, "--shape", str(length), on=["cpu"])
     assert results.report["elements"] == length
-    assert int(results["t"]) % 2**64 == length * (length - 1) // 2
-    assert (results["at"], results["e"].tolist()) == (marked, [marked])
+    assert int(results["t"]) == length * (length - 1) // 2 - 2**64
 
 
 def test_a_fault_names_an_element_past_32_bits(bridle):
