@@ -48,7 +48,8 @@ void Emitter::ask_for_stage(std::uint64_t most_emitted, std::uint32_t& free_byte
 }
 
 Number Emitter::stage_start() const {
-  return Number(module_, spv::BuiltIn::SubgroupId) * (most_staged_ * (layout_.bundle / layout_.lanes));
+  return Number(module_, spv::BuiltIn::SubgroupId) *
+         (std::uint64_t{most_staged_} * (layout_.bundle / layout_.lanes));
 }
 
 void Emitter::start_round(Number offset) {
@@ -91,7 +92,7 @@ void Emitter::empty_stage(Number offset) const {
   const Number place = offset % layout_.bundle;
   const Number staged = (*through_ - *earlier_).low().only_if(offset - place < parameters_.count());
   module_.barrier(spv::Scope::Subgroup);
-  for (std::uint32_t step = 0; step < most_staged_; ++step) {
+  for (std::uint64_t step = 0; step < most_staged_; ++step) {
     const Number index = place / layout_.lanes + step * (layout_.bundle / layout_.lanes);
     module_.branch(index < staged, [&] {
       const Id on_stage = (stage_start() + index).id();

@@ -114,7 +114,7 @@ void Storage::put(const Instruction& instruction, const Scope& scope) const {
 
 // Word by word, so that neighbours at the same index share their cache lines.
 Run Storage::outside_local(Number index) const {
-  return {*outside_locals_ + index * (4 * workgroup_size), 4, 1};
+  return {*outside_locals_ + index * (std::uint64_t{4} * workgroup_size), 4, 1};
 }
 
 Id Storage::get_local(const Instruction& instruction, const Scope& scope) const {
