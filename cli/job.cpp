@@ -88,7 +88,7 @@ void Job::bind_file(const Selection& selection, const std::string& path) {
       refuse("the inout `{}` is {}, but `{}` gives it {}; only an input is converted", field.name,
              name(field.type), path, name(view.type));
     }
-    inputs_[field.name] = {field.type, file};
+    inputs_[field.name] = {field.type, file, selection.name};
   }
 }
 
@@ -108,7 +108,24 @@ void Job::direct(const Binding& output) {
       refuse("`{}` and `{}` would both be written to `{}`", other.selection.name, output.name, output.text);
     }
   }
+  refuse_to_lose_fields(selection, file);
   destinations_.push_back({std::move(selection), output.text, format});
+}
+
+/// Writing an inout back is meant to update its file, and the file would be left with only what is written.
+void Job::refuse_to_lose_fields(const Selection& written, const std::filesystem::path& file) const {
+  const NpyFile* checked = nullptr;
+  for (const Field& field : written.fields) {
+    const auto input = inputs_.find(field.name);
+    if (input == inputs_.end() || input->second.file.get() == checked) continue;
+    checked = input->second.file.get();
+    const std::string& path = checked->mapping().path();
+    std::error_code absent;
+    if (!std::filesystem::equivalent(path, file, absent)) continue;
+    if (const auto lost = checked->member_beside(input->second.bound_to, written.fields))
+      refuse("writing `{}` over `{}` would lose its field `{}`; write to another file", written.name, path,
+             *lost);
+  }
 }
 
 /// Saves a run whose result is already known not to be a picture. The rest are checked as they are written.
@@ -136,7 +153,7 @@ void Job::foresee_picture(const Runtime& runtime, const Destination& destination
 
 void Job::convert_inputs() {
   for (auto& [name, view] : arguments_.inputs) {
-    auto& [type, file] = inputs_.at(name);
+    auto& [type, file, bound_to] = inputs_.at(name);
     const bool aligned = reinterpret_cast<std::uintptr_t>(view.data) % size_of(type) == 0;
     if (view.type == type && view.strides.empty() && !view.byte_swapped && aligned) continue;
     const MappedFile& mapping = file->mapping();

@@ -4,6 +4,7 @@
 #include <bridle/bridle.hpp>
 
 #include <cstdint>
+#include <filesystem>
 #include <map>
 #include <memory>
 #include <string>
@@ -52,12 +53,14 @@ class Job {
   struct Input {
     DataType type;
     std::shared_ptr<const NpyFile> file;
+    std::string bound_to;  ///< The field, or a record that holds it.
   };
 
   Selection select(const std::string& name) const;
   void bind(const Binding& given);
   void bind_file(const Selection& selection, const std::string& path);
   void direct(const Binding& output);
+  void refuse_to_lose_fields(const Selection& written, const std::filesystem::path& file) const;
   void foresee_picture(const Runtime& runtime, const Destination& destination) const;
 
   Kernel kernel_;

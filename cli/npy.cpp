@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <optional>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -78,6 +79,17 @@ std::vector<const Dtype*> route_to(const Dtype& top, std::string_view name, std:
   }
 }
 
+std::optional<std::string> first_member_beside(const Dtype& type, const std::string& name,
+                                               const std::set<std::string>& fields) {
+  if (!type.is_record()) return fields.contains(name) ? std::nullopt : std::optional(name);
+  for (const Dtype& member : type.members) {
+    if (member.name.empty()) continue;
+    if (auto found = first_member_beside(member, fmt::format("{}.{}", name, member.name), fields))
+      return found;
+  }
+  return std::nullopt;
+}
+
 bool is_packed(const ArrayView& view) {
   const Strides packed = packed_strides(view.shape, static_cast<std::int64_t>(size_of(view.type)));
   for (std::size_t axis = 0; axis < packed.size(); ++axis) {
@@ -148,6 +160,14 @@ ArrayView NpyFile::view(std::string_view name, std::string_view field) const {
   }
   if (is_packed(view)) view.strides.clear();
   return view;
+}
+
+std::optional<std::string> NpyFile::member_beside(const std::string& name,
+                                                  const std::vector<Field>& fields) const {
+  std::set<std::string> names;
+  for (const Field& field : fields) names.insert(field.name);
+  const std::optional<std::string> found = first_member_beside(header_.dtype, name, names);
+  return found ? std::optional(excerpt(*found)) : std::nullopt;
 }
 
 void write_npy(const Result& result, OutputFile& file) {

@@ -3,8 +3,10 @@
 
 #include <bridle/bridle.hpp>
 
+#include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "input_file.hpp"
 #include "npy_header.hpp"
@@ -23,6 +25,9 @@ class NpyFile {
   /// The values of a kernel's `field`, where they lie, when the file is bound to `name`: the field's own, or
   /// that of a record which holds it. The view has strides only if they differ from C order's.
   ArrayView view(std::string_view name, std::string_view field) const;
+
+  /// A member of the file's records that is none of these fields and holds none, or else nothing.
+  std::optional<std::string> member_beside(const std::string& name, const std::vector<Field>& fields) const;
 
  private:
   MappedFile file_;

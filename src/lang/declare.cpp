@@ -81,8 +81,9 @@ class Declarer {
     if (kernel_.domain_axes != 0) throw Mistake{item.name.span, "the kernel has a domain already"};
     if (item.sizes.empty() || (kernel_.axes > 1 && item.sizes.size() != kernel_.axes)) {
       throw Mistake{item.name.span,
-                    fmt::format("the domain has {} axes, but the entry has {} {}", item.sizes.size(),
-                                kernel_.axes, kernel_.axes == 1 ? "index" : "indices"),
+                    fmt::format("the domain has {} {}, but the entry has {} {}", item.sizes.size(),
+                                item.sizes.size() == 1 ? "axis" : "axes", kernel_.axes,
+                                kernel_.axes == 1 ? "index" : "indices"),
                     "give one length for each"};
     }
     kernel_.domain_axes = end_of(sizes(index));

@@ -94,7 +94,9 @@ void require_complete(const Binding& binding) {
   for (const std::string& name : binding.missing) names += (names.empty() ? "" : ", ") + lang::quoted(name);
   if (!names.empty()) fail(Status::bad_input, "the kernel needs {}, and none was given", names);
   if (!binding.domain)
-    fail(Status::bad_input, "the kernel has no input to take its domain from, so it needs a shape");
+    fail(Status::bad_input,
+         "the kernel has no input to take its domain from, so it needs a shape, or a `domain(...)` of its "
+         "own");
   ensure(binding.worst_case && std::ranges::all_of(binding.arguments, &Count::has_value),
          "a size depends on another");
 }

@@ -29,8 +29,8 @@ Error error_of(const backend::Fault& fault, const ir::Site& site, const Source& 
     facts["limit"] = fault.detail;
     return source.error(Status::loop_limit,
                         {site.span,
-                         fmt::format("in element {}, this loop needs more than its limit of {} turns",
-                                     fault.element, fault.detail),
+                         fmt::format("in element {}, this loop needs more than its limit of {} turn{}",
+                                     fault.element, fault.detail, fault.detail == 1 ? "" : "s"),
                          site.default_limit ? "name a higher one with `limit`, before the loop's `{`" : ""},
                         std::move(facts));
   }

@@ -257,3 +257,15 @@ def test_inout_records_are_updated_in_their_file(bridle):
     bridle.json("run", bridle.kernel("p[i].id += 1", top=STRUCTS, p="inout(P)"), "p=p.npy", "-o", "p=p.npy")
     array["id"] += 1
     assert_same(np.load("p.npy"), array)
+
+
+def test_an_inouts_file_never_loses_a_field(bridle):
+    records = np.zeros(3, [("id", "i4"), ("hp", "i4"), ("note", "U4")])
+    np.save("p.npy", records)
+    kernel = bridle.kernel("p[i].id += 1", top="struct Q { id: i32, hp: i32 }\n", p="inout(Q)")
+    for output, lost in [("p=p.npy", "p.note"), ("p.id=./p.npy", "p.hp")]:
+        report = bridle.json("run", kernel, "p=p.npy", "-o", output, status="bad_input")
+        assert f"would lose its field `{lost}`" in report["message"]
+    assert np.load("p.npy").dtype == records.dtype
+    bridle.json("run", kernel, "p=p.npy", "-o", "p=other.npy")
+    assert np.load("other.npy").dtype.names == ("id", "hp")

@@ -244,7 +244,7 @@ TEST(Mistakes, InDeclarations) {
           {kernel("let h = scatter(i32, sum, @len(h))"), "size cannot depend"},
           {kernel("domain(@len(o))"), "domain cannot depend"},
           {kernel("domain(1)\n@domain(2)"), "a domain already"},
-          {"@domain(4)\nfn element(y, x) {}", "1 axes, but the entry has 2"},
+          {"@domain(4)\nfn element(y, x) {}", "1 axis, but the entry has 2"},
           {kernel("let w = output(u8)", "w[i] = @a[i]"), "a u8 is needed", "int(round(...))"},
           {kernel("use std.noise", "let x = @fbm(vec2(0.0), 4)"), "not defined", "noise.fbm"},
           {kernel("use std.curve", "let x = @curve.bezier(vec3(0.0), vec3(0.0), vec2(0.0), 0.5)"),

@@ -37,6 +37,7 @@ TEST(Modules, SeeNothingOfTheKernelAndDeclareNothing) {
 TEST(Modules, MayBeSharedButNotCyclic) {
   EXPECT_EQ(verdict_with({{{"p", "use r"}, {"q", "use r"}, {"r", ""}}}, "use p\nuse q"), "accepted");
   EXPECT_THAT(verdict_with({{{"p", "use q"}, {"q", "use p"}}}, "use p"), HasSubstr("`p` uses itself"));
+  EXPECT_THAT(verdict_with({{{"m", ""}}}, "use m\nconst m = 1"), HasSubstr("name of a module too"));
   EXPECT_THAT(verdict_with({{{"a.m", ""}, {"b.m", ""}}}, "use a.m\nuse b.m"), HasSubstr("two modules"));
 }
 

@@ -123,7 +123,7 @@ Expr* BodyChecker::call(const Node& node) {
   }
   Expr* expr = make(Expr::Kind::call, node, std::move(arguments));
   try {
-    expr->callee = &checker_.specialise(helper, std::move(types), std::move(literals));
+    expr->callee = &checker_.specialise(helper, types, std::move(literals));
   } catch (Mistake& mistake) {
     // The author can mend the call, but not a std module.
     if (checker_.is_standard(checker_.item(helper)) && !checker_.is_standard(item_))

@@ -55,7 +55,7 @@ const Checker::Annotations& Checker::annotations(std::uint32_t index) {
   return annotations_[index].emplace(std::move(found));
 }
 
-const typed::Function& Checker::specialise(std::uint32_t index, std::vector<const Type*> arguments,
+const typed::Function& Checker::specialise(std::uint32_t index, const std::vector<const Type*>& arguments,
                                            std::vector<const Expr*> literals) {
   literals.resize(arguments.size());
   auto key = std::tuple(index, arguments, literals);

@@ -23,17 +23,17 @@ class Checker {
 
   Checker(const syntax::Program& program, Library& library, const Limits& limits);
 
-  const Annotations& annotations(std::uint32_t item);
+  const Annotations& annotations(std::uint32_t index);
   /// Where `literals` has an open constant, each use of that parameter stands for it.
-  const typed::Function& specialise(std::uint32_t item, std::vector<const Type*> arguments,
+  const typed::Function& specialise(std::uint32_t index, const std::vector<const Type*>& arguments,
                                     std::vector<const typed::Expr*> literals = {});
 
   /// The value of a const: always a constant.
-  const typed::Expr& constant(std::uint32_t item);
+  const typed::Expr& constant(std::uint32_t index);
   /// The same for a part of a param's declaration. A scalar stands for every lane.
-  const typed::Expr& setting(std::uint32_t item, const syntax::Node& node);
+  const typed::Expr& setting(std::uint32_t index, const syntax::Node& node);
   /// One of an item's sizes, as a function that gives an integer.
-  typed::Function size(std::uint32_t item, const syntax::Node& node);
+  typed::Function size(std::uint32_t index, const syntax::Node& node);
 
   const syntax::Item& item(std::uint32_t index) const { return program_.items[index]; }
   bool is_standard(const syntax::Item& item) const {

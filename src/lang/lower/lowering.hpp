@@ -139,8 +139,8 @@ class Lowering {
   // lower_declared.cpp
   void require_purpose(Purpose least, Span span) const;
   Operands indices();
-  void begin_output(std::uint32_t declared);
-  void end_output(std::uint32_t declared);
+  void begin_output(std::uint32_t index);
+  void end_output(std::uint32_t index);
   Operand size(const Expr& expr);
   ir::Value size_of_axis(const ir::Declared& declared, std::size_t axis);
   Operands param(const Expr& expr);
@@ -152,11 +152,11 @@ class Lowering {
 
   // lower_collectors.cpp
   const ir::Collector& leaf_of(const ir::Declared& declared) const;
-  void begin_leaf(std::uint32_t declared);
-  void end_leaf(std::uint32_t declared);
+  void begin_leaf(std::uint32_t index);
+  void end_leaf(std::uint32_t index);
   Operands add(const Expr& expr);
   ir::Value to_word(const ir::Declared& declared, ir::Value value);
-  void add_to_leaf(std::uint32_t declared, const Operands& lanes);
+  void add_to_leaf(std::uint32_t index, const Operands& lanes);
   void add_to_table(const Expr& expr, const Operands& indices, const Operands& lanes);
   void add_to_emitter(const ir::Declared& declared, const Operands& scalars);
 

@@ -40,6 +40,9 @@ Scopes::Scopes(syntax::Program& program) : program_(program), tops_(program.file
     for (const syntax::File::Import& used : program.files[file].imports) {
       if (tops_[file].modules.emplace(used.alias.text, used.file).first->second != used.file)
         refuse(used.alias, "names two modules");
+      const auto twin = tops_[file].items.find(used.alias.text);
+      if (twin != tops_[file].items.end() && !program.items[twin->second].is_declaration())
+        refuse(program.items[twin->second].name, "is the name of a module too", "rename it");
     }
   }
 }
