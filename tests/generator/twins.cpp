@@ -57,7 +57,7 @@ std::optional<std::string> boxed(const std::string& source) {
     structs += concat({"struct ", box, " { other: u8, value: ", type, " }\n"});
     const std::string made = concat({box, " { other: 7, value: ", line.substr(equals + 3), " }"});
     const bool in_memory = number % 2 == 0;
-    line = concat({line.substr(0, colon), " = ", in_memory ? "[" + made + "; 17]" : made});
+    line = concat({line.substr(0, colon), " = ", in_memory ? "[" : "", made, in_memory ? "; 17]" : ""});
     for (std::size_t later = number + 1; later < lines.size(); ++later) {
       lines[later] = with_suffix(lines[later], name, in_memory ? "[extent(0) & 15].value" : ".value");
     }

@@ -7,6 +7,7 @@ namespace {
 
 std::string struct_of(const Type& record) {
   std::vector<std::string> fields;
+  fields.reserve(record.parts.size());
   for (const Type& field : record.parts) fields.push_back(field_name(fields.size()) + ": " + field.name);
   return concat({"struct ", record.name, " { ", joined(fields), " }\n"});
 }

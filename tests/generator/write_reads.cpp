@@ -46,7 +46,8 @@ std::string Writer::read_near(const Signature::Input& input) {
     if (own || (signature_.axes() > 1 && random_.percent(30))) {
       indices += at;
     } else if (input.edge.empty() ? risks_index() : random_.percent(90)) {
-      indices += random_.pick({moved, moved, at + " + " + count_param, at + " * 2", at + " - " + length});
+      indices += random_.pick(
+          {moved, moved, concat({at, " + ", count_param}), at + " * 2", concat({at, " - ", length})});
     } else if (input.fit == Fit::padded && random_.percent(60)) {
       indices += offset(at, random_.between(1, padding));
     } else if (input.fit == Fit::doubled && random_.percent(60)) {

@@ -122,7 +122,7 @@ ParamValue scalar_of(DataType type, Bits bits) {
 
 ParamValue param_of(const Values& values) {
   if (values.shape.empty() && values.type != DataType::f16) return scalar_of(values.type, values.bits.at(0));
-  const Array array(values.type, values.shape);
+  Array array(values.type, values.shape);
   store(values, array.data());
   return array;
 }
