@@ -103,6 +103,13 @@ const Case cases[] = {
         repeated[k & 255].add(1); small[k % 2000].add(a[i]); exact[k % 3, i & 1].add(vec2(a[i], 1e30))
         if a[i] > 0.0 { own[k % 3000].add(n[i]); shared[(k & 15) * 9000].add(k); least[k & 63].add(n[i]) }
       })"},
+    // Such a value stands at the top of a digit, which overflows after a few hundred.
+    {"sums_that_carry", R"(
+      let a = input(f32); let own = scatter(f32, sum, 2); let shared = scatter(f32, sum, 100000)
+      fn element(i) {
+        let v = (3.0 + a[i]) * float(1 - 2 * (i & 1))
+        own[i & 1].add(v); shared[i & 1].add(v)
+      })"},
     {"filters", R"(
       struct Row { id: i64, at: vec3, tag: u8, half: f16, more: [i16; 5] }
       let a = input(f32); let v = input(vec3); let kept = emit(f32); let rows = emit(Row); let all = emit(i32)
