@@ -4,6 +4,9 @@
 
 #include <fmt/core.h>
 
+#include <array>
+#include <numeric>
+
 namespace bridle::test {
 namespace {
 
@@ -46,6 +49,28 @@ TEST(Cells, ThatALoopCountsThroughAreCheckedUnlessItStaysInside) {
   EXPECT_EQ(result<int>(sum_over("0..len(b)")), std::vector<int>(3, 3));
   for (const char* range : {"-1..len(b)", "0..len(a)", "0..len(b) + 1"}) {
     EXPECT_THAT([&] { sum_over(range); }, fails_with(Status::out_of_bounds)) << range;
+  }
+}
+
+// NVIDIA's driver 580 goes wrong on some narrowed integers that it knows to be 0 or 1.
+TEST(Locals, AreIndexedByOneBitOfAWideInteger) {
+  constexpr int count = 64;
+  std::vector<std::int64_t> a(count);
+  std::vector<std::array<int, 9>> m(count);
+  for (int i = 0; i < count; ++i) {
+    a[i] = std::int64_t{i} * i / 3 - 500;
+    std::iota(m[i].begin(), m[i].end(), 9 * i);
+  }
+  Arguments arguments = Arguments().input("a", a);
+  arguments.inputs["m"] = {m.data(), DataType::i32, {count, 3, 3}};
+  for (const char* bit : {"a[i] & 1", "u64(a[i]) >> 63", "i64(f32(a[i])) & 1"}) {
+    for (const char* value : {"t[k][0] * 23 + t[k][1] * 25 + t[k][2] * 27", "t[k][mod(a[i / 2], 3)]"}) {
+      expect_as_interpreted(
+          fmt::format("let a = input(i64); let m = input([[i32; 3]; 3]); let o = output(i32)\n"
+                      "fn element(i) {{ let t = m[i]; t[2][2] += 1; let k = {}; o[i] = {} }}",
+                      bit, value),
+          arguments);
+    }
   }
 }
 
