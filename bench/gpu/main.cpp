@@ -52,7 +52,7 @@ std::vector<Benchmark> benchmarks() {
       // FMA moves the chaotic orbits at the set's edge.
       {.name = "mandelbrot",
        .peer = Peer::mandelbrot,
-       .domain = {8192 * 8192},
+       .domain = {1 << 26},
        .params = {{"side", std::int64_t{8192}}},
        .strays = 0.01,
        .exact_peer = Peer::unfused_mandelbrot},

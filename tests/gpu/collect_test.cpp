@@ -135,7 +135,7 @@ TEST(Scatter, CarriesBothWaysWhenADigitOverflows) {
   const std::vector<float> a{0x1.fffffep33F, -0x1.fffffep33F};
   for (const int slots : {2, 1000}) {
     Arguments arguments = Arguments().input("a", a);
-    arguments.shape = {2 * count};
+    arguments.shape = {std::int64_t{2} * count};
     const std::vector<float> sums = result<float>(run(
         fmt::format(
             "let a = input(f32)\nlet o = scatter(f32, sum, {})\nfn element(i) {{ o[i % 2].add(a[i % 2]) }}",

@@ -104,7 +104,9 @@ Id Scope::arithmetic(const ir::Instruction& instruction) const {
   // A driver that sees an integer to be 0 or 1 rewrites its float as it would those constants. And NVIDIA's
   // goes wrong when it merges a high product into a sum that has it several times.
   const bool from_integer = op == Op::convert && ir::is_integer(from) && ir::is_float(to);
-  const bool hide = from_integer || op == Op::mul_hi || (to == Type::boolean && hide_conditions_);
+  // It also gets `u32(x & 1) * 3` wrong for some x of 64 bits.
+  const bool narrows = op == Op::convert && ir::is_integer(from) && ir::width(from) > ir::width(to);
+  const bool hide = from_integer || narrows || op == Op::mul_hi || (to == Type::boolean && hide_conditions_);
   return hide ? parameters_.opaque(to, result) : result;
 }
 
