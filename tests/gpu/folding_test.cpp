@@ -151,6 +151,35 @@ TEST(Rewriting, AKernelThatTheOptimiserFailsOnStillRuns) {
     o[i] = int(sign(tan(w))))");
 }
 
+TEST(Rewriting, ALaneThatLeavesALoopKeepsItsValues) {
+  expect_as_interpreted(R"(
+    let left = 1
+    let seen = 0
+    while left > 0 && i % 4 <= 1 limit 7 {
+      seen += left * 3
+      left -= 1
+      if i % 2 == 0 { break }
+      for k in 0..16 {}
+    }
+    o[i] = seen)");
+}
+
+TEST(Rewriting, TheBitsOfANarrowValueAreCounted) {
+  const Kernel kernel = shared_runtime().compile(R"(
+    let byte = input(u8)
+    let half = input(u16)
+    let n = param(i32, 5)
+    let o = output(i32)
+    fn element(i) {
+      o[i] = popcount(byte[len(byte) - 1 - i]) % n + 10 * int(mod(popcount(i64(half[len(half) - 1 - i])), n)) +
+        100 * leading_zeros(byte[0]) + 10000 * trailing_zeros(half[0])
+    })");
+  Job job{.shape = Shape{2}};
+  job.inputs["byte"] = array_of(std::vector<std::uint8_t>{0x7F, 0x81});
+  job.inputs["half"] = array_of(std::vector<std::uint16_t>{0xFF80, 0x8003});
+  EXPECT_EQ(run_job(kernel, job, "gpu").outputs.at("o"), array_of(std::vector<int>{72532, 72542}));
+}
+
 TEST(Rewriting, AWidenedIntegerKeepsItsOrderWithAConstant) {
   for (const char* constant : {"1", "-7", "0x100000001", "-0x80000000"}) {
     std::string body = fmt::format("let C: i64 = {}\nlet v = i64(a[i])\n", constant);

@@ -122,7 +122,7 @@ TEST(Shader, RandomKernelsAreValid) {
     const ir::Function native = passes::prepare(kernel, variant.covered, target_of(seed));
     ASSERT_EQ(
         complaints(kernel, native, variant,
-                   {.target = target_of(seed), .capped_loops = seed > 32, .hide_conditions = seed % 7 == 0}),
+                   {.target = target_of(seed), .capped_loops = seed > 32, .hide_results = seed % 7 == 0}),
         "")
         << "seed " << seed;
   }

@@ -29,6 +29,7 @@ Meter::Meter(const Parameters& parameters, const Options& options, Pass pass, bo
       parameters_(parameters),
       reports_(pass == Pass::run),
       capped_loops_(options.capped_loops),
+      overwrites_loop_values_(options.overwrites_loop_values),
       long_elements_(long_elements && reports_),
       lanes_(lanes),
       instalment_(capped_loops_ ? capped_instalment : instalment),
@@ -62,8 +63,14 @@ void Meter::fault(Id condition, std::uint32_t lane, std::uint32_t site, Number d
   if (detail.type() == Type::u64) note(detail_high_, detail.high().id());
 }
 
-void Meter::loop(bool counts, const Module::Block& turn) {
+void Meter::loop(bool counts, const Module::Block& body) {
   loops_ = true;
+  // An exit that is never taken, and that gives other values than the rest, forces each into such a register.
+  const auto turn = [&] {
+    if (overwrites_loop_values_)
+      module_.exit_if(parameters_.opaque(Type::boolean, module_.constant(Type::boolean, 0)));
+    body();
+  };
   if (!counts || !long_elements_) return module_.loop(turn);
 
   // Past the cap, a device still runs the first turn of each loop, on wrong values. Only a later turn shows

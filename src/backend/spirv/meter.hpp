@@ -24,7 +24,7 @@ class Meter {
   void fault(Id condition, std::uint32_t lane, std::uint32_t site, Number detail);
 
   /// As Module::loop. If the loop counts work, a long element leaves it once past the allowance.
-  void loop(bool counts, const Module::Block& turn);
+  void loop(bool counts, const Module::Block& body);
 
   void start_round();
   /// `offset` is that of the first lane.
@@ -41,6 +41,7 @@ class Meter {
   const Parameters& parameters_;
   bool reports_;
   bool capped_loops_;
+  bool overwrites_loop_values_;
   bool long_elements_;
   std::uint32_t lanes_;
   std::uint32_t instalment_;

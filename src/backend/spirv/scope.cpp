@@ -21,11 +21,11 @@ bool invites_rewriting(Type type, ir::Bits constant) {
 
 }  // namespace
 
-Scope::Scope(const Parameters& parameters, const ir::Function& function, bool hide_conditions)
+Scope::Scope(const Parameters& parameters, const ir::Function& function, bool hide_results)
     : parameters_(parameters),
       module_(parameters.module()),
       function_(function),
-      hide_conditions_(hide_conditions),
+      hide_results_(hide_results),
       ids_(function.values.size()),
       facts_(function.values.size()),
       unflushed_(function.values.size()) {}
@@ -100,13 +100,16 @@ Id Scope::arithmetic(const ir::Instruction& instruction) const {
     const std::size_t side = function_.is_static(instruction.operands[0]) ? 0 : 1;
     operands[side] = hidden(instruction.operands[side]);
   }
+  // NVIDIA's counts the bits of a byte or a short in that width, and then fails or gets them wrong.
+  if (op == Op::popcount || op == Op::leading_zeros || op == Op::trailing_zeros)
+    operands[0] = hidden(instruction.operands[0]);
   const Id result = compute(module_, instruction, operands);
   // A driver that sees an integer to be 0 or 1 rewrites its float as it would those constants. And NVIDIA's
   // goes wrong when it merges a high product into a sum that has it several times.
   const bool from_integer = op == Op::convert && ir::is_integer(from) && ir::is_float(to);
   // It also gets `u32(x & 1) * 3` wrong for some x of 64 bits.
   const bool narrows = op == Op::convert && ir::is_integer(from) && ir::width(from) > ir::width(to);
-  const bool hide = from_integer || narrows || op == Op::mul_hi || (to == Type::boolean && hide_conditions_);
+  const bool hide = from_integer || narrows || op == Op::mul_hi || hide_results_;
   return hide ? parameters_.opaque(to, result) : result;
 }
 

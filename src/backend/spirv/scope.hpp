@@ -12,8 +12,8 @@ namespace bridle::spirv {
 /// The parameters and the function must outlive it.
 class Scope {
  public:
-  /// With `hide_conditions`, no bool that is computed can be seen through.
-  Scope(const Parameters& parameters, const ir::Function& function, bool hide_conditions = false);
+  /// With `hide_results`, nothing that is computed can be seen through.
+  Scope(const Parameters& parameters, const ir::Function& function, bool hide_results = false);
 
   void define(ir::Value value, Id id) { ids_[value.id] = id; }
   /// For what comes straight from memory, and so needs no hiding.
@@ -45,7 +45,7 @@ class Scope {
   const Parameters& parameters_;
   Module& module_;
   const ir::Function& function_;
-  bool hide_conditions_;
+  bool hide_results_;
   Words ids_;
   std::vector<Fact> facts_;
   Words unflushed_;  ///< For a value that only flushes another: that one. Else 0.

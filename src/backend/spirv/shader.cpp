@@ -23,7 +23,7 @@ class Translator {
         parameters_(module_),
         meter_(parameters_, options, pass, variant.long_elements, layout_.lanes),
         storage_(parameters_, kernel, survey_, pass),
-        uniforms_(parameters_, native, options.hide_conditions),
+        uniforms_(parameters_, native, options.hide_results),
         invocation_{module_,   native,  uniforms_, meter_, storage_,
                     reducers_, tables_, emitters_, pass,   variant.long_elements} {
     read_collectors(variant);

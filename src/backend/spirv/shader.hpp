@@ -21,8 +21,11 @@ struct Options {
   /// The device silently ends loops once a shader has made too many turns. The shader then finds out whether
   /// that happened, and says so in its Ledger.
   bool capped_loops = false;
-  /// Hides every bool from the driver: slower, but it leaves its optimiser less to go wrong on.
-  bool hide_conditions = false;
+  /// The device goes on computing a loop's values in lanes that have left it, so only what its compiler keeps
+  /// in a register of its own is right after the loop.
+  bool overwrites_loop_values = false;
+  /// Hides every result from the driver: slower, but it leaves its optimiser nothing to go wrong on.
+  bool hide_results = false;
 };
 
 /// Where an emitted value belongs is known only once all the elements before it have run. So a kernel that

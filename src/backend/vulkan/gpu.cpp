@@ -11,7 +11,8 @@ spirv::Options advertised_options(const Adapter& adapter) {
   return {.target = {.unrolling_growth = growth},
           .subgroup_size = adapter.subgroup_size,
           .workgroup_bytes = adapter.workgroup_bytes,
-          .wide_workgroup_atomics = adapter.has_wide_workgroup_atomics};
+          .wide_workgroup_atomics = adapter.has_wide_workgroup_atomics,
+          .overwrites_loop_values = adapter.kind == Adapter::Kind::software};
 }
 
 std::string disassemble_passes(const ir::Kernel& kernel, const backend::Variant& variant,
@@ -38,9 +39,9 @@ std::unique_ptr<backend::Program> Gpu::compile(const ir::Kernel& kernel, const b
   } catch (const Error& error) {
     if (error.status() != Status::device_error) throw;
   }
-  // NVIDIA's optimiser fails on a rare valid shader, and takes it once it cannot follow the conditions.
+  // NVIDIA's optimiser fails on a rare valid shader, and may get it wrong unless it can follow none of it.
   spirv::Options cautious = findings_.options;
-  cautious.hide_conditions = true;
+  cautious.hide_results = true;
   return compile(kernel, variant, cautious);
 }
 
