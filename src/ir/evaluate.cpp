@@ -21,6 +21,7 @@ class Evaluator {
     tables_ = kernel.inputs;
     locals_.resize(kernel.local_words);
     fuel_ = fuel;
+    is_metered_ = true;
     outcome_.results = call(kernel.entry.body, {});
     fuel = fuel_;
     return std::move(outcome_);
@@ -57,11 +58,19 @@ class Evaluator {
     return nullptr;
   }
 
+  void burn(std::uint64_t ops) {
+    outcome_.out_of_fuel |= ops > fuel_;
+    fuel_ -= std::min(ops, fuel_);
+  }
+
   void repeat(const Instruction& loop) {
     const Region& turn = loop.regions[0];
     set(turn.params, get(loop.operands));
     const Instruction* exit = nullptr;
-    while ((exit = run(turn)) == nullptr) set(turn.params, get(turn.yields));
+    for (std::uint64_t before = fuel_; (exit = run(turn)) == nullptr; before = fuel_) {
+      if (is_metered_ && fuel_ == before) burn(1);  // A loop that copies counts nothing in its turns.
+      set(turn.params, get(turn.yields));
+    }
     set(loop.results, get(std::span(exit->operands).subspan(1)));
   }
 
@@ -98,9 +107,7 @@ class Evaluator {
     } else if (op == Op::set_local) {
       if (operand(1) != 0) locals_[operand(0)] = operand(2);
     } else if (op == Op::count) {
-      const std::uint64_t ops = operand(0) * instruction.immediate;
-      outcome_.out_of_fuel |= ops > fuel_;
-      fuel_ -= std::min(ops, fuel_);
+      burn(operand(0) * instruction.immediate);
     } else if (op == Op::fault) {
       if (operand(0) != 0 && !outcome_.fault_site) outcome_.fault_site = instruction.immediate;
     } else if (op == Op::branch) {
@@ -117,7 +124,8 @@ class Evaluator {
   const Library& library_;
   std::span<const Bits> arguments_;
   std::span<const Buffer> tables_;
-  std::uint64_t fuel_ = 0;  // A prologue and the library count nothing.
+  bool is_metered_ = false;  // A prologue and the library count nothing.
+  std::uint64_t fuel_ = 0;
   std::vector<Bits> locals_;
   std::vector<Bits> values_;
   Evaluation outcome_;

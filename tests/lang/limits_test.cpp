@@ -55,7 +55,7 @@ TEST(Limits, LengthIsNotNesting) {
   for (int k = 0; k < 20'000; ++k) arms += fmt::format("{0} => i + {0}\n", k);
   EXPECT_EQ(verdict(kernel_with("o[i] = match i {\n" + arms + "_ => 0 }")), "accepted");
   std::string constants = "const C0 = 1\n";
-  for (int k = 20'000; k > 0; --k) constants += fmt::format("const C{} = C{} + C{}\n", k, k - 1, k - 1);
+  for (int k = 20'000; k > 0; --k) constants += fmt::format("const C{} = C{} * C{}\n", k, k - 1, k - 1);
   EXPECT_EQ(verdict(constants + kernel_with("o[i] = C20000")), "accepted");
 }
 
@@ -141,6 +141,32 @@ TEST(Limits, OnEvaluatingConstants) {
   EXPECT_THAT(verdict(summing("2000000000")), HasSubstr("1048576 operations"));
   EXPECT_THAT(verdict("const C = { let s = 0\n while s >= 0 { s += 1 }\n s }\n" + kernel_with("")),
               HasSubstr("passes its limit"));
+}
+
+TEST(Limits, OnCopiesInConstants) {
+  const auto reading = [](const std::string& place) {
+    return "const C = { let t = [[1.0; 5000]; 2]; t[0][0] = 2.0; let s = 0.0\nfor k in 0..100000 { s += " +
+           place + "[k & 7] }\ns }\n" + kernel_with("");
+  };
+  EXPECT_EQ(verdict(reading("t[1]")), "accepted");
+  EXPECT_THAT(verdict(reading("f32(t[1])")), HasSubstr("evaluating the constants"));
+}
+
+TEST(Limits, OnFoldingPartsOfLargeConstants) {
+  const auto doubling = [](const char* first, const char* second) {
+    std::string source = "struct S0 { a: f32 }\nconst C0 = S0 { a: 1.0 }\n";
+    for (int k = 1; k <= 10; ++k) {
+      source += fmt::format("struct S{0} {{ a: S{1}, b: S{1} }}\nconst C{0} = S{0} {{ a: C{1}, b: C{1} }}\n",
+                            k, k - 1);
+      source += fmt::format("fn g{0}(x) {{ g{1}({2}) + g{1}({3}) }}\n", k, k - 1, first, second);
+    }
+    return source + "fn g0(x) { x + C10" + repeated(".a", 11) + " }\n" + kernel_with("o[i] = int(g10(1.0))");
+  };
+  EXPECT_EQ(verdict(doubling("1.0", "2.0"), {.operations = 100'000}), "accepted");
+  EXPECT_THAT(verdict(doubling("x * 2.0", "x * 2.0 + 1.0"), {.operations = 100'000}),
+              HasSubstr("evaluating the constants"));
+  EXPECT_EQ(verdict("const T: [i32; 16000] = [1; 16000]\n" + kernel_with(repeated("o[i] += T[9]\n", 5000))),
+            "accepted");
 }
 
 }  // namespace

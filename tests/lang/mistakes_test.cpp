@@ -130,7 +130,7 @@ TEST(Mistakes, ThatWouldSilentlyChangeAResult) {
       {"o[i] = { let d = i * i\n @- n * n }", "dropped", "operator"},
       {"o[i] = int(a[i] / (@1 << 31))", "wraps", "u32"},
       {"o[i] = int(a[i] / (@1 << 32))", "wraps", "float"},
-      {"o[i] = int(a[i] * @clamp(2000000000 * 2, 0, 10))", "wraps"},
+      {"o[i] = int(a[i] * @clamp(7 / 2, 0, 10))", "wraps"},
       {"@o[i] == 1", "dropped", "`=`"},
       {"for k in 0..3 { @k + 1 }", "dropped"},
       {"o[@0] = 1", "own index"},
@@ -253,6 +253,28 @@ TEST(Mistakes, InDeclarations) {
           {"fn element(y: i64, @x: i32) {}", "all i32 or all i64"},
       },
       true);
+}
+
+TEST(Mistakes, ArithmeticOnLiteralsThatWraps) {
+  expect_refused({
+      {"let x = max(@4 - 8, 0) * u[i]", "does not fit in u32", "`u32(...)`"},
+      {"o[i] = @100000 * 100000", "does not fit in i32", "`i64(...)`"},
+      {"o[i] = @2147483647 + 1", "does not fit in i32"},
+      {"let m = -2147483648; o[i] = @-m", "does not fit in i32"},
+      {"let x = u64(@0xFFFFFFFFFFFFFFFF * 0xFFFFFFFFFFFFFFFF)", "does not fit in u64"},
+  });
+}
+
+TEST(Mistakes, SettingsThatDoNotFit) {
+  expect_refused(
+      {
+          {"let p = param(u8, @300)\nfn element(i) {}", "does not fit in u8"},
+          {"let p = param(i8, 0, min: @-129)\nfn element(i) {}", "does not fit in i8"},
+          {"let p = param([u16; 2], @[1, -1])\nfn element(i) {}", "does not fit in u16"},
+          {"let p = param(f16, @1e10)\nfn element(i) {}", "does not fit in f16"},
+      },
+      true);
+  EXPECT_EQ(verdict("let p = param(f16, 0.1, max: INF)\nfn element(i) {}"), "accepted");
 }
 
 TEST(Mistakes, FromOtherLanguages) {

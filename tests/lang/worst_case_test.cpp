@@ -30,6 +30,7 @@ TEST(WorstCase, TakesEachLoopToItsLimit) {
   EXPECT_EQ(bound("for k in n..2 { o[i] += 1 }").ops, base + 1);
   EXPECT_EQ(bound("for k in 0..n limit 3 { o[i] += 1 }").ops, base + 1 + 3UL * 2);
   EXPECT_EQ(bound("for k in i - n..i + n + 1 { o[i] += 1 }").ops, base + 3 + 1 + 21UL * 2);
+  EXPECT_EQ(bound("for k in i - i64(n)..i + 2000 {}").ops, base + 5 + 1 + 2010);
   EXPECT_EQ(bound("for k in 0..i { o[i] += 1 }").ops, base + 1 + 1024UL * 2);
   EXPECT_EQ(bound("while o[i] < i limit n { o[i] += 1 }").ops, base + 1 + 11 + 10UL * 2);
 }
@@ -48,7 +49,8 @@ TEST(WorstCase, SaturatesOn64BitBounds) {
   EXPECT_EQ(bound("for k in i64(-0x7000000000000000)..0x7000000000000000 { o[i] += 1 }").ops, saturated);
   EXPECT_EQ(bound("loop limit 0xFFFFFFFFFFFFFFFF { o[i] += 1 }").ops, saturated);
   EXPECT_EQ(bound("for k in u64(5)..3 { o[i] += 1 }").ops, base + 1);
-  EXPECT_EQ(bound("loop limit 0x200000000 {}").ops, base + 1 + 0x200000000);
+  for (const std::string limit : {"0x200000000", "1 << 33", "65536 * 131072", "(1 << 40) >> 7"})
+    EXPECT_EQ(bound("loop limit " + limit + " {}").ops, base + 1 + 0x200000000) << limit;
 }
 
 TEST(WorstCase, TakesTheDearestArmOfAMatch) {
@@ -84,6 +86,7 @@ TEST(Prices, OfAggregates) {
       {"let w = t[3] + p.id", 1},
       {"let w = t[n]", 1},
       {"let w = (m[1])[i]", 8},
+      {"let u = [t; 2]\nlet w = i32(u[1])[n]", 80 + 40 + 1},
       {"t[i] += 1", 8 + 1 + 8},
       {"p.pos[n] = 1.0", 1 + 1},
       {"v = ps[i].pos", 3 + 3},
@@ -103,7 +106,8 @@ TEST(Prices, OfWideTypes) {
 TEST(Prices, OfCollectors) {
   EXPECT_EQ(bound("r.add(vec2(1.0))", 10, "let r = reduce(vec2, max)\n").ops, base + 2 + 2);
   EXPECT_EQ(bound("s.add(i)", 10, "let s = scan(i32, sum)\n").ops, base + 1 + 1);
-  EXPECT_EQ(bound("e.add([i, i])", 10, "let e = emit([u8; 2])\n").ops, base + 2 + 2 + 2UL * 8);
+  EXPECT_EQ(bound("e.add([i, i])", 10, "let e = emit([u8; 2])\n").ops, base + 1 + 2 + 2 + 2UL * 8);
+  EXPECT_EQ(bound("", 10, "let e = emit(vec3)\n").ops, base + 1);
   EXPECT_EQ(bound("h[i].add(1)", 10, "let h = scatter(i32, sum, 4)\n").ops, base + 8);
   EXPECT_EQ(bound("h[i].add(1.0)", 10, "let h = scatter(f32, sum, 4)\n").ops, base + 32);
 }

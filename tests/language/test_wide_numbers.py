@@ -260,3 +260,20 @@ def test_a_float_literal_adapts_inside_a_helper(bridle):
         p="output(f32)",
     )
     assert_results(bridle.run(kernel, a=a), {"o": a * 0.1, "p": a.astype("f4") * np.float32(0.1)})
+
+
+def test_literals_keep_their_true_values(bridle):
+    table = {
+        "f64(x) / (1 << 53)": np.float64(3 / 2**53),
+        "f32(x) * clamp(2000000000 * 2, 0, 10)": np.float32(30),
+        "(1 << 31) - 1": np.int32(2**31 - 1),
+        "i64(x) + 100000 * 100000": np.int64(10**10 + 3),
+        "u32(4) - 8": np.uint32(2**32 - 4),
+        "random(1 << 32, i) == random(4294967296, i)": np.bool_(True),
+    }
+    check(bridle, table, x=np.array([3], np.int32))
+
+
+def test_a_large_narrow_param_can_be_indexed(bridle):
+    table = {"p[x] + len(p)": np.int32(20007), "p[3]": np.int32(7)}
+    check(bridle, table, top="let p = param([u8; 20000], 7)", x=np.array([0, 19999], np.int32))

@@ -77,6 +77,7 @@ class BodyChecker {
 
   // check_places.cpp
   Kept name(const Node& node);
+  Kept unwidened_param(const Node& node);
   Expr* size(const Node& node);
   std::vector<Expr*> indices(std::span<Node* const> nodes);
   Kept cell(const Node& array, const Node& index);

@@ -89,8 +89,16 @@ BodyChecker::Kept BodyChecker::name(const Node& node) {
     return {giving(local.type, make(Expr::Kind::local, node, {}, index)), local.type};
   }
   if (checker_.item(index).kind == Item::Kind::constant) return copy(checker_.constant(index));
-  const Type* type = checker_.annotations(index).type;
-  return {giving(type, make(Expr::Kind::param, node, {}, checker_.position(index))), type};
+  const auto [expr, type] = unwidened_param(node);
+  return {giving(type, expr), type};
+}
+
+// As with a cell, the wide form of a large array may be past the limit.
+BodyChecker::Kept BodyChecker::unwidened_param(const Node& node) {
+  Expr* expr = make(Expr::Kind::param, node, {}, checker_.position(node.symbol.index));
+  expr->gives = typed::Gives::value;
+  expr->type = checker_.annotations(node.symbol.index).type;
+  return {expr, expr->type};
 }
 
 Expr* BodyChecker::size(const Node& node) {
@@ -107,7 +115,8 @@ Expr* BodyChecker::size(const Node& node) {
   const bool is_item = array.kind == Node::Kind::name && array.symbol.kind == Symbol::Kind::item;
   const auto kind = is_item ? checker_.item(array.symbol.index).kind : Item::Kind::constant;
   if (argument.kind != extent && (kind == Item::Kind::constant || kind == Item::Kind::param)) {
-    const Type* type = check_all({&node.children[0], 1})[0]->type;
+    const Type* type =
+        kind == Item::Kind::param ? unwidened_param(array).type : check_all({&node.children[0], 1})[0]->type;
     if (argument.kind == dim || type->item == nullptr) {
       throw Mistake{array.span,
                     fmt::format("`{}` takes the name of an array{}", function,
@@ -151,16 +160,17 @@ BodyChecker::Kept BodyChecker::path(const Node& node, bool is_target) {
   const Node& first = *node.children[0];
   std::span<Node* const> rest = std::span(node.children).subspan(1);
   const bool is_name = first.kind == Node::Kind::name;
-  const bool is_cell = is_name && first.symbol.kind == Symbol::Kind::item &&
-                       checker_.item(first.symbol.index).is_declaration() &&
-                       checker_.item(first.symbol.index).kind != Item::Kind::param;
-  auto [root, type] = is_cell   ? cell(first, *rest.front())
-                      : is_name ? name(first)
-                                : Kept{check(first), nullptr};
+  const bool is_declared = is_name && first.symbol.kind == Symbol::Kind::item &&
+                           checker_.item(first.symbol.index).is_declaration();
+  const bool is_cell = is_declared && checker_.item(first.symbol.index).kind != Item::Kind::param;
+  auto [root, type] = is_cell       ? cell(first, *rest.front())
+                      : is_declared ? unwidened_param(first)
+                      : is_name     ? name(first)
+                                    : Kept{check(first), nullptr};
   Typing::require_value(*root);
   if (type == nullptr) type = root->type;
   if (is_cell) rest = rest.subspan(1);
-  if (rest.empty()) return {is_cell ? giving(type, root) : root, type};
+  if (rest.empty()) return {is_declared ? giving(type, root) : root, type};
 
   std::vector<Step> steps;
   Span so_far = root->span;

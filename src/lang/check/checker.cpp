@@ -1,11 +1,13 @@
 #include "lang/check/checker.hpp"
 
+#include "ir/arithmetic.hpp"
 #include "lang/check/body_checker.hpp"
 #include "lang/suggest.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace bridle::lang {
 namespace {
@@ -21,6 +23,17 @@ void name_the_call(Mistake& mistake, const Item& helper, const std::vector<const
                                               [](const syntax::Local& each) { return !each.annotation; });
   if (!is_inside || !is_generic || helper.is_entry()) return;
   mistake.message += fmt::format(", when {} is called with ({})", quoted(helper.name.text), names(arguments));
+}
+
+// Rounding to an f16 is no misfit, but overflowing one is.
+void require_fit(const Expr& given, const Expr& stored, DataType type, Span span) {
+  const auto fits = [&](ir::Bits before, ir::Bits after) {
+    return before == after || (type == DataType::f16 && !std::isinf(ir::unpack<float>(after)));
+  };
+  const std::uint32_t count = stored.type->values;
+  if (std::ranges::equal(scalars_of(given, 0, count), scalars_of(stored, 0, count), fits)) return;
+  throw Mistake{span, fmt::format("this does not fit in {}", name(scalar(type))),
+                "give the param a wider type"};
 }
 
 }  // namespace
@@ -55,9 +68,20 @@ const Checker::Annotations& Checker::annotations(std::uint32_t index) {
   return annotations_[index].emplace(std::move(found));
 }
 
+// So that calls with equal float literals share one specialisation.
+const Expr* Checker::first_like(const Expr* literal) {
+  if (literal == nullptr) return nullptr;
+  const Literal::Outcome& narrow = literal->literals->values.front().in(ir::Type::f32);
+  const Literal::Outcome& wide = literal->literals->values.front().in(ir::Type::f64);
+  const bool is_plain = literal->type->is_scalar() && !narrow.mistake && !wide.mistake;
+  const Literals* identity = is_plain ? nullptr : literal->literals.get();
+  return literals_.try_emplace({literal->type, identity, narrow.bits, wide.bits}, literal).first->second;
+}
+
 const typed::Function& Checker::specialise(std::uint32_t index, const std::vector<const Type*>& arguments,
                                            std::vector<const Expr*> literals) {
   literals.resize(arguments.size());
+  for (const Expr*& literal : literals) literal = first_like(literal);
   auto key = std::tuple(index, arguments, literals);
   if (const auto known = functions_.find(key); known != functions_.end()) return known->second;
   try {
@@ -93,7 +117,13 @@ const Expr& Checker::setting(std::uint32_t index, const syntax::Node& node) {
     const bool is_for_all = value->type->is_scalar() && type->innermost()->kind != Type::Kind::record;
     return typing_.coerce(value, is_for_all ? scalar(type->stored) : type);
   };
-  return evaluated(BodyChecker(*this, item(index)).expression(node, adapt));
+  const Expr& stored = evaluated(BodyChecker(*this, item(index)).expression(node, adapt));
+  if (type->innermost()->is_scalar() && type->stored != ir::stored_type(type->lane())) {
+    const auto widely = [&](Expr* value) { return typing_.coerce(value, stored.type); };
+    require_fit(evaluated(BodyChecker(*this, item(index)).expression(node, widely)), stored, type->stored,
+                node.span);
+  }
+  return stored;
 }
 
 typed::Function Checker::size(std::uint32_t index, const syntax::Node& node) {

@@ -48,12 +48,14 @@ class Checker {
 
  private:
   const typed::Expr& evaluated(const typed::Function& value);
+  const typed::Expr* first_like(const typed::Expr* literal);
 
   const syntax::Program& program_;
   Typing typing_;
   std::vector<std::uint32_t> positions_;
   std::vector<std::optional<Annotations>> annotations_;
   std::vector<const typed::Expr*> constants_;
+  std::map<std::tuple<const Type*, const Literals*, ir::Bits, ir::Bits>, const typed::Expr*> literals_;
   std::map<std::tuple<std::uint32_t, std::vector<const Type*>, std::vector<const typed::Expr*>>,
            typed::Function>
       functions_;

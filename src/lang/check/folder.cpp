@@ -22,6 +22,48 @@ Literal::Outcome mistaken(Span span, std::string message, std::string fix) {
   return {0, std::make_shared<Mistake>(Mistake{span, std::move(message), std::move(fix)})};
 }
 
+bool is_arithmetic(std::optional<Op> op) {
+  return op == Op::add || op == Op::sub || op == Op::mul || op == Op::neg;
+}
+
+// What arithmetic gives if nothing wraps, where `operand(k)` gives each operand.
+template <class Operand>
+std::optional<Whole> unwrapped(std::optional<Op> op, Operand operand) {
+  const std::optional<Whole> a = op == Op::neg ? Whole{0} : operand(0);
+  const std::optional<Whole> b = operand(op == Op::neg ? 0 : 1);
+  Whole result = 0;
+  if (!a || !b) return std::nullopt;
+  const bool overflows = op == Op::add   ? __builtin_add_overflow(*a, *b, &result)
+                         : op == Op::mul ? __builtin_mul_overflow(*a, *b, &result)
+                                         : __builtin_sub_overflow(*a, *b, &result);
+  return overflows ? std::nullopt : std::optional(result);
+}
+
+// `folded` is the built-in's outcome in each integer type.
+std::optional<Whole> true_value(std::optional<Op> op, std::span<Expr* const> operands,
+                                const Literal& folded) {
+  if (is_arithmetic(op)) return unwrapped(op, [&](std::size_t k) { return literal_of(operands[k]).whole; });
+  if (op == Op::shl) {
+    const Whole count = whole_of(operands[1]->type->lane(), operands[1]->bits);
+    if (count < 0 || count > 64) return std::nullopt;
+    return unwrapped(Op::mul, [&](std::size_t k) {
+      return k == 0 ? literal_of(operands[0]).whole : std::optional(Whole{1} << count);
+    });
+  }
+  for (const ir::Type type : Literal::integer_types) {
+    const auto is_true = [&](const Expr* each) {
+      return !each->is_open() || literal_of(each).is_true_in(type);
+    };
+    if (std::ranges::all_of(operands, is_true)) return folded.value_in(type);
+  }
+  return std::nullopt;
+}
+
+Literal::Outcome wraps_before_float(Span span) {
+  return mistaken(span, "this wraps or truncates as an integer, and then meets a float",
+                  "write it as a float, or choose its type with a cast such as `u32(...)` or `i64(...)`");
+}
+
 Expr constant_of(const Type* type, std::span<const ir::Bits> scalars, Span span) {
   Expr constant{.kind = Expr::Kind::constant, .gives = typed::Gives::value, .type = type, .span = span};
   if (type->is_scalar()) {
@@ -102,8 +144,19 @@ Literal Folder::integers(const Builtin& builtin, std::span<Expr* const> operands
   const auto exact = [&](std::size_t k) { return literal_of(operands[k]).exact(); };
 
   Literal folded;
+  for (const ir::Type type : Literal::integer_types) folded.in(type) = in_type(type, builtin, operands);
+  folded.whole = true_value(op, operands, folded);
   for (const ir::Type type : Literal::integer_types) {
-    folded.in(type) = in_type(type, builtin, operands);
+    const auto operand = [&](std::size_t k) { return literal_of(operands[k]).value_in(type); };
+    // `(1 << 31) - 1` wraps twice, and so comes out right.
+    if (is_arithmetic(op) && !folded.in(type).mistake && !folded.is_true_in(type) &&
+        unwrapped(op, operand) != folded.value_in(type)) {
+      folded.in(type) = mistaken(
+          span, fmt::format("the value of this does not fit in {}", name(type)),
+          fmt::format(
+              "work in a type that holds it, as in `i64(...)`; or, to wrap, put `{}(...)` around one operand",
+              name(type)));
+    }
     if (op == Op::neg && !is_signed(type) && exact(0) > 0) {
       folded.in(type) = mistaken(span, fmt::format("a negative number does not fit in {}", name(type)),
                                  "subtract instead, or work in a signed type");
@@ -127,28 +180,27 @@ Literal Folder::integers(const Builtin& builtin, std::span<Expr* const> operands
     const auto has_wrapped = [&](const Expr* operand) {
       return operand->is_open() && literal_of(operand).has_wrapped(whole);
     };
-    const bool wrapped =
-        std::ranges::any_of(operands, has_wrapped) ||
-        (op == Op::shl &&
-         std::ldexp(exact(0), ir::unpack<std::int32_t>(operands[1]->bits)) != folded.exact());
-    if (wrapped && !real.mistake) {
-      real = mistaken(span, "this wraps or truncates as an integer, and then meets a float",
-                      "write it as a float, or choose its type with a cast such as `u32(...)` or `i64(...)`");
-    }
+    const bool wrapped = std::ranges::any_of(operands, has_wrapped) || !folded.is_true_in(whole);
+    if (wrapped && !real.mistake) real = wraps_before_float(span);
   }
-  folded.in(ir::Type::f32) = {ir::compute(Op::convert, ir::Type::f64, ir::Type::f32, real.bits),
-                              real.mistake};
+
+  // Only beside an f64 is a shift taken in more bits than it would have alone.
+  Literal::Outcome& narrow = folded.in(ir::Type::f32);
+  narrow = {ir::compute(Op::convert, ir::Type::f64, ir::Type::f32, real.bits), real.mistake};
+  for (const Expr* operand : operands) {
+    if (operand->is_open() && !narrow.mistake) narrow.mistake = literal_of(operand).in(ir::Type::f32).mistake;
+  }
+  if (op == Op::shl && !narrow.mistake && !folded.is_true_in(literal_of(operands[0]).fitting_type()))
+    narrow = wraps_before_float(span);
   return folded;
 }
 
 std::optional<Expr> Folder::evaluate(const typed::Function& function, bool may_fault) {
   const Span span = function.body->span;
-  const ir::Kernel lowered = lower_constant(function, limits_, library_);
+  const auto [lowered, operations] = lower_constant(function, limits_, library_);
+  spend(operations, span);
   const ir::Evaluation evaluation = ir::evaluate(lowered, library_.functions(), fuel_);
-  spend(evaluation.out_of_fuel         ? saturated
-        : function.result->is_scalar() ? 0
-                                       : function.result->values,
-        span);
+  if (evaluation.out_of_fuel) spend(saturated, span);
   if (!evaluation.fault_site) return constant_of(function.result, evaluation.results, span);
   if (may_fault) return std::nullopt;
 

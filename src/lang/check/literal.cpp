@@ -72,6 +72,11 @@ std::string_view integer_fix(Type type, bool negative, bool fits_64_bits, std::u
 
 }  // namespace
 
+Whole whole_of(Type type, ir::Bits bits) {
+  const bool is_negative = is_signed(type) && (bits & sign_bit(type)) != 0;
+  return Whole{bits} - (is_negative ? Whole{1} << width(type) : 0);
+}
+
 Literal Literal::parse_integer(std::string_view digits, bool negative, Span span) {
   const bool hexadecimal = digits.starts_with("0x") || digits.starts_with("0X");
   const std::string plain = without_separators(digits.substr(hexadecimal ? 2 : 0));
@@ -83,6 +88,7 @@ Literal Literal::parse_integer(std::string_view digits, bool negative, Span span
   const bool fits_64_bits =
       std::from_chars(plain.data(), plain.data() + plain.size(), size, hexadecimal ? 16 : 10).ec ==
       std::errc{};
+  if (fits_64_bits) literal.whole = negative ? -Whole{size} : Whole{size};
   for (const Type type : integer_types) {
     const std::uint64_t largest = is_signed(type) ? sign_bit(type) - (negative ? 0 : 1)
                                   : negative      ? 0
@@ -106,8 +112,14 @@ Literal Literal::of(double value) {
 }
 
 Type Literal::fitting_type() const {
-  const auto* found = std::ranges::find_if(integer_types, [&](Type type) { return !in(type).mistake; });
+  const auto* found = std::ranges::find_if(integer_types, [&](Type type) { return is_true_in(type); });
+  if (found == integer_types.end())
+    found = std::ranges::find_if(integer_types, [&](Type type) { return !in(type).mistake; });
   return found == integer_types.end() ? Type::i32 : *found;
+}
+
+std::optional<Whole> Literal::value_in(Type type) const {
+  return in(type).mistake ? std::nullopt : std::optional(whole_of(type, in(type).bits));
 }
 
 bool Literal::has_wrapped(Type type) const {

@@ -7,13 +7,18 @@
 #include <array>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string_view>
 #include <vector>
 
 namespace bridle::lang {
 
-/// An expression made only of literals, worked out in each type that it might meet. An integer's f64 is its
-/// true value.
+/// Holds a value of any integer type.
+__extension__ using Whole = __int128;
+
+Whole whole_of(ir::Type type, ir::Bits bits);
+
+/// An expression made only of literals, worked out in each type that it might meet.
 class Literal {
  public:
   /// The value in one type, or else the mistake of using it as that type.
@@ -31,12 +36,18 @@ class Literal {
   Outcome& in(ir::Type type) { return outcomes_[static_cast<std::size_t>(type)]; }
   const Outcome& in(ir::Type type) const { return outcomes_[static_cast<std::size_t>(type)]; }
 
-  /// For an integer: the first of `integer_types` that it fits, or else i32.
+  /// For an integer: the first of `integer_types` in which it has its true value, or else any value, or else
+  /// i32.
   ir::Type fitting_type() const;
+  std::optional<Whole> value_in(ir::Type type) const;
+  bool is_true_in(ir::Type type) const { return whole && value_in(type) == whole; }
 
   double exact() const { return ir::unpack<double>(in(ir::Type::f64).bits); }
-  /// Whether its value in an integer type is not the true one.
+  /// Whether its value in an integer type is not the one that a float gets.
   bool has_wrapped(ir::Type type) const;
+
+  /// An integer's true value: what it comes to if nothing wraps. Absent if that is far past every type.
+  std::optional<Whole> whole;
 
  private:
   std::array<Outcome, static_cast<std::size_t>(ir::Type::f64) + 1> outcomes_;

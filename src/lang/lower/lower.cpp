@@ -36,6 +36,7 @@ ir::Function Lowering::entry(const typed::Function& function) {
   for (std::uint32_t k = 0; k < declared_.size(); ++k) {
     slots_.push_back(variables_.push(0));
     has_leaf(k) ? begin_leaf(k) : begin_output(k);
+    if (kernel_.declared[k].kind == Declaration::Kind::emit) builder_.count(price::output_value);
   }
   slots_.push_back(variables_.push(0));
 
@@ -220,6 +221,9 @@ Operand Lowering::apply_to_lane(const Builtin& builtin, const Operands& operands
                     : builder_.emit(Op::call, result_type, std::move(values),
                                     library_.find(builtin.function(type), type)),
                  form_of(operands)};
+  const bool widens = op == Op::convert && is_integer(type) && width(type) == 32 &&
+                      (result_type == ir::Type::i64 || (result_type == ir::Type::u64 && !is_signed(type)));
+  if (widens) result.anchor = operands[0].anchor;
   if (is_integer(type) && (op == Op::add || op == Op::sub)) {
     note_offset(*op, operands[0], operands[1], result);
     if (op == Op::add) note_offset(Op::add, operands[1], operands[0], result);
@@ -261,10 +265,12 @@ void lower_entry(const typed::Function& entry, std::span<const typed::Declared> 
   kernel.entry = Lowering(Lowering::Purpose::entry, limits, library, kernel, declared).entry(entry);
 }
 
-ir::Kernel lower_constant(const typed::Function& value, const Limits& limits, Library& library) {
-  ir::Kernel kernel;
-  kernel.entry = Lowering(Lowering::Purpose::constant, limits, library, kernel).value_of(value);
-  return kernel;
+LoweredConstant lower_constant(const typed::Function& value, const Limits& limits, Library& library) {
+  LoweredConstant lowered;
+  Lowering lowering(Lowering::Purpose::constant, limits, library, lowered.kernel);
+  lowered.kernel.entry = lowering.value_of(value);
+  lowered.operations = lowering.effort();
+  return lowered;
 }
 
 ir::Function lower_library_function(const typed::Function& function, const Limits& limits, Library& library) {

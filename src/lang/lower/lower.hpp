@@ -17,8 +17,12 @@ void lower_sizes(std::span<const typed::Function> sizes, std::span<const typed::
 void lower_entry(const typed::Function& entry, std::span<const typed::Declared> declared,
                  const Limits& limits, Library& library, ir::Kernel& kernel);
 
-/// The kernel's entry yields each scalar of the constant, column by column.
-ir::Kernel lower_constant(const typed::Function& value, const Limits& limits, Library& library);
+struct LoweredConstant {
+  ir::Kernel kernel;             ///< Its entry yields each scalar of the constant, column by column.
+  std::uint64_t operations = 0;  ///< What writing out its aggregates took.
+};
+
+LoweredConstant lower_constant(const typed::Function& value, const Limits& limits, Library& library);
 
 ir::Function lower_library_function(const typed::Function& function, const Limits& limits, Library& library);
 

@@ -28,7 +28,10 @@ Lowering::Route Lowering::route_to(const Expr& expr) {
     route.start = lower_scalars(root.operands);
   } else if (root.kind != Expr::Kind::local) {
     route.start = own(root.type, lower(root), Area::Hold::frozen, root.span);
-    if (root.kind == Expr::Kind::block) count_copy(root);
+    // A swizzle has paid for its lanes.
+    const bool is_part =
+        root.kind == Expr::Kind::path && root.parts->steps.back().kind != Step::Kind::swizzle;
+    if (is_part || root.kind == Expr::Kind::block) count_copy(root);
   }
   for (const Step& step : route.steps) {
     if (step.kind == Step::Kind::index) route.indices.push_back(lower_scalar(*step.index));

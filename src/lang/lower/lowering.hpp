@@ -41,6 +41,9 @@ class Lowering {
   ir::Function sizes(std::span<const typed::Function> functions);
   ir::Function value_of(const typed::Function& function);
 
+  /// What aggregates have taken so far. A table's values are only copied, which is far quicker than lowering.
+  std::uint64_t effort() const { return spent_ + memory_.table_values() / 16; }
+
  private:
   using Expr = typed::Expr;
   using Lower = std::function<Operands()>;
