@@ -7,6 +7,7 @@
 #include "lang/builtins.hpp"
 #include "lang/type.hpp"
 
+#include <compare>
 #include <cstdint>
 #include <memory>
 #include <set>
@@ -31,7 +32,15 @@ enum class Gives : std::uint8_t {
 
 /// What a loop or a function may change.
 struct Changes {
-  std::set<std::uint32_t> locals;
+  /// Some of a local's columns.
+  struct Part {
+    std::uint32_t local;
+    std::uint32_t first_column;
+    std::uint32_t columns;
+    auto operator<=>(const Part&) const = default;
+  };
+
+  std::set<Part> locals;
   std::set<std::uint32_t> declared;  ///< Outputs, inouts, reduces and scans.
   bool returns = false;
 };

@@ -130,6 +130,15 @@ TEST(Limits, OnVariablesTimesExits) {
   EXPECT_THAT(verdict(square(20'000)), HasSubstr("pass on variables"));
 }
 
+TEST(Limits, ALoopPassesOnOnlyTheFieldsThatItAssigns) {
+  const auto assigning = [](const std::string& part) {
+    return "struct P { big: mat4, more: mat4, x: f32 }\nlet ps = input(P)\n" +
+           kernel_with("let p = ps[i]\nfor k in 0..n { p" + part + " = ps[k]" + part + " }");
+  };
+  EXPECT_EQ(verdict(assigning(".x"), {.passed_variables = 30}), "accepted");
+  EXPECT_THAT(verdict(assigning(""), {.passed_variables = 30}), HasSubstr("pass on variables"));
+}
+
 TEST(Limits, OnEvaluatingConstants) {
   const auto summing = [](const char* turns) {
     return fmt::format("const C = {{ let s = 0\n for j in 0..{0} {{ for k in 0..{0} {{ s += k }} }}\n s }}\n",

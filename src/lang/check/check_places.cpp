@@ -53,6 +53,20 @@ const Type* take_member(const Type* type, const syntax::Word& word, Step step, s
   return count == 1 ? type->item : vector_type(count);
 }
 
+// Among the columns of the variable that an assignment's target is a part of.
+std::uint32_t first_column(const Expr& target) {
+  if (target.kind != Expr::Kind::path) return 0;
+  const Type* type = target.operands[0]->type;
+  std::uint32_t first = 0;
+  for (const Step& step : target.parts->steps) {
+    if (step.kind != Step::Kind::field) continue;
+    const Type::Field& field = type->innermost()->fields[step.field];
+    first += field.first_column;
+    type = field.type;
+  }
+  return first;
+}
+
 // Where a variable was given its type by a literal that its author did not think about.
 void refuse_narrowing(const Node& assignment, const Type* variable, const Expr& value) {
   if (!variable->is_scalar() || !value.type->is_scalar()) return;
@@ -207,7 +221,11 @@ Expr* BodyChecker::assign(const Node& node) {
   const Node& written = *node.children[0];
   const auto [target, type] = written.kind == Node::Kind::path ? path(written, true) : name(written);
   const Expr* root = target->kind == Expr::Kind::path ? target->operands[0] : target;
-  (root->kind == Expr::Kind::cell ? changes_.declared : changes_.locals).insert(root->index);
+  if (root->kind == Expr::Kind::cell) {
+    changes_.declared.insert(root->index);
+  } else {
+    changes_.locals.insert({root->index, first_column(*target), type->columns});
+  }
 
   Expr* expr = make(Expr::Kind::assign, node, {target});
   expr->compound = node.word.text != "=";

@@ -3,6 +3,7 @@
 #include "ir/formula.hpp"
 #include "lang/lower/lowering.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace bridle::lang {
@@ -107,13 +108,26 @@ Lowering::Turns Lowering::turns_of(const Expr& loop, std::span<const Operand> bo
   return turns;
 }
 
-std::vector<Variable> Lowering::changed_by(const typed::Changes& changes) const {
+std::vector<Variable> Lowering::changed_by(const typed::Changes& changes, Span span) {
   std::vector<Variable> changed;
   const auto add = [&](Variable first, std::size_t end) {
     for (; first < end; ++first) changed.push_back(first);
   };
   for (const std::uint32_t declared : changes.declared) add(slots_[declared], slots_[declared + 1]);
-  for (const std::uint32_t local : changes.locals) add(frame_.locals[local], frame_.locals[local + 1]);
+  for (auto part = changes.locals.begin(); part != changes.locals.end();) {
+    const std::uint32_t local = part->local;
+    const Type* type = frame_.function->locals[local].type;
+    spend(type->columns - 1, span);
+    Variable slot = frame_.locals[local];
+    std::uint32_t number = 0;
+    std::uint32_t changed_until = 0;
+    for (const Column& column : columns_of(type)) {
+      for (; part != changes.locals.end() && part->local == local && part->first_column == number; ++part)
+        changed_until = std::max(changed_until, number + part->columns);
+      if (number++ < changed_until) add(slot, slot + column.slots());
+      slot += column.slots();
+    }
+  }
   if (changes.returns) add(frame_.returned, frame_.result + frame_.room.size());
   return changed;
 }
@@ -128,7 +142,7 @@ void Lowering::repeat(const Expr& loop, std::span<const Operand> bounds, const T
 
   const bool returns = loop.parts->changes.returns;
   if (returns) clear_return();
-  std::vector<Variable> changed = changed_by(loop.parts->changes);
+  std::vector<Variable> changed = changed_by(loop.parts->changes, loop.span);
   changed.insert(changed.begin(), {position, taken});
 
   const auto step = [&](Variable counter) {

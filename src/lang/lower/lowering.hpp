@@ -188,7 +188,7 @@ class Lowering {
   // lower_loops.cpp
   Operands loop(const Expr& expr);
   Turns turns_of(const Expr& loop, std::span<const Operand> bounds, const Operand& limit);
-  std::vector<Variable> changed_by(const typed::Changes& changes) const;
+  std::vector<Variable> changed_by(const typed::Changes& changes, Span span);
   void repeat(const Expr& loop, std::span<const Operand> bounds, const Turns& turns);
   void take_exit();
   void clear_return();
