@@ -268,6 +268,8 @@ def test_literals_keep_their_true_values(bridle):
         "f32(x) * clamp(2000000000 * 2, 0, 10)": np.float32(30),
         "(1 << 31) - 1": np.int32(2**31 - 1),
         "i64(x) + 100000 * 100000": np.int64(10**10 + 3),
+        "2147483647 + 1": np.int32(-(2**31)),
+        "u32(31 * 0x9E3779B1)": np.uint32(31 * 0x9E3779B1 % 2**32),
         "u32(4) - 8": np.uint32(2**32 - 4),
         "random(1 << 32, i) == random(4294967296, i)": np.bool_(True),
     }

@@ -100,7 +100,7 @@ Id Scope::arithmetic(const ir::Instruction& instruction) const {
     const std::size_t side = function_.is_static(instruction.operands[0]) ? 0 : 1;
     operands[side] = hidden(instruction.operands[side]);
   }
-  // NVIDIA's counts the bits of a byte or a short in that width, and then fails or gets them wrong.
+  // NVIDIA's can miscount the bits of a value that was loaded as a byte or a short.
   if (op == Op::popcount || op == Op::leading_zeros || op == Op::trailing_zeros)
     operands[0] = hidden(instruction.operands[0]);
   const Id result = compute(module_, instruction, operands);

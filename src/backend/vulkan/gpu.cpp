@@ -39,7 +39,7 @@ std::unique_ptr<backend::Program> Gpu::compile(const ir::Kernel& kernel, const b
   } catch (const Error& error) {
     if (error.status() != Status::device_error) throw;
   }
-  // NVIDIA's optimiser fails on a rare valid shader, and may get it wrong unless it can follow none of it.
+  // NVIDIA's optimiser fails on a rare valid shader, and takes it once it cannot follow the values.
   spirv::Options cautious = findings_.options;
   cautious.hide_results = true;
   return compile(kernel, variant, cautious);

@@ -147,19 +147,11 @@ Literal Folder::integers(const Builtin& builtin, std::span<Expr* const> operands
   for (const ir::Type type : Literal::integer_types) folded.in(type) = in_type(type, builtin, operands);
   folded.whole = true_value(op, operands, folded);
   for (const ir::Type type : Literal::integer_types) {
-    const auto operand = [&](std::size_t k) { return literal_of(operands[k]).value_in(type); };
-    // `(1 << 31) - 1` wraps twice, and so comes out right.
-    if (is_arithmetic(op) && !folded.in(type).mistake && !folded.is_true_in(type) &&
-        unwrapped(op, operand) != folded.value_in(type)) {
+    // Overflow wraps, as it does in a run. But `4 - 8` is no more unsigned than `-4` is.
+    if (is_arithmetic(op) && !is_signed(type) && !folded.in(type).mistake && folded.whole.value_or(0) < 0) {
       folded.in(type) = mistaken(
-          span, fmt::format("the value of this does not fit in {}", name(type)),
-          fmt::format(
-              "work in a type that holds it, as in `i64(...)`; or, to wrap, put `{}(...)` around one operand",
-              name(type)));
-    }
-    if (op == Op::neg && !is_signed(type) && exact(0) > 0) {
-      folded.in(type) = mistaken(span, fmt::format("a negative number does not fit in {}", name(type)),
-                                 "subtract instead, or work in a signed type");
+          span, fmt::format("a negative number does not fit in {}", name(type)),
+          fmt::format("work in a signed type; or, to wrap, put `{}(...)` around one operand", name(type)));
     }
   }
 
