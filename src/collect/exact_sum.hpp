@@ -1,5 +1,5 @@
-// A float `scatter` sum is kept as a fixed-point number that spans the type's whole range, so that order cannot
-// matter. Its digits are 32 bits apart and 64 wide, and combine by Combine::add_carrying.
+// A float `scatter` sum is kept as a fixed-point number that spans the type's whole range, so that order
+// cannot matter. Its digits are 32 bits apart and 64 wide, and combine by Combine::add_carrying.
 #pragma once
 
 #include "ir/builder.hpp"

@@ -1,5 +1,6 @@
 // An estimate's residual is exact, or nearly, in an fma. That gives a correction with a small relative error.
-// If the estimate rounds to the same float with a little more of it and a little less, so does the true value.
+// If the estimate rounds to the same float with a little more of it and a little less, so does the true
+// value.
 #include "passes/refine_floats.hpp"
 
 namespace bridle::passes {
