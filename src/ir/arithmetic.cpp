@@ -135,7 +135,7 @@ Bits one_lane(Bits a, Bits b, Bits c) {
   if constexpr (op == Op::to_half)
     return std::isnan(x) ? 0x7E00 : std::bit_cast<std::uint16_t>(static_cast<_Float16>(x));
   if constexpr (op == Op::from_half)
-    return pack<float>(std::bit_cast<_Float16>(static_cast<std::uint16_t>(a)));
+    return pack(static_cast<float>(std::bit_cast<_Float16>(static_cast<std::uint16_t>(a))));
   if constexpr (op == Op::from_bits) return sizeof(T) == 4 && (a & 0x7F800000) == 0 ? a & 0x80000000 : a;
 }
 

@@ -27,7 +27,7 @@ void expect_agreement(std::uint64_t first_seed, std::uint64_t count,
 
 void expect_agreement_after_passes(std::uint64_t first_seed, const passes::Target& target) {
   ir::Function native;
-  const MakeProgram make = [&](const ir::Kernel& kernel, const backend::Variant& variant) {
+  MakeProgram make = [&](const ir::Kernel& kernel, const backend::Variant& variant) {
     native = passes::prepare(kernel, variant.covered, target);
     return interp::interpret(kernel, native);
   };
