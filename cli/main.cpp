@@ -29,11 +29,17 @@ int exit_code(const Reply& reply) {
     case Status::over_output:
     case Status::out_of_bounds:
     case Status::loop_limit:
+    case Status::cancelled:
+    case Status::host_function_failed:
     case Status::device_error:
     case Status::io_error: break;
     case Status::compile_error:
     case Status::bad_input:
     case Status::unsupported: return call_was_wrong;
+    case Status::element_too_heavy:
+    case Status::over_ceiling:
+    case Status::too_many_jobs:
+    case Status::device_busy:
     case Status::over_memory: return refused;
   }
   return run_failed;

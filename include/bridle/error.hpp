@@ -22,6 +22,8 @@ enum class Status : std::uint8_t {
   over_output = 11,
   out_of_bounds = 12,
   loop_limit = 13,
+  cancelled = 14,
+  host_function_failed = 15,
   device_error = 16,
   io_error = 17,
   // The call was wrong.
@@ -29,6 +31,10 @@ enum class Status : std::uint8_t {
   bad_input = 31,
   unsupported = 32,
   // Refused before running.
+  element_too_heavy = 50,
+  over_ceiling = 51,
+  too_many_jobs = 52,
+  device_busy = 53,
   over_memory = 54,
 };
 
@@ -40,11 +46,17 @@ constexpr std::string_view name(Status status) {
     case Status::over_output: return "over_output";
     case Status::out_of_bounds: return "out_of_bounds";
     case Status::loop_limit: return "loop_limit";
+    case Status::cancelled: return "cancelled";
+    case Status::host_function_failed: return "host_function_failed";
     case Status::device_error: return "device_error";
     case Status::io_error: return "io_error";
     case Status::compile_error: return "compile_error";
     case Status::bad_input: return "bad_input";
     case Status::unsupported: return "unsupported";
+    case Status::element_too_heavy: return "element_too_heavy";
+    case Status::over_ceiling: return "over_ceiling";
+    case Status::too_many_jobs: return "too_many_jobs";
+    case Status::device_busy: return "device_busy";
     case Status::over_memory: return "over_memory";
   }
   return "";
@@ -53,7 +65,7 @@ constexpr std::string_view name(Status status) {
 /// What every expected failure throws. `what()` is one plain sentence.
 class BRIDLE_API Error : public std::exception {
  public:
-  /// `work`, `limit` and an `index` past 2^63 - 1 are unsigned; every other number is signed.
+  /// `work`, `asked`, `limit` and an `index` past 2^63 - 1 are unsigned; every other number is signed.
   using Fact = std::variant<std::int64_t, std::uint64_t, std::string>;
   using Facts = std::map<std::string, Fact, std::less<>>;
 
@@ -64,7 +76,7 @@ class BRIDLE_API Error : public std::exception {
   Status status() const noexcept { return status_; }
 
   /// Whichever of these apply: `source`, `line`, `column`, `excerpt` (the line, with a caret below it),
-  /// `fix`, `element`, `buffer`, `axis`, `index`, `limit`, `work` and `device`.
+  /// `fix`, `element`, `buffer`, `axis`, `index`, `asked`, `limit`, `work` and `device`.
   const Facts& facts() const noexcept { return facts_; }
 
  private:

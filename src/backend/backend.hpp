@@ -9,6 +9,7 @@
 #include "ir/kernel.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <compare>
 #include <cstddef>
 #include <cstdint>
@@ -24,6 +25,8 @@ namespace bridle::backend {
 struct Variant {
   /// An element whose worst case is past this is *long*.
   static constexpr std::uint64_t short_element_ops = std::uint64_t{1} << 24;
+  /// One whose worst case is past this is *slow*.
+  static constexpr std::uint64_t quick_element_ops = std::uint64_t{1} << 13;
   /// A table of up to this many words is *small*: it fits a core's first cache, or a workgroup's memory.
   static constexpr std::uint64_t small_table_words = 2048;
 
@@ -32,6 +35,8 @@ struct Variant {
   /// Long elements must watch the allowance inside their loops. Short ones need not, and can count in 32
   /// bits.
   bool long_elements = false;
+  /// On the CPU, slow elements must watch for a cancel inside their loops.
+  bool slow_elements = false;
 
   auto operator<=>(const Variant&) const = default;
 };
@@ -41,18 +46,30 @@ struct Variant {
 struct Job {
   std::uint64_t elements = 0;  ///< At least 1, and at most the largest Kernel::index_type.
   std::uint64_t element_worst_case = 0;
-  std::uint64_t budget = saturated;
   std::vector<ir::Bits> arguments;  ///< For ir::evaluate_prologue.
   std::vector<std::span<const std::byte>> inputs;
   /// An addressed one holds its first values: zeros, unless it is `preloaded`.
   std::vector<std::span<std::byte>> outputs;
   std::vector<std::span<std::byte>> tables;  ///< All zeros, which is the identity of what combines into them.
   collect::Room* room = nullptr;             ///< For what is emitted.
+  /// For the locals and the copies of tables of all its threads together. One thread's locals may pass it.
+  std::uint64_t scratch_bytes = saturated;
+  const std::atomic<bool>* cancel = &never;  ///< Any thread may set it, and none clears it.
+
+  static constexpr std::atomic<bool> never = false;
 };
 
 struct Range {
   std::uint64_t first = 0;
   std::uint64_t count = 0;
+};
+
+/// In ops, for one part.
+struct Allowance {
+  /// Past this the job has failed, so the part may stop anywhere.
+  std::uint64_t budget = saturated;
+  /// At least 1. On the CPU, no group starts once this much has been counted.
+  std::uint64_t pause = saturated;
 };
 
 struct Fault {
@@ -64,6 +81,7 @@ struct Fault {
 /// What running some elements came to.
 struct Tally {
   std::uint64_t work = 0;
+  std::uint64_t elements = 0;  ///< How many ran to their end: for a part, the first so many.
   std::optional<Fault> fault;  ///< The first fault of the lowest element.
   double device_seconds = 0;   ///< By a GPU's own clock.
   collect::Leaves leaves;      ///< What the elements gave to reductions.
@@ -71,6 +89,7 @@ struct Tally {
 
   void merge(Tally part) {
     work = saturating_add(work, part.work);
+    elements += part.elements;
     if (part.fault && (!fault || part.fault->element < fault->element)) fault = part.fault;
     device_seconds += part.device_seconds;
     leaves.merge(std::move(part.leaves));
@@ -80,9 +99,15 @@ struct Tally {
 
 /// How a device wants a job cut.
 struct Pace {
-  bool parallel = true;       ///< Whether several threads may run parts at once.
-  std::uint64_t granule = 1;  ///< Every part starts at a multiple of this.
-  std::uint64_t part = 1;     ///< The most elements in a part: a multiple of the granule.
+  unsigned most_threads = 1;  ///< That may run parts at once.
+  /// A power of two: the most elements that run as one group. Every part starts at a multiple of it, and ends
+  /// at one or at the job's end, unless it is narrow.
+  std::uint64_t granule = 1;
+  std::uint64_t part = 1;  ///< The most elements in a part: a multiple of the granule.
+  /// Whether the device heeds a pause and takes *narrow* parts: those with fewer elements than the granule, a
+  /// power of two of them, from a multiple of that.
+  bool narrows = false;
+  std::uint64_t slice_ops = saturated;  ///< What one thread does in about a tenth of a millisecond.
 };
 
 /// A job whose inputs are on its device. It must not outlive its Job, its Program or its Backend.
@@ -90,8 +115,10 @@ class Launch {
  public:
   virtual ~Launch() = default;
   virtual Pace pace() const = 0;
-  /// May stop early, but only with a tally whose work is past `allowance`.
-  virtual Tally run(Range range, std::uint64_t allowance) = 0;
+  /// It may stop at a pause, after a whole number of granules: the tally is then just what a run of those
+  /// would give, and nothing of the others has run. It may stop anywhere once its work is past the budget or
+  /// the job is cancelled: then only the tally's work and elements have a meaning.
+  virtual Tally run(Range range, Allowance allowance) = 0;
   /// Turns the leaves in each scanned output into running values, and brings the outputs and tables to the
   /// host. Called once, and only if every part ran without a fault. Gives a GPU's seconds by its own clock.
   virtual double finish(const collect::Workers& workers) = 0;

@@ -4,7 +4,7 @@
 #include "base/source.hpp"
 #include "ir/function.hpp"
 
-#include <bridle/bridle.hpp>
+#include <bridle/kernel.hpp>
 
 #include <cstddef>
 #include <cstdint>

@@ -56,7 +56,8 @@ bool covers_domain(const ir::Kernel& kernel, const Binding& binding, const std::
 backend::Variant variant_of(const ir::Kernel& kernel, const Binding& binding) {
   using backend::Variant;
   Variant variant{std::vector<bool>(kernel.inputs.size()), std::vector<bool>(kernel.tables.size()),
-                  binding.counted_worst_case.value_or(0) > Variant::short_element_ops};
+                  binding.counted_worst_case.value_or(0) > Variant::short_element_ops,
+                  binding.counted_worst_case.value_or(0) > Variant::quick_element_ops};
   for (std::size_t k = 0; k < kernel.declared.size(); ++k) {
     const ir::Declared& declared = kernel.declared[k];
     const std::optional<Shape>& shape = binding.arrays[k].shape;

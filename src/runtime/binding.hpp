@@ -5,7 +5,7 @@
 #include "base/source.hpp"
 #include "ir/kernel.hpp"
 
-#include <bridle/bridle.hpp>
+#include <bridle/arguments.hpp>
 
 #include <cstdint>
 #include <optional>

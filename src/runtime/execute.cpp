@@ -27,14 +27,14 @@ std::uint64_t part_size(const backend::Pace& pace, const backend::Job& job, unsi
 }  // namespace
 
 backend::Tally execute(const ir::Kernel& kernel, backend::Launch& launch, const backend::Job& job,
-                       ThreadPool& pool, unsigned threads) {
+                       ThreadPool& pool, unsigned threads, std::uint64_t budget) {
   const backend::Pace pace = launch.pace();
-  if (!pace.parallel) threads = 1;
+  threads = std::min(threads, pace.most_threads);
   std::uint64_t part = part_size(pace, job, threads);
   // Each part is then one block of the tree.
   if (!kernel.reductions.empty() && std::has_single_bit(pace.granule)) part = std::bit_floor(part);
   const auto is_decided = [&](const backend::Tally& tally) {
-    return tally.work > job.budget || (job.budget == saturated && job.room->overflowed());
+    return tally.work > budget || (budget == saturated && job.room->overflowed());
   };
 
   std::mutex mutex;
@@ -45,10 +45,10 @@ backend::Tally execute(const ir::Kernel& kernel, backend::Launch& launch, const 
     std::unique_lock lock(mutex);
     while (next < job.elements && !is_decided(total)) {
       const backend::Range range{next, std::min(part, job.elements - next)};
-      const std::uint64_t allowance = job.budget - total.work;
+      const std::uint64_t allowance = budget - total.work;
       next += range.count;
       lock.unlock();
-      backend::Tally tally = launch.run(range, allowance);
+      backend::Tally tally = launch.run(range, {allowance});
       lock.lock();
       total.merge(std::move(tally));
     }

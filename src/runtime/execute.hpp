@@ -8,7 +8,7 @@ namespace bridle::runtime {
 
 /// Starts no part once the job's verdict is certain to be `over_budget` or `over_output`.
 backend::Tally execute(const ir::Kernel& kernel, backend::Launch& launch, const backend::Job& job,
-                       ThreadPool& pool, unsigned threads);
+                       ThreadPool& pool, unsigned threads, std::uint64_t budget = saturated);
 
 /// `pool` must outlive them.
 collect::Workers workers_of(ThreadPool& pool, unsigned threads);

@@ -2,7 +2,7 @@
 
 #include "ir/type.hpp"
 
-#include <bridle/bridle.hpp>
+#include <bridle/kernel.hpp>
 
 #include <span>
 

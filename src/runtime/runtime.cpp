@@ -3,11 +3,12 @@
 
 #include "base/failure.hpp"
 #include "base/float_mode.hpp"
+#include "base/limits.hpp"
 #include "base/stopwatch.hpp"
-#include "lang/compile.hpp"
 #include "runtime/binding.hpp"
 #include "runtime/devices.hpp"
 #include "runtime/execute.hpp"
+#include "runtime/host_registry.hpp"
 #include "runtime/program_cache.hpp"
 #include "runtime/staged_job.hpp"
 #include "runtime/verdict.hpp"
@@ -37,9 +38,10 @@ Plan public_plan(const plan::Choice& choice) { return {{choice.device.name(), ch
 }  // namespace
 
 struct Kernel::State {
-  State(std::string_view text, std::string_view name, const CompileOptions& options)
+  State(std::string_view text, std::string_view name, const CompileOptions& options,
+        const runtime::HostRegistry& hosts)
       : source(name, text),
-        checked(lang::compile(source, options)),
+        checked(hosts.compile(source, options)),
         declarations(checked.declared.begin(), checked.declared.end()) {}
 
   runtime::Binding bind(const Arguments& arguments) const {
@@ -48,8 +50,8 @@ struct Kernel::State {
 
   Estimate check(const Arguments& arguments) const {
     runtime::Binding binding = bind(arguments);
-    Estimate estimate{binding.domain, binding.elements, binding.element_worst_case, binding.worst_case,
-                      std::move(binding.missing)};
+    Estimate estimate{binding.domain, binding.elements, binding.element_worst_case, binding.worst_case};
+    estimate.missing = std::move(binding.missing);
 
     // A helper's loop has a site for each call.
     std::map<std::uint32_t, Span> loops;
@@ -69,10 +71,19 @@ struct Kernel::State {
   runtime::ProgramCache programs;
 };
 
+struct Ledger::State {};
+Ledger::Ledger() = default;
+
+struct Internals {
+  using KernelState = Kernel::State;
+  static KernelState& of(const Kernel& kernel) { return *kernel.state_; }
+  static Kernel wrap(std::shared_ptr<KernelState> state) { return Kernel(std::move(state)); }
+};
+
 struct Runtime::State {
   explicit State(const RuntimeOptions& options) : devices(options) {}
 
-  plan::Choice choose(Kernel::State& kernel, const runtime::Binding& binding,
+  plan::Choice choose(Internals::KernelState& kernel, const runtime::Binding& binding,
                       const RunOptions& options) const {
     if (options.threads > most_threads) {
       fail(Status::bad_input, "{} threads were asked for, and the most allowed is {}", options.threads,
@@ -85,16 +96,19 @@ struct Runtime::State {
                          .cpu_code_ready = kernel.programs.contains({identity, "cpu", binding.variant})});
   }
 
-  Report run(Kernel::State& kernel, const Arguments& arguments, const RunOptions& options);
+  Report run(Internals::KernelState& kernel, const Arguments& arguments, const RunOptions& options);
 
   const std::shared_ptr<const void> identity = std::make_shared<char>();
+  runtime::HostRegistry hosts;
   runtime::Devices devices;
   runtime::ThreadPool pool;
 };
 
-Report Runtime::State::run(Kernel::State& kernel, const Arguments& arguments, const RunOptions& options) {
+Report Runtime::State::run(Internals::KernelState& kernel, const Arguments& arguments,
+                           const RunOptions& options) {
   const runtime::Binding binding = kernel.bind(arguments);
   require_complete(binding);
+  runtime::require_allowed(kernel.checked, kernel.source, options.origin);
   const plan::Choice choice = choose(kernel, binding, options);
   Report report{.work = *binding.fixed_work,
                 .elements = *binding.elements,
@@ -119,7 +133,8 @@ Report Runtime::State::run(Kernel::State& kernel, const Arguments& arguments, co
     const std::unique_ptr<backend::Launch> launch = program.launch(job);
     report.seconds.upload += watch.lap();
 
-    tally = execute(kernel.checked, *launch, job, pool, threads);
+    tally = execute(kernel.checked, *launch, job, pool, threads,
+                    options.budget ? *options.budget - *binding.fixed_work : saturated);
     report.seconds.run = watch.lap();
     report.work = saturating_add(report.work, tally.work);
     runtime::judge(report, options, *job.room, tally.fault, kernel.checked, kernel.source);
@@ -155,20 +170,25 @@ Runtime& Runtime::operator=(Runtime&&) noexcept = default;
 Runtime::~Runtime() = default;
 
 Kernel Runtime::compile(std::string_view source, std::string_view name, const CompileOptions& options) const {
-  return Kernel(guarded([&] { return std::make_shared<Kernel::State>(source, name, options); }));
+  return Internals::wrap(guarded(
+      [&] { return std::make_shared<Internals::KernelState>(source, name, options, state_->hosts); }));
 }
+
+void Runtime::define(HostFunction function) { state_->hosts.define(std::move(function)); }
 
 Report Runtime::run(const Kernel& kernel, const Arguments& arguments, const RunOptions& options) {
-  return guarded([&] { return state_->run(*kernel.state_, arguments, options); });
+  return guarded([&] { return state_->run(Internals::of(kernel), arguments, options); });
 }
 
-Estimate Runtime::check(const Kernel& kernel, const Arguments& arguments) const {
-  return guarded([&] { return kernel.state_->check(arguments); });
+Estimate Runtime::check(const Kernel& kernel, const Arguments& arguments,
+                        const RunOptions& /*options*/) const {
+  return guarded([&] { return Internals::of(kernel).check(arguments); });
 }
 
 Plan Runtime::explain(const Kernel& kernel, const Arguments& arguments, const RunOptions& options) {
   return guarded([&] {
-    const plan::Choice choice = state_->choose(*kernel.state_, kernel.state_->bind(arguments), options);
+    const plan::Choice choice =
+        state_->choose(Internals::of(kernel), Internals::of(kernel).bind(arguments), options);
     if (choice.device.kind == plan::Device::Kind::gpu) state_->devices.open(choice.device);
     return public_plan(choice);
   });
@@ -177,7 +197,7 @@ Plan Runtime::explain(const Kernel& kernel, const Arguments& arguments, const Ru
 std::string Runtime::emit(const Kernel& kernel, Stage stage, const Arguments& arguments,
                           const RunOptions& options) {
   return guarded([&] {
-    Kernel::State& state = *kernel.state_;
+    Internals::KernelState& state = Internals::of(kernel);
     const runtime::Binding binding = state.bind(arguments);
     return state_->devices.emit(state.checked, binding.variant, stage,
                                 state_->choose(state, binding, options).device);

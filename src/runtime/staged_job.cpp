@@ -29,10 +29,7 @@ StagedJob::StagedJob(const ir::Kernel& kernel, const Binding& binding, const Run
     : kernel_(kernel),
       workers_(workers),
       room_(options.emit_limit),
-      job_{.elements = *binding.elements,
-           .element_worst_case = *binding.counted_worst_case,
-           .budget = options.budget ? *options.budget - *binding.fixed_work : saturated,
-           .room = &room_} {
+      job_{.elements = *binding.elements, .element_worst_case = *binding.counted_worst_case, .room = &room_} {
   for (const auto& argument : binding.arguments) job_.arguments.push_back(*argument);
   job_.inputs.resize(kernel.inputs.size());
   job_.outputs.resize(kernel.outputs.size());

@@ -5,6 +5,8 @@
 #include "runtime/binding.hpp"
 #include "runtime/transfers.hpp"
 
+#include <bridle/job.hpp>
+
 #include <functional>
 #include <map>
 #include <optional>

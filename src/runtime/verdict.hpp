@@ -4,7 +4,7 @@
 #include "backend/backend.hpp"
 #include "base/source.hpp"
 
-#include <bridle/bridle.hpp>
+#include <bridle/job.hpp>
 
 namespace bridle::runtime {
 

@@ -109,7 +109,7 @@ Columns run(const ir::Function& native, const Columns& inputs, std::size_t outpu
   const vulkan::Program program(workshop, kernel, native, {},
                                 vulkan::advertised_options(workshop.device->adapter()));
   const auto launch = program.launch(job);
-  launch->run({0, job.elements}, saturated);
+  launch->run({0, job.elements}, {});
   launch->finish({});
   return outputs;
 }

@@ -29,7 +29,7 @@ class Slices : public testing::Test {
     backend::Tally total;
     const std::uint64_t part = launch_->pace().part;
     for (std::uint64_t first = 0; first < job_.elements; first += part) {
-      total.merge(launch_->run({first, std::min(part, job_.elements - first)}, saturated));
+      total.merge(launch_->run({first, std::min(part, job_.elements - first)}, {}));
     }
     launch_->finish({});
     return total;
@@ -112,8 +112,8 @@ TEST_F(Slices, ElementsAndFaultsHave64Bits) {
       "i, 0) * i])\n}",
       std::uint64_t{1} << 50);
   constexpr std::uint64_t first = std::uint64_t{1} << 40;
-  EXPECT_THAT(emitted(launch_->run({first, 3}, saturated), 0), testing::ElementsAre(1025, 1025, 1025));
-  const backend::Tally tally = launch_->run({first, 3000}, saturated);
+  EXPECT_THAT(emitted(launch_->run({first, 3}, {}), 0), testing::ElementsAre(1025, 1025, 1025));
+  const backend::Tally tally = launch_->run({first, 3000}, {});
   ASSERT_TRUE(tally.fault);
   EXPECT_EQ(tally.fault->element, first + 3);
   EXPECT_EQ(tally.fault->detail, -(first + 3));

@@ -11,9 +11,13 @@ class Launch final : public backend::Launch {
   Launch(const ir::Kernel& kernel, const ir::Function& entry, const backend::Job& job)
       : task_{kernel, entry, job, ir::evaluate_prologue(entry, kernel.library, job.arguments)} {}
 
-  backend::Pace pace() const override { return {.granule = block_lanes, .part = 256 * block_lanes}; }
-  backend::Tally run(backend::Range range, std::uint64_t allowance) override {
-    return run_range(task_, range, allowance);
+  backend::Pace pace() const override {
+    return {.most_threads = ~0U, .granule = block_lanes, .part = 256 * block_lanes};
+  }
+  backend::Tally run(backend::Range range, backend::Allowance allowance) override {
+    backend::Tally tally = run_range(task_, range, allowance.budget);
+    tally.elements = range.count;
+    return tally;
   }
   double finish(const collect::Workers& workers) override {
     collect::scan_outputs(task_.kernel, task_.job.outputs, workers);

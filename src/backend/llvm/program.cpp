@@ -16,17 +16,18 @@ class Launch final : public backend::Launch {
   Launch(const Blueprint& blueprint, Entry entry, const backend::Job& job) : setup_(blueprint, entry, job) {}
 
   backend::Pace pace() const override {
-    return {.granule = setup_.blueprint.shape.lanes(), .part = setup_.part};
+    return {.most_threads = ~0U, .granule = setup_.blueprint.shape.lanes(), .part = setup_.part};
   }
 
   // Runners are kept for later parts, so there are never more of them than threads.
-  backend::Tally run(backend::Range range, std::uint64_t allowance) override {
+  backend::Tally run(backend::Range range, backend::Allowance allowance) override {
     std::list<Runner> mine;
     std::unique_lock lock(mutex_);
     if (!idle_.empty()) mine.splice(mine.begin(), idle_, idle_.begin());
     lock.unlock();
     if (mine.empty()) mine.emplace_back(setup_);
-    backend::Tally tally = mine.front().run(range, allowance);
+    backend::Tally tally = mine.front().run(range, allowance.budget);
+    tally.elements = range.count;
     lock.lock();
     idle_.splice(idle_.begin(), mine);
     return tally;

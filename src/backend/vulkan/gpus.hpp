@@ -3,7 +3,7 @@
 
 #include "backend/backend.hpp"
 
-#include <bridle/bridle.hpp>
+#include <bridle/device.hpp>
 
 #include <cstddef>
 #include <memory>

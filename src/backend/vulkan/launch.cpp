@@ -53,9 +53,7 @@ void Launch::upload_first_values(std::size_t output, Place place) {
   kernel_.outputs[output].preloaded ? stream_->upload(place, values) : stream_->zero(place, values.size());
 }
 
-backend::Pace Launch::pace() const {
-  return {.parallel = false, .granule = slicing_.elements, .part = slicing_.elements};
-}
+backend::Pace Launch::pace() const { return {.granule = slicing_.elements, .part = slicing_.elements}; }
 
 void Launch::dispatch(const Pipeline& pipeline, const spirv::Bindings& bindings, backend::Range range,
                       std::uint64_t allowance, const Commands& afterwards) {
@@ -78,7 +76,7 @@ void Launch::dispatch(const Pipeline& pipeline, const spirv::Bindings& bindings,
   stream_->download(bytes_of(counted_), memory_.ledger);
 }
 
-backend::Tally Launch::run(backend::Range range, std::uint64_t allowance) {
+backend::Tally Launch::run(backend::Range range, backend::Allowance allowance) {
   const std::uint64_t bundles = divide_up(range.count, program_.shader.layout.bundle);
   std::vector<Cells> folded;
   const auto climb_trees = [&](VkCommandBuffer commands) {
@@ -92,7 +90,8 @@ backend::Tally Launch::run(backend::Range range, std::uint64_t allowance) {
                           emitter.counts.scratch);
     }
   };
-  dispatch(program_.runner, memory_.bindings(kernel_, job_, spirv::Pass::run), range, allowance, climb_trees);
+  dispatch(program_.runner, memory_.bindings(kernel_, job_, spirv::Pass::run), range, allowance.budget,
+           climb_trees);
   for (std::size_t k = 0; k < totals_.size(); ++k) {
     totals_[k].resize(folded[k].count * cell_bytes(kernel_.reductions[k]));
     stream_->download(totals_[k], folded[k].place);
@@ -105,7 +104,8 @@ backend::Tally Launch::run(backend::Range range, std::uint64_t allowance) {
 
   backend::Tally tally = counted_.tally(range.first);
   tally.merge({.work = saturating_mul(program_.shader.fixed_work, range.count), .device_seconds = seconds});
-  if (tally.work > allowance) return tally;
+  if (tally.work > allowance.budget) return tally;
+  tally.elements = range.count;
   require_whole_loops();
   for (std::size_t k = 0; k < totals_.size(); ++k) {
     const ir::Collector& reduction = kernel_.reductions[k];

@@ -19,7 +19,7 @@ class Launch final : public backend::Launch {
   Launch(const Program& program, const backend::Job& job);
 
   backend::Pace pace() const override;
-  backend::Tally run(backend::Range range, std::uint64_t allowance) override;
+  backend::Tally run(backend::Range range, backend::Allowance allowance) override;
   double finish(const collect::Workers& workers) override;
 
  private:

@@ -27,7 +27,7 @@ std::optional<Column> run(const Compiler& compile, const spirv::Options& assumed
   try {
     const auto program = compile(kernel, {.covered = std::vector<bool>(inputs.size(), true)}, assumed);
     const auto launch = program->launch(job);
-    launch->run({0, job.elements}, saturated);
+    launch->run({0, job.elements}, {});
     launch->finish({});
   } catch (const Error& error) {
     if (error.status() != Status::unsupported) throw;

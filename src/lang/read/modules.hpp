@@ -3,7 +3,7 @@
 #include "base/limits.hpp"
 #include "lang/read/syntax.hpp"
 
-#include <bridle/bridle.hpp>
+#include <bridle/kernel.hpp>
 
 namespace bridle::lang {
 

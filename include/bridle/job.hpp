@@ -1,0 +1,71 @@
+// How a job is run, and followed while it runs. Included by <bridle/bridle.hpp>.
+#pragma once
+
+#include <bridle/admission.hpp>
+#include <bridle/report.hpp>
+
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <stop_token>
+#include <string>
+
+namespace bridle {
+
+enum class Priority : std::uint8_t { low, normal, high, urgent };
+
+/// What a job does when the live jobs leave no room for its ops or bytes.
+enum class WhenBusy : std::uint8_t { wait, refuse };
+
+/// No option changes a run's bits, work or verdict, but for the origin and the two limits.
+struct RunOptions {
+  std::string device = "auto";          ///< `auto`, `interp`, `cpu`, `gpu` or `gpu:N`.
+  unsigned threads = 0;                 ///< The most that work on it at once. 0: as many as the runtime has.
+  std::optional<std::uint64_t> budget;  ///< In ops. A run that counts more fails with `over_budget`.
+  /// In bytes, for all of a run's `emit`s together. A run that emits more fails with `over_output`.
+  std::uint64_t emit_limit = std::uint64_t{16} << 30;
+  Origin origin = Origin::host;
+  Priority priority = Priority::normal;
+  WhenBusy when_busy = WhenBusy::wait;
+  /// A failed or cancelled run then leaves the caller's arrays as they were. It costs a copy of each output.
+  bool all_or_nothing = false;
+  std::stop_token cancel;  ///< A stop, from any thread, makes the run fail with `cancelled`.
+};
+
+struct Progress {
+  enum class Phase : std::uint8_t { waiting, running, ended };
+  Phase phase = Phase::waiting;  ///< It waits for room in the ledger, or for a thread.
+  std::uint64_t elements_done = 0;
+  std::uint64_t elements = 0;
+  std::uint64_t work = 0;
+};
+
+/// A submitted job. Any number of threads may call it at once. One that was moved from may only be destroyed
+/// or assigned.
+class BRIDLE_API JobHandle {
+ public:
+  JobHandle(JobHandle&&) noexcept;
+  /// Both cancel the job that it held and wait for it, so that the job's arrays can then be freed.
+  JobHandle& operator=(JobHandle&&) noexcept;
+  ~JobHandle();
+
+  /// Whether it has ended, and so returned its share of the ledger.
+  bool poll() const noexcept;
+  /// Works on the job until it ends. Throws its failure, on every call.
+  const Report& wait() const&;
+  Report wait() &&;
+  /// Only sleeps, and then tells whether it has ended.
+  bool wait_for(std::chrono::nanoseconds time) const;
+  /// Returns at once. A job that has already run its last element may still succeed.
+  void cancel() const noexcept;
+  Progress progress() const;
+
+ private:
+  friend struct Internals;
+  struct State;
+  explicit JobHandle(std::shared_ptr<State> state) noexcept;
+  std::shared_ptr<State> state_;
+};
+
+}  // namespace bridle
