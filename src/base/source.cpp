@@ -57,6 +57,11 @@ std::size_t Source::File::line_index(std::size_t at) const {
   return std::ranges::upper_bound(line_starts, at) - line_starts.begin() - 1;
 }
 
+int Source::line(Span span) const {
+  const File& file = file_of(span);
+  return static_cast<int>(file.line_index(span.begin - file.start)) + 1;
+}
+
 Source::Place Source::place(Span span) const {
   const File& file = file_of(span);
   const std::size_t at = span.begin - file.start;

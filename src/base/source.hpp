@@ -46,6 +46,9 @@ class Source {
   std::string_view text(Span span) const;
   /// Within the text that the span is in.
   Place place(Span span) const;
+  /// The same line, without the time that a column takes.
+  int line(Span span) const;
+  const std::string& name(Span span) const { return file_of(span).name; }
 
   /// An Error whose facts give the place, and show it with a caret.
   Error error(Status status, const Mistake& mistake, Error::Facts facts = {}) const;

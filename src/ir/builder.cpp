@@ -80,7 +80,7 @@ Values Builder::effect(Op op, Values operands, std::uint64_t immediate, const st
   return construct({op, std::move(operands), {}, immediate}, like);
 }
 
-void Builder::count(std::uint64_t ops) {
+void Builder::count(std::uint64_t ops, std::optional<std::uint32_t> at) {
   if (ops == 0) return;
   const Value always = boolean(true);
   // The count is kept near the region's end, so that this search stays short.
@@ -89,11 +89,17 @@ void Builder::count(std::uint64_t ops) {
     return earlier.op == Op::exit_if || earlier.op == Op::turn || earlier.op == Op::loop ||
            (earlier.op == Op::count && earlier.operands[0] == always);
   });
+  Instruction merged{Op::count, {always}};
   if (last != code.rend() && last->op == Op::count) {
-    ops += last->immediate;
+    merged = std::move(*last);
     code.erase(std::next(last).base());
   }
-  effect(Op::count, {always}, ops);
+  merged.immediate += ops;
+  if (at) {
+    function_.prices.push_back({*at, ops, merged.last_price});
+    merged.last_price = function_.prices.size() - 1;
+  }
+  code.push_back(std::move(merged));
 }
 
 Value Builder::add_param(Type type) { return open_.back().params.emplace_back(define(type)); }

@@ -37,8 +37,9 @@ class Builder {
   void effect(Op op, Values operands, std::uint64_t immediate = 0);
   /// An effect with results.
   Values effect(Op op, Values operands, std::uint64_t immediate, const std::vector<Type>& results);
-  /// Adds to the count before, unless the element may have left in between.
-  void count(std::uint64_t ops);
+  /// Adds to the count before, unless the element may have left in between. `at` is the place in the source
+  /// that it is for.
+  void count(std::uint64_t ops, std::optional<std::uint32_t> at = {});
 
   /// Instructions go into a new region until it is closed.
   void open() { open_.emplace_back(); }

@@ -28,6 +28,7 @@ struct Instruction {
   Values results;
   std::uint64_t immediate = 0;
   std::vector<Region> regions;
+  std::optional<std::uint32_t> last_price;  ///< Of a `count` in checked IR: its place in Function::prices.
 
   Value result() const { return results.front(); }
 };
@@ -43,12 +44,20 @@ struct ValueInfo {
   std::optional<Bits> constant;
 };
 
+/// What one place in the source adds to a `count`.
+struct Price {
+  std::uint32_t at;  ///< As in a Span.
+  std::uint64_t ops;
+  std::optional<std::uint32_t> before;  ///< The one before it in the same `count`.
+};
+
 struct Function {
   /// Straight-line code for the values that no element can change. The host evaluates it once for a run.
   Region prologue;
   /// What each element does. It sees the prologue's values. An entry has no params and no yields.
   Region body;
   std::vector<ValueInfo> values;
+  std::vector<Price> prices;
 
   bool is_static(Value value) const { return values[value.id].is_static; }
   std::optional<Bits> constant(Value value) const { return values[value.id].constant; }

@@ -28,7 +28,8 @@ Form form_of(const Operands& operands) {
 
 ir::Function Lowering::entry(const typed::Function& function) {
   element_ = builder_.emit(Op::element, kernel_.cell_type(), {});
-  builder_.count(price::element);
+  at_ = function.body->span.begin;
+  builder_.count(price::element, at_);
   const auto has_leaf = [&](std::uint32_t k) {
     return kernel_.declared[k].kind == Declaration::Kind::reduce ||
            kernel_.declared[k].kind == Declaration::Kind::scan;
@@ -36,7 +37,8 @@ ir::Function Lowering::entry(const typed::Function& function) {
   for (std::uint32_t k = 0; k < declared_.size(); ++k) {
     slots_.push_back(variables_.push(0));
     has_leaf(k) ? begin_leaf(k) : begin_output(k);
-    if (kernel_.declared[k].kind == Declaration::Kind::emit) builder_.count(price::output_value);
+    if (kernel_.declared[k].kind == Declaration::Kind::emit)
+      builder_.count(price::output_value, kernel_.declared[k].span.begin);
   }
   slots_.push_back(variables_.push(0));
 
@@ -76,7 +78,7 @@ ir::Function Lowering::value_of(const typed::Function& function) {
 void Lowering::count(std::uint64_t price) {
   if (purpose_ == Purpose::library || price == 0) return;
   if_running([&] {
-    builder_.count(price);
+    builder_.count(price, at_);
     return Operands{};
   });
 }
@@ -93,7 +95,9 @@ void Lowering::spend(std::uint64_t operations, Span span) {
 }
 
 Operands Lowering::lower(const Expr& expr) {
+  const std::uint32_t outer = std::exchange(at_, expr.span.begin);
   Operands operands = is_running() ? dispatch(expr) : if_running([&] { return dispatch(expr); });
+  at_ = outer;
   if (variables_.passed() > limits_.passed_variables) {
     throw Mistake{expr.span,
                   fmt::format("branches and loop exits pass on variables more than {} times in all",

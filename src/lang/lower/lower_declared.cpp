@@ -62,7 +62,8 @@ Operands Lowering::indices() {
 void Lowering::begin_output(std::uint32_t index) {
   const ir::Declared& declared = kernel_.declared[index];
   if (!is_output(declared) || !declared.sizes.empty()) return;
-  builder_.count(std::uint64_t{price::output_value} * declared_[index].type->values);
+  builder_.count(std::uint64_t{price::output_value} * declared_[index].type->values,
+                 kernel_.declared[index].span.begin);
   for (const ir::Buffer& output :
        std::span(kernel_.outputs).subspan(declared.first, declared.fields.size())) {
     for (std::uint32_t k = 0; k < output.width && !output.addressed; ++k) {

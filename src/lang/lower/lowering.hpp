@@ -205,6 +205,7 @@ class Lowering {
   ir::Value element_;
   Frame frame_;
   const Route* target_ = nullptr;  // Of the assignment whose value is being lowered.
+  std::uint32_t at_ = 0;           // Where the expression that is being lowered starts.
   bool in_loop_bounds_ = false;
   std::uint64_t spent_ = 0;
 };
