@@ -11,9 +11,8 @@
 #include <bridle/job.hpp>
 #include <bridle/kernel.hpp>
 #include <bridle/report.hpp>
+#include <bridle/slot.hpp>
 
-#include <cstdint>
-#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -22,9 +21,6 @@
 namespace bridle {
 
 BRIDLE_API std::string_view version();
-
-/// Calls `task` once, soon, on any thread. It is called from any thread, and must not wait for the task.
-using Executor = std::function<void(std::function<void()> task, Priority priority)>;
 
 struct RuntimeOptions {
   /// Runs GPUs under the Vulkan validation layer. A missing layer or a message from it is a `device_error`.

@@ -6,6 +6,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <stop_token>
@@ -14,6 +15,9 @@
 namespace bridle {
 
 enum class Priority : std::uint8_t { low, normal, high, urgent };
+
+/// Calls `task` once, soon, on any thread. It is called from any thread, and must not wait for the task.
+using Executor = std::function<void(std::function<void()> task, Priority priority)>;
 
 /// What a job does when the live jobs leave no room for its ops or bytes.
 enum class WhenBusy : std::uint8_t { wait, refuse };

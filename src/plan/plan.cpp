@@ -11,19 +11,6 @@ namespace {
 constexpr std::uint64_t ops_to_start_compiling = std::uint64_t{1} << 22;
 constexpr std::uint64_t ops_to_compile_one = std::uint64_t{1} << 15;
 
-Device parse(std::string_view request) {
-  if (request == "interp") return {Device::Kind::interp};
-  if (request == "cpu") return {Device::Kind::cpu};
-  if (request == "gpu") return {Device::Kind::gpu};
-  if (constexpr std::string_view prefix = "gpu:"; request.starts_with(prefix)) {
-    std::size_t index = 0;
-    const auto [stop, error] =
-        std::from_chars(request.data() + prefix.size(), request.data() + request.size(), index);
-    if (error == std::errc{} && stop == request.data() + request.size()) return {Device::Kind::gpu, index};
-  }
-  fail(Status::bad_input, "`{}` is not a device: the choices are auto, interp, cpu, gpu and gpu:N", request);
-}
-
 }  // namespace
 
 std::string Device::name() const {
@@ -31,10 +18,25 @@ std::string Device::name() const {
   return kind == Kind::cpu ? "cpu" : "interp";
 }
 
+std::optional<Device> parse_device(std::string_view request) {
+  if (request == "auto") return std::nullopt;
+  if (request == "interp") return Device{Device::Kind::interp};
+  if (request == "cpu") return Device{Device::Kind::cpu};
+  if (request == "gpu") return Device{Device::Kind::gpu};
+  if (constexpr std::string_view prefix = "gpu:"; request.starts_with(prefix)) {
+    std::size_t index = 0;
+    const auto [stop, error] =
+        std::from_chars(request.data() + prefix.size(), request.data() + request.size(), index);
+    if (error == std::errc{} && stop == request.data() + request.size())
+      return Device{Device::Kind::gpu, index};
+  }
+  fail(Status::bad_input, "`{}` is not a device: the choices are auto, interp, cpu, gpu and gpu:N", request);
+}
+
 Choice choose_device(std::string_view request, const Facts& facts) {
   const Device interp{Device::Kind::interp};
   const Device cpu{Device::Kind::cpu};
-  if (request != "auto") return {parse(request), "the caller chose it"};
+  if (const std::optional<Device> named = parse_device(request)) return {*named, "the caller chose it"};
   if (!facts.cpu_can_run) return {interp, "there can be no native code for this kernel"};
   if (facts.cpu_code_ready) return {cpu, "the kernel's native code is ready"};
   if (!facts.worst_case) return {cpu, "the job's size is not known, and only a small job is interpreted"};

@@ -29,7 +29,9 @@ struct Choice {
   std::string reason;
 };
 
-/// `request` is RunOptions::device. Throws `bad_input` if it names no device.
+/// `request` is RunOptions::device. Gives none for `auto`, and throws `bad_input` if it names no device.
+std::optional<Device> parse_device(std::string_view request);
+
 Choice choose_device(std::string_view request, const Facts& facts);
 
 }  // namespace bridle::plan

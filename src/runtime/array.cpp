@@ -1,7 +1,9 @@
 #include <bridle/array.hpp>
 
 #include "base/failure.hpp"
+#include "base/float_mode.hpp"
 #include "base/saturating.hpp"
+#include "runtime/convert.hpp"
 #include "runtime/views.hpp"
 
 #include <sys/mman.h>
@@ -33,8 +35,16 @@ std::shared_ptr<void> allocate_zeros(std::uint64_t bytes) {
 Array::Array(DataType type, Shape shape)
     : type_(type),
       shape_(std::move(shape)),
-      size_(runtime::count_of(shape_, "the array")),
+      size_(runtime::count_of(shape_, {"the array"})),
       memory_(allocate_zeros(saturating_mul(size_, size_of(type)))) {}
+
+Array Array::converted(const ArrayView& source, DataType type, std::string_view label) {
+  const FloatMode mode;
+  runtime::validate(source, {label});
+  Array array(type, source.shape);
+  runtime::convert(source, type, array.data(), {label});
+  return array;
+}
 
 void Array::require(DataType type) const {
   if (type != type_) fail(Status::bad_input, "the array holds {}, not {}", name(type_), name(type));

@@ -26,11 +26,13 @@ class ArrayBinder {
   BoundArray bind(const ir::Declared& declared) {
     BoundArray array;
     for (const Field& field : declared.fields) {
-      const BoundField bound{find(given_.inputs, field), find(given_.outputs, field)};
+      BoundField bound{find(given_.inputs, field), find(given_.outputs, field)};
       if (bound.input != nullptr) take_shape(declared, field, *bound.input, array);
       if (bound.output != nullptr) {
-        take_shape(declared, field, read_only(*bound.output), array);
-        claim(label_of(declared, field.name), read_only(*bound.output));
+        const ArrayView view = read_only(*bound.output);
+        take_shape(declared, field, view, array);
+        claim(label_of(declared, field.name), view);
+        bound.output_is_plain = is_plain(view);
       }
       if (!array.fields.empty() && (bound.output == nullptr) != (array.fields[0].output == nullptr)) {
         fail(Status::bad_input, "{} is given an array for some of its fields, but none for {}",
@@ -47,10 +49,18 @@ class ArrayBinder {
     return array;
   }
 
+  // Once every output is bound.
+  bool needs_copy(const Field& field, const ArrayView& view) const {
+    if (view.type != field.type || !is_plain(view)) return true;
+    const Layout layout = layout_of(view);
+    return std::ranges::any_of(written_,
+                               [&](const auto& output) { return may_overlap(layout, output.second); });
+  }
+
  private:
   void take_shape(const ir::Declared& declared, const Field& field, const ArrayView& view,
                   BoundArray& array) const {
-    const std::string label = label_of(declared, field.name);
+    const Label label = label_of(declared, field.name);
     validate(view, label);
     if (declared.kind != Kind::input && view.type != field.type)
       fail(Status::bad_input, "{} is {}, but is given an array of {}", label, name(field.type),
@@ -70,30 +80,34 @@ class ArrayBinder {
     array.shape = std::move(shape);
   }
 
-  void claim(std::string label, const ArrayView& view) {
+  void claim(const Label& label, const ArrayView& view) {
     Layout layout = layout_of(view);
     if (overlaps_itself(layout)) fail(Status::bad_input, "{} is given an array that overlaps itself", label);
     for (const auto& [other, claimed] : written_) {
       if (overlaps(layout, claimed)) fail(Status::bad_input, "{} overlaps {}", label, other);
     }
-    written_.emplace_back(std::move(label), std::move(layout));
+    written_.emplace_back(label, std::move(layout));
   }
 
   const ir::Kernel& kernel_;
   const Arguments& given_;
-  std::vector<std::pair<std::string, Layout>> written_;
+  std::vector<std::pair<Label, Layout>> written_;
 };
 
 }  // namespace
 
 void bind_arrays(const ir::Kernel& kernel, const Arguments& given, Binding& binding) {
   ArrayBinder binder(kernel, given);
-  for (const ir::Declared& declared : kernel.declared) {
-    const BoundArray& array = binding.arrays.emplace_back(binder.bind(declared));
+  binding.arrays.reserve(kernel.declared.size());
+  for (const ir::Declared& declared : kernel.declared) binding.arrays.push_back(binder.bind(declared));
+  for (std::size_t index = 0; index < kernel.declared.size(); ++index) {
+    const ir::Declared& declared = kernel.declared[index];
     if (declared.kind != Kind::input && declared.kind != Kind::inout) continue;
-    for (std::size_t k = 0; k < array.fields.size(); ++k) {
-      if (array.fields[k].input == nullptr && array.fields[k].output == nullptr)
+    for (std::size_t k = 0; k < declared.fields.size(); ++k) {
+      BoundField& bound = binding.arrays[index].fields[k];
+      if (bound.input == nullptr && bound.output == nullptr)
         binding.missing.push_back(declared.fields[k].name);
+      bound.input_is_copied = bound.input != nullptr && binder.needs_copy(declared.fields[k], *bound.input);
     }
   }
 }

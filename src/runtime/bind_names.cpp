@@ -10,11 +10,13 @@ namespace {
 using Kind = Declaration::Kind;
 using lang::quoted;
 
-std::string_view name_of(Kind kind) {
-  constexpr std::string_view names[] = {"input",  "param",   "output", "inout",
-                                        "reduce", "scatter", "scan",   "emit"};
+std::string_view with_article(Kind kind) {
+  constexpr std::string_view names[] = {"the input",  "the param",   "the output", "the inout",
+                                        "the reduce", "the scatter", "the scan",   "the emit"};
   return names[static_cast<std::size_t>(kind)];
 }
+
+std::string_view name_of(Kind kind) { return with_article(kind).substr(std::string_view("the ").size()); }
 
 // Whether a declaration may be given in the Arguments' map for `role`.
 bool may_be(Kind role, Kind kind) {
@@ -24,6 +26,13 @@ bool may_be(Kind role, Kind kind) {
 
 template <class Given>
 void check_role(const ir::Kernel& kernel, Kind role, const Given& given) {
+  std::size_t matched = 0;
+  for (const Declaration& declared : kernel.declared) {
+    if (!may_be(role, declared.kind)) continue;
+    for (const Field& field : declared.fields) matched += given.contains(field.name) ? 1 : 0;
+  }
+  if (matched == given.size()) return;
+
   std::vector<std::string_view> names;
   for (const Declaration& declared : kernel.declared) {
     if (!may_be(role, declared.kind)) continue;
@@ -52,8 +61,8 @@ void check_role(const ir::Kernel& kernel, Kind role, const Given& given) {
 
 }  // namespace
 
-std::string label_of(const Declaration& declared, std::string_view name) {
-  return fmt::format("the {} {}", name_of(declared.kind), quoted(name));
+Label label_of(const Declaration& declared, std::string_view name) {
+  return {with_article(declared.kind), name};
 }
 
 void check_names(const ir::Kernel& kernel, const Arguments& given) {

@@ -17,14 +17,6 @@ using Count = std::optional<std::uint64_t>;
 Count sum(Count a, Count b) { return a && b ? Count(saturating_add(*a, *b)) : std::nullopt; }
 Count product(Count a, Count b) { return a && b ? Count(saturating_mul(*a, *b)) : std::nullopt; }
 
-// The stored values in one row, or in a whole table.
-Count sized_values(const ir::Declared& declared, const BoundArray& array) {
-  if (!array.sizes) return std::nullopt;
-  std::uint64_t lanes = 0;
-  for (const Field& field : declared.fields) lanes += count_of(field.shape, {});
-  return product(lanes, count_of(*array.sizes, {}));
-}
-
 void bound_work(const ir::Kernel& kernel, const Source& source, Binding& binding) {
   const analysis::WorstCase worst = analysis::element_worst_case(kernel, binding.arguments);
   if (worst.negative_limit) {
@@ -40,6 +32,7 @@ void bound_work(const ir::Kernel& kernel, const Source& source, Binding& binding
     if (!declared.sizes.empty()) total = sum(total, sized_values(declared, binding.arrays[k]));
   }
   binding.counted_worst_case = worst.ops;
+  if (worst.ops) binding.element_emitted_bytes = worst.emitted_bytes;
   binding.element_worst_case = sum(worst.ops, rows);
   binding.fixed_work = sum(product(rows, binding.elements), tables);
   binding.worst_case = sum(product(worst.ops, binding.elements), binding.fixed_work);
@@ -78,6 +71,13 @@ backend::Variant variant_of(const ir::Kernel& kernel, const Binding& binding) {
 }
 
 }  // namespace
+
+Count sized_values(const ir::Declared& declared, const BoundArray& array) {
+  if (!array.sizes) return std::nullopt;
+  std::uint64_t lanes = 0;
+  for (const Field& field : declared.fields) lanes += count_of(field.shape, {});
+  return product(lanes, count_of(*array.sizes, {}));
+}
 
 Binding bind(const ir::Kernel& kernel, const Source& source, const Arguments& arguments) {
   Binding binding;

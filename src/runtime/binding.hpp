@@ -18,6 +18,8 @@ namespace bridle::runtime {
 struct BoundField {
   const ArrayView* input = nullptr;
   const MutableView* output = nullptr;
+  bool input_is_copied = false;  ///< For its type, its layout, or an output that overlaps it.
+  bool output_is_plain = false;
 };
 
 struct BoundArray {
@@ -40,11 +42,15 @@ struct Binding {
   std::optional<std::uint64_t> element_worst_case;  ///< With its rows.
   std::optional<std::uint64_t> fixed_work;          ///< For rows and tables, which no backend counts.
   std::optional<std::uint64_t> worst_case;
+  std::uint64_t element_emitted_bytes = 0;  ///< In the worst case; 0 if that is not known.
   backend::Variant variant;
 };
 
 /// Throws `bad_input` for what is given wrongly, but not for what is left out.
 Binding bind(const ir::Kernel& kernel, const Source& source, const Arguments& arguments);
+
+/// The stored values in one row, or in a whole table.
+std::optional<std::uint64_t> sized_values(const ir::Declared& declared, const BoundArray& array);
 
 /// Throws `bad_input` for what is left out.
 void require_complete(const Binding& binding);

@@ -2,10 +2,9 @@
 #pragma once
 
 #include "runtime/binding.hpp"
+#include "runtime/label.hpp"
 
-#include <string>
 #include <string_view>
-#include <vector>
 
 namespace bridle::runtime {
 
@@ -21,9 +20,9 @@ void bind_params(const ir::Kernel& kernel, const Arguments& given, Binding& bind
 void find_shapes(const ir::Kernel& kernel, const Source& source, const Arguments& given, Binding& binding);
 
 /// Refuses a shape that the kernel's indices cannot count, and gives its count.
-std::uint64_t indexable_count(const ir::Kernel& kernel, const Shape& shape, std::string_view label);
+std::uint64_t indexable_count(const ir::Kernel& kernel, const Shape& shape, const Label& label);
 
 /// Such as "the input `p.pos`".
-std::string label_of(const Declaration& declared, std::string_view name);
+Label label_of(const Declaration& declared, std::string_view name);
 
 }  // namespace bridle::runtime

@@ -1,8 +1,7 @@
-// Array::converted: any layout and type in, packed values out.
-#include <bridle/array.hpp>
+#include "runtime/convert.hpp"
 
 #include "base/failure.hpp"
-#include "base/float_mode.hpp"
+#include "base/rounding.hpp"
 #include "runtime/layout.hpp"
 #include "runtime/views.hpp"
 
@@ -14,12 +13,14 @@
 #include <limits>
 #include <utility>
 
-namespace bridle {
+namespace bridle::runtime {
 namespace {
 
 // Values pass through the widest type of their kind, this many at a time, so that each type needs one reader
 // and one writer rather than a loop for each pair.
 constexpr std::int64_t chunk = 512;
+// What a thread converts at a time.
+constexpr std::uint64_t share_values = std::uint64_t{1} << 16;
 
 template <class Visit>
 void with_type(DataType type, Visit visit) {
@@ -68,47 +69,71 @@ bool can_hold(Wide value) {
   }
 }
 
-template <class Wide>
-void write(std::span<const Wide> values, const Array& array, std::size_t first, std::string_view label) {
-  with_type(array.type(), [&]<class T>(T) {
-    T* slots = static_cast<T*>(array.data()) + first;
-    for (std::size_t k = 0; k < values.size(); ++k) {
-      if (!can_hold<T>(values[k])) {
-        const std::string place = array.shape().empty() ? "" : fmt::format(" at index {}", first + k);
-        throw Error(
-            Status::bad_input,
-            fmt::format("{} has {}{}, which {} cannot hold exactly", label, values[k], place,
-                        name(array.type())),
-            place.empty() ? Error::Facts{} : Error::Facts{{"index", static_cast<std::int64_t>(first + k)}});
+struct Conversion {
+  Conversion(const ArrayView& source, DataType type, void* to, const Label& label)
+      : source(source),
+        type(type),
+        to(to),
+        label(label),
+        layout(split_items(layout_of(source), size_of(source.type))) {}
+
+  template <class Wide>
+  void write(std::span<const Wide> values, std::size_t first) const {
+    with_type(type, [&]<class T>(T) {
+      T* slots = static_cast<T*>(to) + first;
+      for (std::size_t k = 0; k < values.size(); ++k) {
+        if (!can_hold<T>(values[k])) {
+          const std::string place = source.shape.empty() ? "" : fmt::format(" at index {}", first + k);
+          throw Error(
+              Status::bad_input,
+              fmt::format("{} has {}{}, which {} cannot hold exactly", label, values[k], place, name(type)),
+              place.empty() ? Error::Facts{} : Error::Facts{{"index", static_cast<std::int64_t>(first + k)}});
+        }
+        const auto value = static_cast<T>(values[k]);
+        std::memcpy(&slots[k], &value, sizeof value);
       }
-      slots[k] = static_cast<T>(values[k]);
-    }
-  });
-}
+    });
+  }
+
+  void run(std::uint64_t written, std::uint64_t end) const {
+    with_type(source.type, [&]<class T>(T) {
+      std::array<Widest<T>, chunk> wide;
+      for_each_run(layout, written, end,
+                   [&](std::uintptr_t address, std::int64_t stride, std::int64_t length) {
+                     const auto* row =
+                         reinterpret_cast<const std::byte*>(address);  // NOLINT(performance-no-int-to-ptr)
+                     for (std::int64_t first = 0; first < length; first += chunk) {
+                       const std::int64_t count = std::min(chunk, length - first);
+                       for (std::int64_t k = 0; k < count; ++k)
+                         wide[k] = read<T>(row + (first + k) * stride, source.byte_swapped);
+                       write(std::span<const Widest<T>>(wide.data(), count), written);
+                       written += count;
+                     }
+                   });
+    });
+  }
+
+  const ArrayView& source;
+  DataType type;
+  void* to;
+  const Label& label;
+  Layout layout;
+};
 
 }  // namespace
 
-Array Array::converted(const ArrayView& source, DataType type, std::string_view label) {
-  const FloatMode mode;
-  runtime::validate(source, label);
-  Array array(type, source.shape);
-  const runtime::Layout layout = split_items(runtime::layout_of(source), size_of(source.type));
-  std::size_t written = 0;
-  with_type(source.type, [&]<class T>(T) {
-    std::array<Widest<T>, chunk> wide;
-    runtime::for_each_run(
-        layout, 0, layout.items(), [&](std::uintptr_t address, std::int64_t stride, std::int64_t length) {
-          const auto* row = reinterpret_cast<const std::byte*>(address);  // NOLINT(performance-no-int-to-ptr)
-          for (std::int64_t first = 0; first < length; first += chunk) {
-            const std::int64_t count = std::min(chunk, length - first);
-            for (std::int64_t k = 0; k < count; ++k)
-              wide[k] = read<T>(row + (first + k) * stride, source.byte_swapped);
-            write(std::span<const Widest<T>>(wide.data(), count), array, written, label);
-            written += count;
-          }
-        });
-  });
-  return array;
+void convert(const ArrayView& source, DataType type, void* to, const Label& label) {
+  const Conversion conversion(source, type, to, label);
+  conversion.run(0, conversion.layout.items());
 }
 
-}  // namespace bridle
+void convert(const ArrayView& source, DataType type, void* to, const Label& label,
+             const collect::Workers& workers) {
+  const Conversion conversion(source, type, to, label);
+  const std::uint64_t count = conversion.layout.items();
+  workers(divide_up(count, share_values), [&](std::uint64_t k) {
+    conversion.run(k * share_values, std::min((k + 1) * share_values, count));
+  });
+}
+
+}  // namespace bridle::runtime

@@ -7,7 +7,7 @@
 #include "base/limits.hpp"
 #include "ir/print.hpp"
 #include "passes/prepare.hpp"
-#include "runtime/thread_pool.hpp"
+#include "schedule/scheduler.hpp"
 
 #include <mutex>
 #include <optional>
@@ -91,7 +91,7 @@ std::vector<DeviceInfo> Devices::describe() {
   std::vector<DeviceInfo> found{{"interp", "the reference interpreter", "interpreter"}};
   if constexpr (has_llvm) {
     const std::string name =
-        fmt::format("{}, {} threads", state_->cpu().description(), ThreadPool::available_cores());
+        fmt::format("{}, {} threads", state_->cpu().description(), schedule::Scheduler::available_cores());
     found.push_back({"cpu", name, "cpu", cpu::Cpu::compiler()});
   }
   if constexpr (has_vulkan) {

@@ -49,6 +49,7 @@ class ShapeFinder {
  private:
   void evaluate_arguments() {
     binding_.arguments.clear();
+    binding_.arguments.reserve(kernel_.arguments.size());
     for (const ir::Argument& argument : kernel_.arguments) binding_.arguments.push_back(value_of(argument));
   }
 
@@ -106,7 +107,7 @@ class ShapeFinder {
   void find_domain() {
     if (kernel_.domain_axes > 0) {
       binding_.domain = shape_of_sizes(std::views::iota(0U, kernel_.domain_axes));
-      origin_ = "the kernel's own domain";
+      origin_ = {"the kernel's own domain"};
       return;
     }
     binding_.domain = given_.shape;
@@ -130,7 +131,7 @@ class ShapeFinder {
   void take_domain(std::size_t declared, std::size_t axes) {
     binding_.domain = binding_.arrays[declared].shape;
     binding_.domain->resize(axes);
-    origin_ = fmt::format("the domain, which comes from {},", quoted(kernel_.declared[declared].name));
+    origin_ = {"the domain, which comes from", kernel_.declared[declared].name, ","};
     is_inferred_ = true;
   }
 
@@ -182,13 +183,13 @@ class ShapeFinder {
   const Arguments& given_;
   Binding& binding_;
   std::vector<Known> sizes_;
-  std::string origin_ = "the domain";
+  Label origin_{"the domain"};
   bool is_inferred_ = false;
 };
 
 }  // namespace
 
-std::uint64_t indexable_count(const ir::Kernel& kernel, const Shape& shape, std::string_view label) {
+std::uint64_t indexable_count(const ir::Kernel& kernel, const Shape& shape, const Label& label) {
   const std::uint64_t count = count_of(shape, label);
   const auto is_too_long = [&](std::uint64_t length) { return length > longest(kernel); };
   if (!is_too_long(count) && std::ranges::none_of(shape, is_too_long)) return count;

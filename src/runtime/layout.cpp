@@ -14,9 +14,11 @@ std::uint64_t Layout::items() const {
 }
 
 Layout layout_of(const ArrayView& view) {
-  if (count_of(view.shape, {}) == 0) return {};
+  const std::uint64_t count = count_of(view.shape, {});
+  if (count == 0) return {};
   Layout layout{reinterpret_cast<std::uintptr_t>(view.data), size_of(view.type)};
-  const std::vector<std::int64_t> strides = strides_of(view);
+  const std::vector<std::int64_t>& strides = view.strides;
+  if (strides.empty()) layout.item_bytes *= count;
   std::vector<Layout::Axis>& axes = layout.axes;
   for (std::size_t k = strides.size(); k-- > 0;) {
     const Layout::Axis axis{view.shape[k], strides[k]};

@@ -2,8 +2,8 @@
 
 #include "base/failure.hpp"
 #include "ir/arithmetic.hpp"
-#include "lang/suggest.hpp"
 #include "runtime/binding_steps.hpp"
+#include "runtime/convert.hpp"
 #include "runtime/views.hpp"
 
 #include <cstring>
@@ -21,7 +21,7 @@ ArrayView view_of(const T& scalar) {
   return {&scalar, data_type_of<T>()};
 }
 
-std::vector<Bits> bits_of(const Field& field, const ParamValue& value, const std::string& label) {
+std::vector<Bits> bits_of(const Field& field, const ParamValue& value, const Label& label) {
   const ArrayView view = std::visit([](const auto& given) { return view_of(given); }, value);
   if (view.shape != field.shape) {
     const auto describe = [](const Shape& shape) {
@@ -31,12 +31,21 @@ std::vector<Bits> bits_of(const Field& field, const ParamValue& value, const std
          describe(view.shape));
   }
   const Type type = ir::read_type(field.type);
-  const Array read =
-      Array::converted(Array::converted(view, field.type, label).view(), ir::stored_type(type));
-  const std::size_t size = size_of(read.type());
-  std::vector<Bits> values(read.size());
-  for (std::size_t k = 0; k < values.size(); ++k) {
-    std::memcpy(&values[k], static_cast<const std::byte*>(read.data()) + k * size, size);
+  const DataType read = ir::stored_type(type);
+  std::vector<Bits> values(count_of(field.shape, {}));
+  if (read == field.type) {
+    convert(view, read, values.data(), label);
+  } else {
+    std::vector<Bits> stored(values.size());
+    convert(view, field.type, stored.data(), label);
+    convert({stored.data(), field.type, field.shape}, read, values.data(), label);
+  }
+  // They lie packed, and are spread out from the last.
+  const auto* packed = reinterpret_cast<const std::byte*>(values.data());
+  for (std::size_t k = values.size(); k-- > 0;) {
+    Bits bits = 0;
+    std::memcpy(&bits, packed + k * size_of(read), size_of(read));
+    values[k] = bits;
     if (is_float(type)) values[k] = ir::compute(ir::Op::from_bits, unsigned_like(type), type, values[k]);
   }
   return values;
@@ -49,7 +58,7 @@ std::string text_of(Type type, Bits bits) {
   return std::to_string(ir::unpack<std::int64_t>(ir::compute(ir::Op::convert, type, Type::i64, bits)));
 }
 
-void check_range(const ir::Param& param, std::span<const Bits> values, const std::string& label) {
+void check_range(const ir::Param& param, std::span<const Bits> values, const Label& label) {
   const Type type = ir::read_type(param.field.type);
   const auto in_order = [&](Bits low, Bits high) {
     return type == Type::boolean ? low <= high : ir::compute(ir::Op::le, type, Type::boolean, low, high) != 0;
@@ -67,8 +76,9 @@ void check_range(const ir::Param& param, std::span<const Bits> values, const std
 }  // namespace
 
 void bind_params(const ir::Kernel& kernel, const Arguments& given, Binding& binding) {
+  binding.params.reserve(kernel.params.size());
   for (const ir::Param& param : kernel.params) {
-    const std::string label = "the param " + lang::quoted(param.field.name);
+    const Label label{"the param", param.field.name};
     auto& values = binding.params.emplace_back();
     if (const auto found = given.params.find(param.field.name); found != given.params.end()) {
       values = bits_of(param.field, found->second, label);

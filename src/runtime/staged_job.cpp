@@ -1,7 +1,8 @@
 #include "runtime/staged_job.hpp"
 
 #include "runtime/binding_steps.hpp"
-#include "runtime/overlap.hpp"
+#include "runtime/convert.hpp"
+#include "runtime/footprint.hpp"
 #include "runtime/params.hpp"
 #include "runtime/results.hpp"
 #include "runtime/views.hpp"
@@ -24,21 +25,21 @@ void zero(std::span<std::byte> bytes, const collect::Workers& workers) {
 
 }  // namespace
 
-StagedJob::StagedJob(const ir::Kernel& kernel, const Binding& binding, const RunOptions& options,
+StagedJob::StagedJob(const ir::Kernel& kernel, const Binding& binding, const Options& options,
                      const collect::Workers& workers)
     : kernel_(kernel),
       workers_(workers),
+      all_or_nothing_(options.all_or_nothing),
       room_(options.emit_limit),
-      job_{.elements = *binding.elements, .element_worst_case = *binding.counted_worst_case, .room = &room_} {
+      job_{.elements = *binding.elements,
+           .element_worst_case = *binding.counted_worst_case,
+           .room = &room_,
+           .scratch_bytes = options.scratch_bytes,
+           .cancel = options.cancel} {
   for (const auto& argument : binding.arguments) job_.arguments.push_back(*argument);
   job_.inputs.resize(kernel.inputs.size());
   job_.outputs.resize(kernel.outputs.size());
   job_.tables.resize(kernel.tables.size());
-  for (const BoundArray& array : binding.arrays) {
-    for (const BoundField& field : array.fields) {
-      if (field.output != nullptr) written_.push_back(layout_of(read_only(*field.output)));
-    }
-  }
 
   stage_hidden_inputs(binding);
   for (std::size_t k = 0; k < kernel.declared.size(); ++k) {
@@ -47,7 +48,7 @@ StagedJob::StagedJob(const ir::Kernel& kernel, const Binding& binding, const Run
     for (std::size_t field = 0; field < declared.fields.size(); ++field) {
       if (declared.kind == Kind::input) {
         job_.inputs[declared.first + field] =
-            stage_input(declared, declared.fields[field], *array.fields[field].input);
+            stage_input(declared, declared.fields[field], array.fields[field]);
       } else if (declared.kind != Kind::param && declared.kind != Kind::emit) {
         stage_result(declared, array, field);
       }
@@ -72,23 +73,23 @@ void StagedJob::stage_hidden_inputs(const Binding& binding) {
 }
 
 std::span<const std::byte> StagedJob::stage_input(const ir::Declared& declared, const Field& field,
-                                                  const ArrayView& view) {
-  if (view.type != field.type)
-    return bytes_of(
-        scratch_.emplace_back(Array::converted(view, field.type, label_of(declared, field.name))));
-  const Layout layout = layout_of(view);
-  if (is_plain(view) &&
-      std::ranges::none_of(written_, [&](const Layout& output) { return may_overlap(layout, output); }))
-    return {static_cast<const std::byte*>(view.data), layout.item_bytes};
-  const std::span<std::byte> copy = allocate(view.type, view.shape);
-  before_.pack(view, copy.data());
+                                                  const BoundField& bound) {
+  const ArrayView& view = *bound.input;
+  if (!bound.input_is_copied)
+    return {static_cast<const std::byte*>(view.data), count_of(view.shape, {}) * size_of(view.type)};
+  const std::span<std::byte> copy = allocate(field.type, view.shape);
+  if (view.type == field.type) {
+    before_.pack(view, copy.data());
+  } else {
+    convert(view, field.type, copy.data(), label_of(declared, field.name), workers_);
+  }
   return copy;
 }
 
 std::span<std::byte> StagedJob::place_result(const Field& field, const Shape& shape,
                                              const BoundField& bound) {
   const MutableView* view = bound.output;
-  if (view != nullptr && bound.input == nullptr && is_plain(read_only(*view)))
+  if (is_written_in_place(bound, all_or_nothing_))
     return {static_cast<std::byte*>(view->data), count_of(shape, {}) * size_of(field.type)};
   if (view == nullptr) return bytes_of(results_.try_emplace(field.name, field.type, shape).first->second);
   const std::span<std::byte> detour = allocate(field.type, shape);
@@ -101,13 +102,12 @@ void StagedJob::stage_result(const ir::Declared& declared, const BoundArray& arr
   const Field& result = declared.fields[field];
   const std::size_t place = declared.first + field;
   const std::span<std::byte> values = place_result(result, concatenated(*array.shape, result.shape), bound);
-  const bool is_callers = bound.output != nullptr && values.data() == bound.output->data;
+  const bool is_callers = is_written_in_place(bound, all_or_nothing_);
 
-  // Where a word is as large as a value, it is turned into the value where it lies.
   const auto words_for = [&](const ir::Collector& collector) {
     const DataType word = ir::stored_type(collector.type);
-    const bool fit = collector.width * size_of(word) == count_of(result.shape, {}) * size_of(result.type);
-    const auto words = fit ? values : allocate(word, concatenated(*array.shape, {collector.width}));
+    const auto words =
+        words_fit(collector, result) ? values : allocate(word, concatenated(*array.shape, {collector.width}));
     pending_.push_back({declared, field, values, words});
     return words;
   };
@@ -141,6 +141,13 @@ std::uint64_t StagedJob::bytes(const backend::Tally& tally) const {
   return total;
 }
 
+std::uint64_t StagedJob::allocated_bytes() const {
+  std::uint64_t total = 0;
+  for (const Array& array : scratch_) total += bytes_of(array).size();
+  for (const auto& [name, array] : results_) total += bytes_of(array).size();
+  return total;
+}
+
 StagedJob::Results StagedJob::deliver(backend::Tally tally) {
   for (const auto& [declared, field, values, words] : pending_) {
     const DataType type = declared.fields[field].type;
@@ -152,7 +159,6 @@ StagedJob::Results StagedJob::deliver(backend::Tally tally) {
     }
   }
   results_.merge(join_emitted(kernel_, std::move(tally.emitted), workers_));
-  after_.run(workers_);
   return std::move(results_);
 }
 

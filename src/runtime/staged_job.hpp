@@ -5,8 +5,6 @@
 #include "runtime/binding.hpp"
 #include "runtime/transfers.hpp"
 
-#include <bridle/job.hpp>
-
 #include <functional>
 #include <map>
 #include <optional>
@@ -20,9 +18,16 @@ class StagedJob {
  public:
   using Results = std::map<std::string, Array, std::less<>>;
 
+  struct Options {
+    std::uint64_t emit_limit = saturated;
+    std::uint64_t scratch_bytes = saturated;
+    bool all_or_nothing = false;
+    const std::atomic<bool>* cancel = &backend::Job::never;
+  };
+
   /// For a complete binding whose fixed work is within the budget. All but the options must outlive this.
   /// Throws `bad_input` and `over_memory`.
-  StagedJob(const ir::Kernel& kernel, const Binding& binding, const RunOptions& options,
+  StagedJob(const ir::Kernel& kernel, const Binding& binding, const Options& options,
             const collect::Workers& workers);
 
   const backend::Job& job() const { return job_; }
@@ -30,8 +35,13 @@ class StagedJob {
   /// Of all its arrays, with what was emitted.
   std::uint64_t bytes(const backend::Tally& tally) const;
 
-  /// Fills the caller's outputs, and gives the other results.
+  /// Without what was emitted.
+  std::uint64_t allocated_bytes() const;
+
+  /// Finishes every result, and gives those that the caller did not bind.
   Results deliver(backend::Tally tally);
+  /// Then fills the caller's outputs that were not written in place.
+  void copy_out(const collect::Workers& workers) const { after_.run(workers); }
 
  private:
   // A result's packed values, and the words of a table or scan that become them.
@@ -44,16 +54,16 @@ class StagedJob {
 
   std::span<std::byte> allocate(DataType type, const Shape& shape);
   std::span<const std::byte> stage_input(const ir::Declared& declared, const Field& field,
-                                         const ArrayView& view);
+                                         const BoundField& bound);
   std::span<std::byte> place_result(const Field& field, const Shape& shape, const BoundField& bound);
   void stage_result(const ir::Declared& declared, const BoundArray& array, std::size_t field);
   void stage_hidden_inputs(const Binding& binding);
 
   const ir::Kernel& kernel_;
   const collect::Workers& workers_;
+  const bool all_or_nothing_;
   collect::Room room_;
   backend::Job job_;
-  std::vector<Layout> written_;                // The caller's outputs.
   std::vector<std::span<std::byte>> to_zero_;  // Once the inputs that overlap them have been copied.
   Transfers before_;
   Transfers after_;

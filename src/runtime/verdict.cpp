@@ -19,22 +19,29 @@ Error past_limit(Status status, std::string message, const Report& report, std::
 
 }  // namespace
 
-void judge_work(const Report& report, const RunOptions& options) {
-  if (!options.budget || report.work <= *options.budget) return;
+void judge_work(const Report& report, const admission::Terms& terms) {
+  if (!terms.work_limit || report.work <= *terms.work_limit) return;
   throw past_limit(Status::over_budget,
-                   fmt::format("the run went past its budget of {} ops", *options.budget), report,
-                   *options.budget);
+                   fmt::format("the run went past its budget of {} ops", *terms.work_limit), report,
+                   *terms.work_limit);
 }
 
-void judge(const Report& report, const RunOptions& options, const collect::Room& room,
-           const std::optional<backend::Fault>& fault, const ir::Kernel& kernel, const Source& source) {
-  judge_work(report, options);
+Error cancellation(const Report& report) {
+  Error::Facts facts = facts_of(report);
+  if (report.device.empty()) facts.erase("device");
+  return {Status::cancelled, "the run was cancelled", std::move(facts)};
+}
+
+void judge(const Report& report, const admission::Terms& terms, bool is_cancelled, const collect::Room& room,
+           const std::optional<backend::Fault>& fault, const CompiledKernel& kernel) {
+  judge_work(report, terms);
+  if (is_cancelled) throw cancellation(report);
   if (room.overflowed()) {
     throw past_limit(Status::over_output,
-                     fmt::format("the run emitted more than its limit of {} bytes", options.emit_limit),
-                     report, options.emit_limit);
+                     fmt::format("the run emitted more than its limit of {} bytes", terms.emit_limit), report,
+                     terms.emit_limit);
   }
-  if (fault) throw error_of(*fault, kernel, source, facts_of(report));
+  if (fault) throw error_of(*fault, kernel.checked, kernel.source, facts_of(report));
 }
 
 }  // namespace bridle::runtime

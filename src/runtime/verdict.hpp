@@ -1,18 +1,20 @@
-// How a run failed, in the language's order: over its budget, then over its room to emit, then a fault.
+// How a run failed, in order of rank: over its budget, cancelled, over its room to emit, and a fault.
 #pragma once
 
-#include "backend/backend.hpp"
-#include "base/source.hpp"
+#include "admission/terms.hpp"
+#include "runtime/compiled_kernel.hpp"
 
-#include <bridle/job.hpp>
+#include <bridle/report.hpp>
 
 namespace bridle::runtime {
 
-/// Throws `over_budget` if the report's work is past the budget.
-void judge_work(const Report& report, const RunOptions& options);
+/// Throws `over_budget` if the report's work is past the limit.
+void judge_work(const Report& report, const admission::Terms& terms);
+
+Error cancellation(const Report& report);
 
 /// Throws the failure, if there is one. The report holds the run's whole work.
-void judge(const Report& report, const RunOptions& options, const collect::Room& room,
-           const std::optional<backend::Fault>& fault, const ir::Kernel& kernel, const Source& source);
+void judge(const Report& report, const admission::Terms& terms, bool is_cancelled, const collect::Room& room,
+           const std::optional<backend::Fault>& fault, const CompiledKernel& kernel);
 
 }  // namespace bridle::runtime

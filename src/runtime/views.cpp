@@ -5,7 +5,7 @@
 
 namespace bridle::runtime {
 
-std::uint64_t count_of(const Shape& shape, std::string_view label) {
+std::uint64_t count_of(const Shape& shape, const Label& label) {
   std::uint64_t count = 1;
   for (const std::int64_t length : shape) {
     if (length < 0) fail(Status::bad_input, "{} has a negative length, {}", label, length);
@@ -25,7 +25,7 @@ Shape concatenated(Shape first, const Shape& last) {
   return first;
 }
 
-void validate(const ArrayView& view, std::string_view label) {
+void validate(const ArrayView& view, const Label& label) {
   if (view.type > DataType::f64) fail(Status::bad_input, "{} has no known type", label);
   if (count_of(view.shape, label) > 0 && view.data == nullptr)
     fail(Status::bad_input, "{} has no data", label);
@@ -34,20 +34,10 @@ void validate(const ArrayView& view, std::string_view label) {
   }
 }
 
-std::vector<std::int64_t> strides_of(const ArrayView& view) {
-  if (!view.strides.empty()) return view.strides;
-  std::vector<std::int64_t> strides(view.shape.size());
-  std::uint64_t stride = size_of(view.type);
-  for (std::size_t axis = strides.size(); axis-- > 0; stride *= view.shape[axis]) {
-    strides[axis] = static_cast<std::int64_t>(stride);
-  }
-  return strides;
-}
-
 bool is_plain(const ArrayView& view) {
-  const std::vector<std::int64_t> packed = strides_of({nullptr, view.type, view.shape});
-  for (std::size_t axis = 0; axis < view.strides.size(); ++axis) {
-    if (view.shape[axis] > 1 && view.strides[axis] != packed[axis]) return false;
+  std::uint64_t packed = size_of(view.type);
+  for (std::size_t axis = view.strides.size(); axis-- > 0; packed *= view.shape[axis]) {
+    if (view.shape[axis] > 1 && view.strides[axis] != static_cast<std::int64_t>(packed)) return false;
   }
   return !view.byte_swapped && reinterpret_cast<std::uintptr_t>(view.data) % size_of(view.type) == 0;
 }

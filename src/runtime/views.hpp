@@ -1,6 +1,8 @@
 // Where the values of a caller's array lie in memory.
 #pragma once
 
+#include "runtime/label.hpp"
+
 #include <bridle/array.hpp>
 
 #include <cstddef>
@@ -13,7 +15,7 @@
 namespace bridle::runtime {
 
 /// Saturates. Throws `bad_input`, naming `label`, for a negative length.
-std::uint64_t count_of(const Shape& shape, std::string_view label);
+std::uint64_t count_of(const Shape& shape, const Label& label);
 
 /// As the command line spells it: `1080x1920`.
 std::string shape_text(const Shape& shape);
@@ -30,9 +32,7 @@ inline ArrayView read_only(const MutableView& view) {
 
 /// Throws `bad_input`, naming `label`, for a view that cannot describe an array. What follows needs one that
 /// can.
-void validate(const ArrayView& view, std::string_view label);
-
-std::vector<std::int64_t> strides_of(const ArrayView& view);
+void validate(const ArrayView& view, const Label& label);
 
 /// Whether a backend can use the memory as it is: packed in C order, aligned, and in this machine's byte
 /// order.

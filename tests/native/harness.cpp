@@ -2,11 +2,13 @@
 
 #include "backend/interp/interpreter.hpp"
 #include "lang/compile.hpp"
-#include "runtime/execute.hpp"
 #include "runtime/staged_job.hpp"
+#include "schedule/dealer.hpp"
+#include "schedule/workers.hpp"
 
 #include <algorithm>
 #include <map>
+#include <mutex>
 
 namespace bridle::test {
 namespace {
@@ -21,6 +23,34 @@ class Borrowed final : public backend::Program {
  private:
   const backend::Program& program_;
 };
+
+struct Pool {
+  explicit Pool(unsigned threads)
+      : scheduler(std::make_shared<schedule::Scheduler>(threads, nullptr)),
+        workers(workers_of(*scheduler, Priority::normal, threads, backend::Job::never)) {}
+  ~Pool() { scheduler->close(); }
+
+  std::shared_ptr<schedule::Scheduler> scheduler;
+  collect::Workers workers;
+};
+
+backend::Tally run_parts(backend::Launch& launch, const backend::Job& job, const collect::Workers& workers,
+                         unsigned threads) {
+  schedule::Dealer dealer(launch.pace(), job.elements, job.element_worst_case, saturated, threads);
+  std::mutex mutex;
+  backend::Tally total;
+  workers(threads, [&](std::uint64_t /*thread*/) {
+    std::unique_lock lock(mutex);
+    while (const auto part = dealer.deal()) {
+      lock.unlock();
+      backend::Tally tally = launch.run(part->range, part->allowance);
+      lock.lock();
+      dealer.take_back(*part, tally.work, tally.elements);
+      total.merge(std::move(tally));
+    }
+  });
+  return total;
+}
 
 }  // namespace
 
@@ -61,14 +91,14 @@ Outcome Subject::run(const Job& job, const MakeProgram& make, const Outcome& lik
 
   const runtime::Binding binding = runtime::bind(kernel_, source_, arguments);
   const unsigned threads = std::max(job.threads, 1U);
-  runtime::ThreadPool pool;
-  const collect::Workers workers = workers_of(pool, threads);
+  const Pool pool(threads);
+  const collect::Workers& workers = pool.workers;
   runtime::StagedJob staged(kernel_, binding, {}, workers);
   backend::Tally tally;
   if (*binding.elements > 0) {
     const std::unique_ptr<backend::Program> program = make(kernel_, binding.variant);
     const std::unique_ptr<backend::Launch> launch = program->launch(staged.job());
-    tally = execute(kernel_, *launch, staged.job(), pool, threads);
+    tally = run_parts(*launch, staged.job(), workers, threads);
     launch->finish(workers);
   }
 
@@ -80,6 +110,7 @@ Outcome Subject::run(const Job& job, const MakeProgram& make, const Outcome& lik
   }
   for (const auto& [name, array] : staged.deliver(std::move(tally)))
     outcome.outputs[name] = values_in(array.view());
+  staged.copy_out(workers);
   for (const auto& [name, array] : outputs) {
     if (!array.surroundings_intact()) throw std::logic_error("the run wrote outside " + name);
     outcome.outputs[name] = values_in(array.view());

@@ -1,0 +1,1 @@
+bridle_layer(admission bridle_base)

@@ -1,0 +1,39 @@
+#include "runtime/engine.hpp"
+
+#include <algorithm>
+
+namespace bridle::runtime {
+
+using schedule::Scheduler;
+
+Engine::Engine(const RuntimeOptions& options)
+    : devices(options),
+      scheduler(std::make_shared<Scheduler>(1, options.executor)),
+      fixed_threads_(options.threads),
+      threads_(fixed_threads_ != 0 ? fixed_threads_ : Scheduler::available_cores()) {
+  scheduler->allow_threads(threads_);
+}
+
+Engine::~Engine() { scheduler->close(); }
+
+plan::Choice Engine::choose(CompiledKernel& kernel, const Binding& binding, const RunOptions& options) const {
+  return plan::choose_device(
+      options.device, {.worst_case = binding.worst_case,
+                       .kernel_size = kernel.checked.inlined_size,
+                       .cpu_can_run = Devices::cpu_can_run(kernel.checked),
+                       .cpu_code_ready = kernel.programs.contains({identity_, "cpu", binding.variant})});
+}
+
+const backend::Program& Engine::program(CompiledKernel& kernel, const backend::Variant& variant,
+                                        const plan::Device& device) {
+  return kernel.programs.find({identity_, device.name(), variant},
+                              [&] { return devices.open(device).compile(kernel.checked, variant); });
+}
+
+unsigned Engine::threads_for(const RunOptions& options) const {
+  if (options.threads == 0 || (fixed_threads_ != 0 && options.threads > threads_)) return threads_;
+  if (options.threads > threads_) scheduler->allow_threads(options.threads);
+  return options.threads;
+}
+
+}  // namespace bridle::runtime

@@ -1,0 +1,45 @@
+// What stands behind the public handles, and the way between the two.
+#pragma once
+
+#include "runtime/task.hpp"
+
+#include <bridle/bridle.hpp>
+
+#include <memory>
+#include <utility>
+
+namespace bridle {
+
+struct Kernel::State : runtime::CompiledKernel {
+  using CompiledKernel::CompiledKernel;
+};
+
+struct Ledger::State : admission::Account {
+  using Account::Account;
+};
+
+struct Ticket::State {
+  std::unique_ptr<runtime::Order> order;
+};
+
+struct JobHandle::State : runtime::Task {
+  using Task::Task;
+};
+
+struct Internals {
+  template <class Handle>
+  static auto& state(Handle& handle) {
+    return handle.state_;
+  }
+
+  template <class Handle, class... Given>
+  static Handle make_shared(Given&&... given) {
+    return Handle(std::make_shared<typename Handle::State>(std::forward<Given>(given)...));
+  }
+
+  static Ticket make_ticket(std::unique_ptr<runtime::Order> order) {
+    return Ticket(std::make_unique<Ticket::State>(std::move(order)));
+  }
+};
+
+}  // namespace bridle

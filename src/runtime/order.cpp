@@ -1,0 +1,41 @@
+#include "runtime/order.hpp"
+
+#include "base/failure.hpp"
+#include "plan/plan.hpp"
+#include "runtime/estimate.hpp"
+
+#include <utility>
+
+namespace bridle::runtime {
+
+void validate_threads(unsigned threads) {
+  // More would only use up the process's memory for stacks.
+  constexpr unsigned most_threads = 1024;
+  if (threads > most_threads)
+    fail(Status::bad_input, "{} threads were asked for, and the most allowed is {}", threads, most_threads);
+}
+
+void validate(const RunOptions& options) {
+  validate_threads(options.threads);
+  plan::parse_device(options.device);
+  if (options.origin > Origin::livecode) fail(Status::bad_input, "the origin is none that Bridle knows");
+  if (options.priority > Priority::urgent) fail(Status::bad_input, "the priority is none that Bridle knows");
+}
+
+Order::Order(std::shared_ptr<CompiledKernel> kernel, const Arguments& arguments, RunOptions options,
+             std::shared_ptr<admission::Account> account)
+    : kernel(std::move(kernel)),
+      options(std::move(options)),
+      binding(this->kernel->bind(arguments)),
+      footprint(footprint_of(this->kernel->checked, binding, this->options.all_or_nothing)),
+      share(std::move(account), demand_of(binding, footprint, this->options)) {
+  require_complete(binding);
+  validate(this->options);
+  require_allowed(this->kernel->checked, this->kernel->source, this->options.origin);
+}
+
+void Order::require(const std::optional<admission::Refusal>& refusal) const {
+  if (refusal) throw error_of(*refusal, *kernel, binding);
+}
+
+}  // namespace bridle::runtime

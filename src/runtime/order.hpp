@@ -1,0 +1,35 @@
+// A job that is bound and checked, with its part in the ledger. Every run starts as one.
+#pragma once
+
+#include "admission/account.hpp"
+#include "runtime/compiled_kernel.hpp"
+#include "runtime/footprint.hpp"
+
+#include <bridle/job.hpp>
+
+#include <memory>
+
+namespace bridle::runtime {
+
+/// These throw `bad_input` for an option that has no meaning.
+void validate_threads(unsigned threads);
+void validate(const RunOptions& options);
+
+struct Order {
+  /// `arguments` must outlive it, unless they are moved into `kept` afterwards, which leaves their entries in
+  /// place. Throws if the call is wrong, but asks nothing of the ledger yet.
+  Order(std::shared_ptr<CompiledKernel> kernel, const Arguments& arguments, RunOptions options,
+        std::shared_ptr<admission::Account> account);
+
+  /// Throws the refusal, if there is one.
+  void require(const std::optional<admission::Refusal>& refusal) const;
+
+  const std::shared_ptr<CompiledKernel> kernel;
+  const RunOptions options;
+  const Binding binding;
+  const Footprint footprint;
+  Arguments kept;
+  admission::Account::Share share;
+};
+
+}  // namespace bridle::runtime

@@ -1,0 +1,1 @@
+bridle_layer(schedule bridle_collect Threads::Threads)

@@ -1,0 +1,96 @@
+#include "schedule/dealer.hpp"
+
+#include "base/rounding.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <functional>
+
+namespace bridle::schedule {
+namespace {
+
+// A part with a smaller worst case is done before another thread could wake.
+constexpr std::uint64_t least_part_ops = std::uint64_t{1} << 17;
+// Elements may differ greatly in cost, so each thread gets many parts.
+constexpr std::uint64_t parts_per_thread = 32;
+
+std::uint64_t part_size(const backend::Pace& pace, std::uint64_t elements, std::uint64_t element_worst_case,
+                        unsigned threads) {
+  if (threads == 1) return pace.part;
+  const std::uint64_t balanced = std::max(
+      {elements / (threads * parts_per_thread), least_part_ops / element_worst_case, std::uint64_t{1}});
+  // A power of two is one block of a reduction's tree.
+  return std::clamp(std::bit_floor(balanced), pace.granule, pace.part);
+}
+
+}  // namespace
+
+Dealer::Dealer(const backend::Pace& pace, std::uint64_t elements, std::uint64_t element_worst_case,
+               std::uint64_t budget, unsigned threads)
+    : pace_(pace),
+      element_worst_case_(std::max<std::uint64_t>(element_worst_case, 1)),
+      budget_(budget),
+      threads_(std::max(std::min(threads, pace.most_threads), 1U)),
+      can_pass_budget_(saturating_mul(elements, element_worst_case) > budget),
+      part_elements_(part_size(pace, elements, element_worst_case_, threads_)),
+      elements_left_(elements) {
+  if (elements > 0) left_.push_back({0, elements});
+}
+
+std::optional<Dealer::Part> Dealer::deal() {
+  if (left_.empty() || out_ == threads_ || saturating_add(counted_, held_back_) > budget_)
+    return std::nullopt;
+  backend::Range& lowest = left_.back();
+  Part part{{lowest.first, std::min(lowest.count, part_elements_)}, {budget_ - counted_, pace_.slice_ops}};
+  if (can_pass_budget_ && pace_.narrows) fit_to_budget(part);
+
+  lowest.first += part.range.count;
+  lowest.count -= part.range.count;
+  if (lowest.count == 0) left_.pop_back();
+  elements_left_ -= part.range.count;
+  held_back_ += part.held_back;
+  ++out_;
+  return part;
+}
+
+void Dealer::fit_to_budget(Part& part) const {
+  auto& [first, count] = part.range;
+  const std::uint64_t each = element_worst_case_;
+  const std::uint64_t share = (budget_ - counted_ - held_back_) / (threads_ - out_);
+  const std::uint64_t fitting = saturating_add(share / each, grace_elements);
+  const std::uint64_t aligned = first % pace_.granule == 0 ? saturated : first & -first;
+
+  std::uint64_t most = saturated;
+  if (aligned < pace_.granule || fitting < pace_.granule) {
+    count = std::min({count, aligned, std::bit_floor(fitting)});
+  } else if (fitting < count) {
+    // The last group starts just before the pause.
+    part.allowance.pause = std::min(pace_.slice_ops - 1, saturating_mul(fitting - pace_.granule, each)) + 1;
+  }
+  if (count > pace_.granule)
+    most = saturating_add(part.allowance.pause - 1, saturating_mul(pace_.granule, each));
+  part.held_back = std::min({share, most, saturating_mul(count, each)});
+}
+
+void Dealer::take_back(const Part& part, std::uint64_t work, std::uint64_t elements_run) {
+  --out_;
+  held_back_ -= part.held_back;
+  counted_ = saturating_add(counted_, work);
+  if (elements_run >= part.range.count) return;
+  backend::Range rest{part.range.first + elements_run, part.range.count - elements_run};
+  elements_left_ += rest.count;
+  const auto place = std::ranges::lower_bound(left_, rest.first, std::greater(), &backend::Range::first);
+  if (place != left_.begin() && std::prev(place)->first == rest.first + rest.count) {
+    *std::prev(place) = {rest.first, rest.count + std::prev(place)->count};
+  } else {
+    left_.insert(place, rest);
+  }
+}
+
+unsigned Dealer::useful_threads() const {
+  if (saturating_add(counted_, held_back_) > budget_) return out_;
+  return static_cast<unsigned>(
+      std::min<std::uint64_t>(threads_, out_ + divide_up(elements_left_, part_elements_)));
+}
+
+}  // namespace bridle::schedule
