@@ -23,12 +23,12 @@ ArrayView view_of(const T& number) {
 
 bool is_same_array(const ArrayView& a, const ArrayView& b) {
   return a.data == b.data && a.type == b.type && a.shape == b.shape && a.byte_swapped == b.byte_swapped &&
-         runtime::strides_of(a) == runtime::strides_of(b);
+         (a.strides == b.strides || (runtime::is_plain(a) && runtime::is_plain(b)));
 }
 
 // The greatest of the count and the lengths, which is not the count if that is 0.
 std::uint64_t reach_of(const Shape& shape) {
-  std::uint64_t reach = count_of(shape, "the shape");
+  std::uint64_t reach = count_of(shape, {});
   for (const std::int64_t length : shape) reach = std::max<std::uint64_t>(reach, length);
   return reach;
 }
@@ -58,7 +58,7 @@ class CallMaker {
       if (name != result_name)
         fail(Status::bad_input, "a formula's one output is `{}`, not {}", result_name, quoted(name));
       out_ = runtime::read_only(view);
-      runtime::validate(*out_, "the array for the result");
+      runtime::validate(*out_, {"the array for the result"});
     }
   }
 
@@ -83,7 +83,7 @@ class CallMaker {
   void find_operand(std::size_t k) {
     const std::string& name = syntax_.names[k];
     const ArrayView view = look_up(name, syntax_.name_spans[k]);
-    runtime::validate(view, quoted(name));
+    runtime::validate(view, {quoted(name)});
     const std::optional<Shape> whole = broadcast(call_.whole, view.shape);
     if (!whole) {
       const auto other = std::ranges::find_if(
@@ -98,7 +98,7 @@ class CallMaker {
   }
 
   void widen_to(const Shape& shape, std::string_view label) {
-    count_of(shape, label);
+    count_of(shape, {label});
     if (broadcast(call_.whole, shape) != shape) {
       fail(Status::bad_input, "the formula's values have the shape {}, and {} is {}", shape_text(call_.whole),
            label, shape_text(shape));
