@@ -45,17 +45,11 @@ void combine_into(const ir::Collector& collector, std::span<std::byte> table, st
 
 }  // namespace
 
-Collectors::Collectors(const ir::Kernel& kernel, const backend::Job& job, backend::Range range,
-                       std::size_t lanes, backend::Tally& tally)
-    : kernel_(kernel),
-      job_(job),
-      range_(range),
-      lanes_(lanes),
-      tally_(tally),
-      own_tables_(job.tables.size()) {
-  // Threads would fight over a small table's few words.
+Collectors::Collectors(const ir::Kernel& kernel, const backend::Job& job,
+                       const std::vector<bool>& copied_tables, std::size_t lanes, backend::Tally& tally)
+    : kernel_(kernel), job_(job), lanes_(lanes), tally_(tally), own_tables_(job.tables.size()) {
   for (std::size_t k = 0; k < job.tables.size(); ++k) {
-    if (job.tables[k].size() <= range.count) own_tables_[k].resize(job.tables[k].size());
+    if (copied_tables[k]) own_tables_[k].resize(job.tables[k].size());
   }
   for (const std::vector<ir::Buffer>& columns : kernel.emitters) {
     Emitter& emitter = emitters_.emplace_back();
@@ -73,7 +67,7 @@ void Collectors::reduce(const Step& step) {
     for (const std::size_t lane : step.lanes)
       write_bits(&leaves_[(lane * collector.width + word) * word_bytes], bits[lane], word_bytes);
   }
-  tally_.leaves.add(step.instruction.immediate, collector, step.first, std::countr_zero(lanes_),
+  tally_.leaves.add(step.instruction.immediate, collector, step.first, std::bit_width(step.lanes.size() - 1),
                     collect::fold(collector, leaves_));
 }
 
@@ -106,10 +100,10 @@ void Collectors::emit(const Step& step) {
   }
 }
 
-void Collectors::end_block() {
+void Collectors::end_block(std::size_t lanes) {
   for (std::size_t k = 0; k < emitters_.size(); ++k) {
     Emitter& emitter = emitters_[k];
-    for (Bytes& rows : emitter.by_lane) {
+    for (Bytes& rows : std::span(emitter.by_lane).first(lanes)) {
       emitter.in_order.insert(emitter.in_order.end(), rows.begin(), rows.end());
       rows.clear();
       if (rows.capacity() > piece_bytes / lanes_) rows.shrink_to_fit();
@@ -122,7 +116,7 @@ void Collectors::hand_over(std::size_t emitter) {
   const Bytes rows = std::exchange(emitters_[emitter].in_order, {});
   if (rows.empty()) return;
   const std::size_t row_bytes = emitters_[emitter].row_bytes;
-  collect::Emitted piece{emitter, range_.first, rows.size() / row_bytes};
+  collect::Emitted piece{emitter, first_, rows.size() / row_bytes};
   const std::byte* first_cell = rows.data();
   for (const ir::Buffer& column : kernel_.emitters[emitter]) {
     const Shape shape{static_cast<std::int64_t>(piece.count), column.width};
@@ -136,6 +130,9 @@ void Collectors::hand_over(std::size_t emitter) {
 
 void Collectors::end_range() {
   for (std::size_t k = 0; k < emitters_.size(); ++k) hand_over(k);
+}
+
+void Collectors::merge_tables() {
   for (std::size_t k = 0; k < own_tables_.size(); ++k) {
     const std::size_t word_bytes = width(kernel_.tables[k].type) / 8;
     for (std::size_t word = 0; word < own_tables_[k].size() / word_bytes; ++word) {

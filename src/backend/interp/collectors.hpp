@@ -1,4 +1,4 @@
-// The ops that add to a collector, for one range of elements.
+// The ops that add to a collector, for one thread.
 #pragma once
 
 #include "backend/backend.hpp"
@@ -12,16 +12,18 @@ namespace bridle::interp {
 
 class Collectors {
  public:
-  /// `lanes` is a power of two, and every block starts at a multiple of it.
-  Collectors(const ir::Kernel& kernel, const backend::Job& job, backend::Range range, std::size_t lanes,
-             backend::Tally& tally);
+  Collectors(const ir::Kernel& kernel, const backend::Job& job, const std::vector<bool>& copied_tables,
+             std::size_t lanes, backend::Tally& tally);
 
   void reduce(const Step& step);
   void scatter(const Step& step);
   void emit(const Step& step);
 
-  void end_block();
+  void begin_range(std::uint64_t first) { first_ = first; }
+  void end_block(std::size_t lanes);
   void end_range();
+  /// Once, after the last range.
+  void merge_tables();
 
  private:
   using Bytes = std::vector<std::byte>;
@@ -37,7 +39,7 @@ class Collectors {
 
   const ir::Kernel& kernel_;
   const backend::Job& job_;
-  backend::Range range_;
+  std::uint64_t first_ = 0;
   std::size_t lanes_;
   backend::Tally& tally_;
   Bytes leaves_;

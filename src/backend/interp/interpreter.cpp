@@ -1,7 +1,7 @@
 #include "backend/interp/interpreter.hpp"
 
 #include "backend/interp/machine.hpp"
-#include "ir/evaluate.hpp"
+#include "backend/threads.hpp"
 
 namespace bridle::interp {
 namespace {
@@ -9,23 +9,28 @@ namespace {
 class Launch final : public backend::Launch {
  public:
   Launch(const ir::Kernel& kernel, const ir::Function& entry, const backend::Job& job)
-      : task_{kernel, entry, job, ir::evaluate_prologue(entry, kernel.library, job.arguments)} {}
+      : task_(kernel, entry, job) {}
 
   backend::Pace pace() const override {
-    return {.most_threads = ~0U, .granule = block_lanes, .part = 256 * block_lanes};
+    return {.most_threads = backend::threads_that_fit(task_.job, task_.thread_bytes),
+            .granule = task_.width,
+            .part = std::uint64_t{1} << 15,
+            .narrows = true,
+            .slice_ops = std::uint64_t{1} << 17};
   }
   backend::Tally run(backend::Range range, backend::Allowance allowance) override {
-    backend::Tally tally = run_range(task_, range, allowance.budget);
-    tally.elements = range.count;
-    return tally;
+    return idle_.run(task_, range, allowance);
   }
   double finish(const collect::Workers& workers) override {
+    idle_.for_each([](Machine& machine) { machine.merge_tables(); });
+    idle_.clear();
     collect::scan_outputs(task_.kernel, task_.job.outputs, workers);
     return 0;
   }
 
  private:
-  Task task_;
+  const Task task_;
+  backend::Idle<Machine> idle_;
 };
 
 class Program final : public backend::Program {

@@ -1,7 +1,8 @@
 #include "backend/llvm/bins.hpp"
 
+#include "backend/threads.hpp"
+
 #include <algorithm>
-#include <thread>
 
 namespace bridle::cpu {
 namespace {
@@ -38,20 +39,30 @@ void merge_words(ir::Combine combine, std::span<std::byte> into, const std::byte
 
 }  // namespace
 
-std::vector<unsigned> choose_copies(const Blueprint& blueprint, const backend::Job& job) {
-  const std::uint64_t threads = std::max(std::thread::hardware_concurrency(), 1U);
+std::uint64_t scratch_of_thread(const Blueprint& blueprint, const backend::Job& job, const Copies& copies) {
+  std::uint64_t bytes = blueprint.local_bytes();
+  for (std::size_t k = 0; k < copies.size(); ++k) bytes += job.tables[k].size() * copies[k];
+  return bytes;
+}
+
+Copies choose_copies(const Blueprint& blueprint, const backend::Job& job) {
+  // The code has no way to share a small table.
+  Copies copies(job.tables.size());
+  for (std::size_t k = 0; k < copies.size(); ++k) copies[k] = blueprint.small_tables[k] ? 1 : 0;
+  const std::uint64_t needed = scratch_of_thread(blueprint, job, copies);
+  const std::uint64_t threads = backend::likely_threads(job, needed);
   const std::uint64_t ops = saturating_mul(job.elements, job.element_worst_case);
-  std::uint64_t spare = most_private_bytes / threads;
-  std::vector<unsigned> copies(job.tables.size());
+  std::uint64_t spare = std::min(most_private_bytes / threads, backend::spare_bytes(job, needed));
   for (std::size_t k = 0; k < copies.size(); ++k) {
     const std::uint64_t bytes = job.tables[k].size();
-    if (blueprint.small_tables[k]) {
-      copies[k] = bytes <= most_repeated_bytes ? table_copies : 1;
-    } else if (bytes <= spare &&
-               bytes / word_bytes(blueprint.kernel.tables[k]) * threads * ops_for_a_word <= ops) {
-      copies[k] = 1;
-      spare -= bytes;
-    }
+    const bool is_small = blueprint.small_tables[k];
+    const bool repays =
+        is_small ? bytes <= most_repeated_bytes
+                 : bytes / word_bytes(blueprint.kernel.tables[k]) * threads * ops_for_a_word <= ops;
+    const unsigned more = is_small ? table_copies - 1 : 1;
+    if (!repays || bytes * more > spare) continue;
+    copies[k] += more;
+    spare -= bytes * more;
   }
   return copies;
 }

@@ -12,7 +12,11 @@
 namespace bridle::cpu {
 
 /// How many copies of each table a thread keeps: `table_copies`, 1, or 0 if all share the job's.
-std::vector<unsigned> choose_copies(const Blueprint& blueprint, const backend::Job& job);
+using Copies = std::vector<unsigned>;
+Copies choose_copies(const Blueprint& blueprint, const backend::Job& job);
+
+/// The bytes of those copies and of its locals.
+std::uint64_t scratch_of_thread(const Blueprint& blueprint, const backend::Job& job, const Copies& copies);
 
 /// Combines each of the copies into the table.
 void merge_bins(const ir::Collector& collector, std::span<std::byte> table,

@@ -63,6 +63,7 @@ Blueprint design(const ir::Kernel& kernel, const backend::Variant& variant, pass
                       .shape = shape,
                       .flushes = target.flushes_f32,
                       .long_elements = variant.long_elements,
+                      .slow_elements = variant.slow_elements || variant.long_elements,
                       .small_tables = variant.small_tables};
   blueprint.uniforms = ir::uniforms(blueprint.function);
   for (const ir::Collector& reduction : kernel.reductions)

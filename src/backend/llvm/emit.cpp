@@ -61,7 +61,6 @@ class Emitter {
     group_.fall_into(next_group);
     Value* offset = group_.read(done)[0];
     group_.write(done, {code_.CreateAdd(offset, advance(offset, code_.CreateSub(end, offset), reach))});
-    frame_.watch_allowance();
     group_.leave_if(code_.CreateICmpNE(group_.read(done)[0], end), next_group);
     group_.fall_into(frame_.finish);
     code_.CreateRet(group_.read(frame_.work)[0]);
@@ -79,6 +78,7 @@ class Emitter {
     memory_.prefetch_own();
     if (stretch != nullptr) memory_.prefetch_stencils();
     emit_body(frame_, lines_, memory_);
+    frame_.watch_between_groups();
   }
 
   // Runs a stretch or one group, and gives its lanes. The `reach` of the stretch that is tried doubles while
@@ -118,7 +118,6 @@ class Emitter {
     group_.fall_into(next_group);
     Value* distance = group_.read(done)[0];
     emit_group(code_.CreateAdd(offset, distance), &stretch, distance);
-    frame_.watch_allowance();
     distance = code_.CreateAdd(distance, code_.getInt64(group_.shape.lanes()));
     group_.write(done, {distance});
     group_.leave_if(code_.CreateICmpNE(distance, lanes), next_group);

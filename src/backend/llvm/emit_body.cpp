@@ -227,7 +227,7 @@ class Body {
     define(turn.params, params);
     lines_.begin_turn(turn, carried);
     emit(turn, &loop);
-    if (blueprint_.long_elements) frame_.watch_allowance();
+    frame_.watch_in_loop();
     for (const Parts& counter : counters)
       group_.write(counter, group_.increment(group_.read(counter), active_));
     write(params, turn.yields);

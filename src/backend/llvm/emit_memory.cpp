@@ -273,7 +273,7 @@ void Memory::record(Group& group, const Mask& faulting, Value* first_element, st
                     llvm::function_ref<Parts()> detail) {
   group.only_if(group.any(faulting), true, [&] {
     const auto field = [&](std::size_t offset) {
-      return group.member(frame_.argument(Parameter::fault), offset);
+      return group.member(frame_.argument(Parameter::outcome), offsetof(Outcome, fault) + offset);
     };
     Value* lane = code_.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, faulting.bits, code_.getTrue());
     Value* element = code_.CreateAdd(first_element, lane);

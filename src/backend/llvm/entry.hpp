@@ -50,7 +50,11 @@ struct SlotLayout {
   std::size_t cursor(std::size_t k) const { return table(kernel.tables.size()) + k; }
   /// A row of one u32 for each lane of a group, for each of Kernel::local_words and one more.
   std::size_t locals() const { return cursor(kernel.emitters.size()); }
-  std::size_t size() const { return locals() + 1; }
+  /// A long element is abandoned once the call's work is past this.
+  std::size_t budget() const { return locals() + 1; }
+  /// Points at Job::cancel.
+  std::size_t cancel() const { return locals() + 2; }
+  std::size_t size() const { return locals() + 3; }
 };
 
 /// Neighbouring lanes take turns among this many copies of a table, so that equal keys do not wait for each
@@ -78,12 +82,19 @@ struct FaultRecord {
   std::uint32_t site = 0;
 };
 
-/// Runs one or more groups, in each of which the first `live_lanes` are elements, and gives the work. It
-/// stops early once that is past `allowance`. If `stream` is 1, the outputs that `can_stream` are aligned to
-/// a cache line and bypass the cache.
+/// What the code tells its caller, beside the work.
+struct Outcome {
+  FaultRecord fault;
+  /// Written only by a call that stops early: the lanes of the groups that ran to their end.
+  std::uint64_t ended_lanes = 0;
+};
+
+/// Runs one or more groups, in each of which the first `live_lanes` are elements, and gives the work. No
+/// further group starts once that is past `allowance` or the job is cancelled. If `stream` is 1, the outputs
+/// that `can_stream` are aligned to a cache line and bypass the cache.
 using Entry = std::uint64_t (*)(const std::uint64_t* slots, std::uint64_t first, std::uint32_t groups,
                                 std::uint32_t live_lanes, std::uint32_t stream, std::uint64_t allowance,
-                                FaultRecord* fault);
+                                Outcome* outcome);
 
 /// The widest cell that is stored by shuffling whole vectors together.
 inline constexpr unsigned most_interleaved = 4;
@@ -97,12 +108,17 @@ struct Blueprint {
   GroupShape shape;
   bool flushes;  ///< The processor flushes subnormals while the code runs.
   bool long_elements;
+  bool slow_elements;
   std::vector<bool> small_tables;
   /// For each emitter: no element emits twice, so a group's values come in the order of its lanes.
   std::vector<bool> in_order;
   std::vector<std::size_t> own_inputs;  ///< Those that have a `load_own`.
 
   SlotLayout layout() const { return {uniforms.size(), kernel}; }
+
+  std::uint64_t local_bytes() const {
+    return kernel.local_words == 0 ? 0 : (std::uint64_t{kernel.local_words} + 1) * shape.lanes() * 4;
+  }
 
   /// A group must fill whole cache lines, which are neither read before nor soon after.
   bool can_stream(const ir::Buffer& output) const {

@@ -10,7 +10,7 @@
 namespace bridle::cpu {
 
 /// Entry's.
-enum class Parameter : std::uint8_t { slots, first, groups, live_lanes, stream, allowance, fault };
+enum class Parameter : std::uint8_t { slots, first, groups, live_lanes, stream, allowance, outcome };
 
 struct Frame {
   Frame(const Blueprint& blueprint, llvm::Function& function)
@@ -33,9 +33,35 @@ struct Frame {
   /// Whether every element of the group is sure to be here.
   bool is_converged() const { return active.bits == live.bits; }
 
-  /// Ends the call if the work is past it.
-  void watch_allowance() {
-    group.leave_if(code.CreateICmpUGT(group.read(work)[0], argument(Parameter::allowance)), finish, true);
+  /// After the group at `offset`: ends the call if no other may start.
+  void watch_between_groups() {
+    llvm::Value* is_spent = code.CreateICmpUGT(group.read(work)[0], argument(Parameter::allowance));
+    stop_if(is_spent, group.shape.lanes());
+    stop_if(is_cancelled(), group.shape.lanes());
+  }
+
+  /// After a turn of a loop: abandons the group if the job has failed.
+  void watch_in_loop() {
+    if (blueprint.long_elements)
+      stop_if(code.CreateICmpUGT(group.read(work)[0], number_in(layout.budget())), 0);
+    if (blueprint.slow_elements) stop_if(is_cancelled(), 0);
+  }
+
+  llvm::Value* is_cancelled() {
+    llvm::LoadInst* flag = code.CreateLoad(code.getInt8Ty(), address_in(layout.cancel()));
+    flag->setAtomic(llvm::AtomicOrdering::Monotonic);
+    return code.CreateIsNotNull(flag);
+  }
+
+  /// Ends the call, with so many of this group's lanes ended.
+  void stop_if(llvm::Value* condition, unsigned ended_lanes) {
+    llvm::BasicBlock* stop = group.new_block("stop");
+    group.leave_if(condition, stop, true);
+    const llvm::IRBuilderBase::InsertPointGuard stay(code);
+    code.SetInsertPoint(stop);
+    code.CreateStore(code.CreateAdd(offset, code.getInt64(ended_lanes)),
+                     group.member(argument(Parameter::outcome), offsetof(Outcome, ended_lanes)));
+    code.CreateBr(finish);
   }
 
   const Blueprint& blueprint;

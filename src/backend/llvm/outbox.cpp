@@ -59,8 +59,9 @@ void Shelf::reserve(std::uint64_t wanted, std::uint64_t count) {
   capacity_ = wanted;
 }
 
-std::vector<Array> Shelf::give(std::uint64_t count) {
-  if (count * std::reduce(cell_bytes_.begin(), cell_bytes_.end()) < least_handed_bytes * cell_bytes_.size())
+std::vector<Array> Shelf::give(std::uint64_t count, std::uint64_t most) {
+  if (capacity_ > most ||
+      count * std::reduce(cell_bytes_.begin(), cell_bytes_.end()) < least_handed_bytes * cell_bytes_.size())
     return copied(count, count);
   capacity_ = 0;
   return std::exchange(columns_, {});
@@ -144,7 +145,9 @@ void Outbox::end_call(std::uint64_t elements) {
 
 void Outbox::end_part(std::uint64_t first_element, backend::Tally& tally) {
   const std::uint64_t values = in_order_ ? count : sorted_;
-  if (values > 0) tally.emitted.push_back({emitter_, first_element, values, ordered_.give(values)});
+  // A part that paused has far more room than its elements could fill.
+  const std::uint64_t most = 2 * std::max(values, tally.elements + lanes_);
+  if (values > 0) tally.emitted.push_back({emitter_, first_element, values, ordered_.give(values, most)});
 }
 
 }  // namespace bridle::cpu

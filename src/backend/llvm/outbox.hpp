@@ -23,8 +23,8 @@ class Shelf {
 
   /// Makes room for `wanted` cells in all, and keeps the first `count`.
   void reserve(std::uint64_t wanted, std::uint64_t count);
-  /// The first `count` cells, in memory that is little larger than they are.
-  std::vector<Array> give(std::uint64_t count);
+  /// The first `count` cells, in memory that has room for `most` at the most.
+  std::vector<Array> give(std::uint64_t count, std::uint64_t most);
 
  private:
   std::vector<Array> copied(std::uint64_t capacity, std::uint64_t count) const;
@@ -50,6 +50,7 @@ class Outbox : private EmitCursor {
   void begin_part(std::uint64_t elements);
   /// Throws what the code's call back could not.
   void end_call(std::uint64_t elements);
+  /// For a tally that has its `elements`.
   void end_part(std::uint64_t first_element, backend::Tally& tally);
 
  private:

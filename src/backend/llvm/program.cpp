@@ -2,9 +2,8 @@
 
 #include "backend/llvm/bins.hpp"
 #include "backend/llvm/runner.hpp"
+#include "backend/threads.hpp"
 
-#include <list>
-#include <mutex>
 #include <utility>
 #include <vector>
 
@@ -16,28 +15,25 @@ class Launch final : public backend::Launch {
   Launch(const Blueprint& blueprint, Entry entry, const backend::Job& job) : setup_(blueprint, entry, job) {}
 
   backend::Pace pace() const override {
-    return {.most_threads = ~0U, .granule = setup_.blueprint.shape.lanes(), .part = setup_.part};
+    const Blueprint& blueprint = setup_.blueprint;
+    return {.most_threads = backend::threads_that_fit(
+                setup_.job, scratch_of_thread(blueprint, setup_.job, setup_.copies)),
+            .granule = blueprint.shape.lanes(),
+            .part = setup_.part,
+            .narrows = true,
+            .slice_ops = std::uint64_t{1} << 21};
   }
 
-  // Runners are kept for later parts, so there are never more of them than threads.
   backend::Tally run(backend::Range range, backend::Allowance allowance) override {
-    std::list<Runner> mine;
-    std::unique_lock lock(mutex_);
-    if (!idle_.empty()) mine.splice(mine.begin(), idle_, idle_.begin());
-    lock.unlock();
-    if (mine.empty()) mine.emplace_back(setup_);
-    backend::Tally tally = mine.front().run(range, allowance.budget);
-    tally.elements = range.count;
-    lock.lock();
-    idle_.splice(idle_.begin(), mine);
-    return tally;
+    return idle_.run(setup_, range, allowance);
   }
 
   double finish(const collect::Workers& workers) override {
     const ir::Kernel& kernel = setup_.blueprint.kernel;
     for (std::size_t k = 0; k < kernel.tables.size(); ++k) {
       std::vector<const std::byte*> copies;
-      for (const Runner& runner : idle_) std::ranges::copy(runner.bins(k), std::back_inserter(copies));
+      idle_.for_each(
+          [&](const Runner& runner) { std::ranges::copy(runner.bins(k), std::back_inserter(copies)); });
       merge_bins(kernel.tables[k], setup_.job.tables[k], copies, workers);
     }
     idle_.clear();
@@ -47,8 +43,7 @@ class Launch final : public backend::Launch {
 
  private:
   const Setup setup_;
-  std::mutex mutex_;
-  std::list<Runner> idle_;
+  backend::Idle<Runner> idle_;
 };
 
 class Program final : public backend::Program {

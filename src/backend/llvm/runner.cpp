@@ -1,9 +1,11 @@
-// The generated code loads and stores whole groups. The odd elements at a range's ends run on padded copies,
-// so that it needs no masked memory access and no second version.
+// The generated code loads and stores whole groups. A narrow part, and the odd elements at a range's ends,
+// run on padded copies, so that it needs no masked memory access and no second version.
 #include "backend/llvm/runner.hpp"
 
 #include "backend/llvm/bins.hpp"
+#include "base/failure.hpp"
 #include "base/float_mode.hpp"
+#include "base/rounding.hpp"
 #include "ir/evaluate.hpp"
 
 #include <algorithm>
@@ -48,6 +50,7 @@ Setup::Setup(const Blueprint& blueprint, Entry entry, const backend::Job& job)
     slots[layout.input_cells(k)] =
         job.inputs[k].empty() ? 0 : job.inputs[k].size() / kernel.inputs[k].cell_bytes();
   }
+  slots[layout.cancel()] = as_slot(job.cancel);
   std::uint64_t streamed_bytes = 0;
   for (std::size_t k = 0; k < job.outputs.size(); ++k) {
     slots[layout.output(k)] = slot_for(job.outputs[k]);
@@ -75,7 +78,7 @@ Runner::Runner(const Setup& setup)
       lanes_(setup.blueprint.shape.lanes()),
       slots_(setup.slots) {
   if (kernel_.local_words > 0)
-    slots_[layout_.locals()] = as_slot(locals_.emplace((kernel_.local_words + 1) * lanes_ * 4).data());
+    slots_[layout_.locals()] = as_slot(locals_.emplace(setup.blueprint.local_bytes()).data());
   for (std::size_t k = 0; k < kernel_.reductions.size(); ++k)
     slots_[layout_.totals(k)] =
         as_slot(totals_.emplace_back(setup.call / lanes_ * cell_bytes(kernel_.reductions[k])).data());
@@ -105,28 +108,31 @@ std::byte* Runner::output(std::size_t k, std::uint64_t element) const {
   return setup_.job.outputs[k].data() + element * kernel_.outputs[k].cell_bytes();
 }
 
-backend::Tally Runner::run(backend::Range range, std::uint64_t allowance) {
+backend::Tally Runner::run(backend::Range range, backend::Allowance allowance) {
   next_ = range.first;
-  allowance_ = allowance;
-  fault_ = {};
+  budget_ = allowance.budget;
+  outcome_ = {};
   tally_ = {};
   for (Outbox& outbox : outboxes_) outbox.begin_part(range.count);
 
-  const std::optional<std::uint64_t> streamed = first_streamed(range);
-  if (streamed) run_until(*streamed, false);
-  run_until(range.first + range.count, streamed.has_value());
-  // Streamed stores are not ordered with others.
-  if (streamed) std::atomic_thread_fence(std::memory_order_seq_cst);
+  const std::uint64_t end = range.first + range.count;
+  if (const std::optional<std::uint64_t> streamed = first_streamed(range))
+    run_streamed(*streamed, end, allowance.pause);
+  run_until(end, allowance.pause, false);
 
+  tally_.elements = next_ - range.first;
   for (Outbox& outbox : outboxes_) outbox.end_part(range.first, tally_);
-  if (fault_.element != FaultRecord::none) tally_.fault = {fault_.element, fault_.site, fault_.detail};
+  const FaultRecord& fault = outcome_.fault;
+  if (fault.element != FaultRecord::none) tally_.fault = {fault.element, fault.site, fault.detail};
   return std::move(tally_);
 }
 
 // The element at which all the streamed outputs reach the start of a cache line. With a reduction the groups
 // cannot be shifted, since each must be a block of its tree.
 std::optional<std::uint64_t> Runner::first_streamed(backend::Range range) const {
-  const std::uint64_t shifts = !setup_.streams ? 0 : kernel_.reductions.empty() ? cache_line : 1;
+  const std::uint64_t shifts = !setup_.streams || range.count < lanes_ ? 0
+                               : kernel_.reductions.empty()            ? cache_line
+                                                                       : 1;
   for (std::uint64_t element = range.first; element < range.first + std::min(shifts, range.count);
        ++element) {
     bool aligned = true;
@@ -138,58 +144,81 @@ std::optional<std::uint64_t> Runner::first_streamed(backend::Range range) const 
   return std::nullopt;
 }
 
-void Runner::run_until(std::uint64_t end, bool streams) {
-  while (next_ < end && tally_.work <= allowance_) {
-    const std::uint64_t groups = std::min(end - next_, setup_.call) / lanes_;
-    if (groups == 0) return run_padded(end - next_);
+// Shifted groups end inside a granule. So they stop early enough for the rest of it to start before the
+// pause.
+void Runner::run_streamed(std::uint64_t first, std::uint64_t end, std::uint64_t pause) {
+  const std::uint64_t margin =
+      first % lanes_ == 0 ? 0 : saturating_mul(lanes_, setup_.job.element_worst_case);
+  if (pause <= margin) return;
+  run_until(first, pause - margin, false);
+  run_until(end, pause - margin, true);
+  // Streamed stores are not ordered with others.
+  std::atomic_thread_fence(std::memory_order_seq_cst);
+  run_until(std::min(end, divide_up(next_, lanes_) * lanes_), saturated, false);
+}
+
+void Runner::run_until(std::uint64_t end, std::uint64_t pause, bool streams) {
+  while (next_ < end && tally_.work < pause && tally_.work <= budget_ && !*setup_.job.cancel) {
+    if (end - next_ < lanes_) return run_padded(end - next_);
     for (const std::size_t k : setup_.blueprint.own_inputs)
       slots_[layout_.own_input(k)] = as_slot(own_input(k));
     for (std::size_t k = 0; k < kernel_.outputs.size(); ++k) {
       if (!kernel_.outputs[k].addressed) slots_[layout_.output(k)] = as_slot(output(k, next_));
     }
-    call(groups, lanes_, streams);
+    // A call that is one block of the tree has the fewest totals to add.
+    const std::uint64_t most = setup_.call - (totals_.empty() ? 0 : next_ % setup_.call);
+    call(std::min(end - next_, most) / lanes_, lanes_, pause, streams);
   }
 }
 
 void Runner::run_padded(std::uint64_t elements) {
-  const std::uint64_t first = next_;
-  std::vector<Block> inputs;
-  for (const std::size_t k : setup_.blueprint.own_inputs) {
-    std::byte* copy = inputs.emplace_back(lanes_ * kernel_.inputs[k].cell_bytes()).data();
-    std::copy_n(own_input(k), elements * kernel_.inputs[k].cell_bytes(), copy);
-    slots_[layout_.own_input(k)] = as_slot(copy);
+  const std::vector<std::size_t>& own_inputs = setup_.blueprint.own_inputs;
+  for (std::size_t k = 0; k < own_inputs.size(); ++k) {
+    const std::uint64_t bytes = kernel_.inputs[own_inputs[k]].cell_bytes();
+    if (k == padded_inputs_.size()) padded_inputs_.emplace_back(lanes_ * bytes);
+    std::copy_n(own_input(own_inputs[k]), elements * bytes, padded_inputs_[k].data());
+    slots_[layout_.own_input(own_inputs[k])] = as_slot(padded_inputs_[k].data());
   }
-  std::vector<std::pair<std::size_t, Block>> outputs;
   for (std::size_t k = 0; k < kernel_.outputs.size(); ++k) {
-    if (kernel_.outputs[k].addressed) continue;
-    slots_[layout_.output(k)] =
-        as_slot(outputs.emplace_back(k, lanes_ * kernel_.outputs[k].cell_bytes()).second.data());
+    const ir::Buffer& buffer = kernel_.outputs[k];
+    if (k == padded_outputs_.size())
+      padded_outputs_.emplace_back(buffer.addressed ? 0 : lanes_ * buffer.cell_bytes());
+    if (!buffer.addressed) slots_[layout_.output(k)] = as_slot(padded_outputs_[k].data());
   }
-  call(1, elements, false);
-  for (const auto& [k, copy] : outputs)
-    std::copy_n(copy.data(), elements * kernel_.outputs[k].cell_bytes(), output(k, first));
+  const std::uint64_t first = next_;
+  call(1, elements, saturated, false);
+  for (std::size_t k = 0; k < kernel_.outputs.size(); ++k) {
+    const ir::Buffer& buffer = kernel_.outputs[k];
+    if (!buffer.addressed)
+      std::copy_n(padded_outputs_[k].data(), (next_ - first) * buffer.cell_bytes(), output(k, first));
+  }
 }
 
-void Runner::call(std::uint64_t groups, std::uint64_t live_lanes, bool streams) {
+void Runner::call(std::uint64_t groups, std::uint64_t live_lanes, std::uint64_t pause, bool streams) {
+  slots_[layout_.budget()] = budget_ - tally_.work;
+  outcome_.ended_lanes = groups * lanes_;
   {
     const FloatMode mode(setup_.blueprint.flushes ? FloatMode::Subnormals::flushed
                                                   : FloatMode::Subnormals::kept);
-    tally_.work =
-        saturating_add(tally_.work, setup_.entry(slots_.data(), next_, groups, live_lanes, streams ? 1 : 0,
-                                                 allowance_ - tally_.work, &fault_));
+    const std::uint64_t allowance = std::min(budget_, pause - 1) - tally_.work;
+    tally_.work = saturating_add(tally_.work, setup_.entry(slots_.data(), next_, groups, live_lanes,
+                                                           streams ? 1 : 0, allowance, &outcome_));
   }
-  if (tally_.work <= allowance_) add_totals(groups);
-  for (Outbox& outbox : outboxes_) outbox.end_call(groups * live_lanes);
-  next_ += groups * live_lanes;
+  const std::uint64_t ended = outcome_.ended_lanes / lanes_;
+  add_totals(ended, std::bit_ceil(live_lanes));
+  // An abandoned group may have emitted too.
+  for (Outbox& outbox : outboxes_) outbox.end_call(std::min(ended + 1, groups) * live_lanes);
+  next_ += ended * live_lanes;
 }
 
 // In the largest blocks of the tree that the groups make up.
-void Runner::add_totals(std::uint64_t groups) {
+void Runner::add_totals(std::uint64_t groups, std::uint64_t leaves_in_group) {
   for (std::uint64_t done = 0, count = 0; done < groups && !totals_.empty(); done += count) {
-    const std::uint64_t first = next_ + done * lanes_;
+    const std::uint64_t first = next_ + done * leaves_in_group;
     const int level =
-        std::min(std::countr_zero(first), std::countr_zero(std::bit_floor(groups - done) * lanes_));
-    count = (std::uint64_t{1} << level) / lanes_;
+        std::min(std::countr_zero(first), std::countr_zero(std::bit_floor(groups - done) * leaves_in_group));
+    count = (std::uint64_t{1} << level) / leaves_in_group;
+    ensure(count > 0, "a narrow part is not a block of the tree");
     for (std::size_t k = 0; k < totals_.size(); ++k) {
       const ir::Collector& reduction = kernel_.reductions[k];
       const std::span cells(totals_[k].data() + done * cell_bytes(reduction), count * cell_bytes(reduction));

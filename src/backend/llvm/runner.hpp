@@ -31,17 +31,18 @@ class Runner {
  public:
   explicit Runner(const Setup& setup);
 
-  backend::Tally run(backend::Range range, std::uint64_t allowance);
+  backend::Tally run(backend::Range range, backend::Allowance allowance);
 
   /// Its copies of a table.
   std::vector<const std::byte*> bins(std::size_t table) const;
 
  private:
   std::optional<std::uint64_t> first_streamed(backend::Range range) const;
-  void run_until(std::uint64_t end, bool streams);
+  void run_streamed(std::uint64_t first, std::uint64_t end, std::uint64_t pause);
+  void run_until(std::uint64_t end, std::uint64_t pause, bool streams);
   void run_padded(std::uint64_t elements);
-  void call(std::uint64_t groups, std::uint64_t live_lanes, bool streams);
-  void add_totals(std::uint64_t groups);
+  void call(std::uint64_t groups, std::uint64_t live_lanes, std::uint64_t pause, bool streams);
+  void add_totals(std::uint64_t groups, std::uint64_t leaves_in_group);
   const std::byte* own_input(std::size_t k) const;
   std::byte* output(std::size_t k, std::uint64_t element) const;
 
@@ -54,11 +55,14 @@ class Runner {
   std::vector<Block> totals_;
   std::vector<Block> bins_;
   std::deque<Outbox> outboxes_;
+  // A group's cells of each own input and each output, once a group has been short of elements.
+  std::vector<Block> padded_inputs_;
+  std::vector<Block> padded_outputs_;
 
   // Of the part that is running.
   std::uint64_t next_ = 0;
-  std::uint64_t allowance_ = 0;
-  FaultRecord fault_;
+  std::uint64_t budget_ = 0;
+  Outcome outcome_;
   backend::Tally tally_;
 };
 

@@ -43,11 +43,11 @@ Slicing choose_slicing(const Capacity& capacity, const ir::Kernel& kernel, const
                        const backend::Job& job) {
   const std::uint64_t tile = layout.tile();
   const std::uint64_t bundle_bytes = scratch_of_bundle(kernel, layout);
+  const std::uint64_t local_bytes = std::min(capacity.local_bytes, job.scratch_bytes);
   const std::uint64_t most = std::min(
       {std::max(quotient(capacity.slice_ops, job.element_worst_case), capacity.least_elements),
        bundle_bytes == 0 ? saturated : capacity.scratch_bytes / bundle_bytes * layout.bundle,
-       layout.outside_local_bytes == 0 ? saturated : capacity.local_bytes / layout.outside_local_bytes,
-       two_to(31)});
+       layout.outside_local_bytes == 0 ? saturated : local_bytes / layout.outside_local_bytes, two_to(31)});
   const std::uint64_t elements = std::bit_floor(std::max(most, tile));
 
   const std::uint64_t useful = std::min(
