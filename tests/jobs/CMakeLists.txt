@@ -1,0 +1,1 @@
+bridle_test(jobs bridle_test_support Threads::Threads)

@@ -1,0 +1,1 @@
+bridle_test(schedule bridle_schedule)
