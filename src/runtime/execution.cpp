@@ -65,11 +65,12 @@ std::optional<Execution::Part> Execution::next_part() {
   return is_decided() ? std::nullopt : dealer_->deal();
 }
 
-void Execution::take_back(const Part& part, backend::Tally tally) {
-  dealer_->take_back(part, tally.work, tally.elements);
+double Execution::take_back(const Part& part, backend::Tally tally) {
+  const double slices = dealer_->take_back(part, tally.work, tally.elements);
   // A part that was cut short gives nothing to merge.
   if (cancel_ || dealer_->is_over_budget()) tally = {.work = tally.work, .elements = tally.elements};
   tally_.merge(std::move(tally));
+  return slices;
 }
 
 void Execution::finish_on_device() {

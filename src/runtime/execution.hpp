@@ -25,7 +25,8 @@ class Execution {
 
   std::optional<Part> next_part();
   backend::Tally run(const Part& part) { return launch_->run(part.range, part.allowance); }
-  void take_back(const Part& part, backend::Tally tally);
+  /// Gives what Dealer::take_back does.
+  double take_back(const Part& part, backend::Tally tally);
 
   unsigned useful_threads() const { return is_decided() ? 0 : dealer_->useful_threads(); }
   /// No part is out, and none is left that could change the verdict.

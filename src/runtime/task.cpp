@@ -138,7 +138,7 @@ bool Task::advance(Lock& lock) {
   if (worked) {
     prepare(lock);
   } else if (phase_ == Phase::running) {
-    worked = run_part(lock);
+    worked = run_slice(lock);
   }
   if (phase_ != Phase::running || (execution_ && !execution_->can_finish())) return worked;
   end(lock);
@@ -182,24 +182,35 @@ void Task::prepare(Lock& lock) {
   phase_ = Phase::running;
 }
 
-bool Task::run_part(Lock& lock) {
-  const std::optional<Execution::Part> part = execution_->next_part();
-  if (!part) return false;
+// Jobs take turns by slices, however small their parts are.
+bool Task::run_slice(Lock& lock) {
+  double slices = 0;
+  while (slices < 1) {
+    const std::optional<Execution::Part> part = execution_->next_part();
+    if (!part) break;
+    slices += run_part(*part, lock);
+  }
+  return slices > 0;
+}
+
+double Task::run_part(const Execution::Part& part, Lock& lock) {
   const unsigned more = invite(execution_->useful_threads());
   std::optional<backend::Tally> tally;
   attempt(lock, [&] {
     if (more > 0) scheduler_->request(shared_from_this(), priority_, more);
-    tally = execution_->run(*part);
+    tally = execution_->run(part);
   });
+  double slices = 1;
   try {
-    guarded([&] { execution_->take_back(*part, tally ? std::move(*tally) : backend::Tally{}); });
+    slices =
+        guarded([&] { return execution_->take_back(part, tally ? std::move(*tally) : backend::Tally{}); });
   } catch (...) {
     note_failure();
   }
   if (failure_ || breakage_) execution_->abandon();
   progress_.elements_done = execution_->elements_run();
   progress_.work = execution_->work();
-  return true;
+  return slices;
 }
 
 void Task::end(Lock& lock) {

@@ -51,7 +51,8 @@ class Task : public schedule::Work, public std::enable_shared_from_this<Task> {
   void work_until_ended(Lock& lock);
   bool advance(Lock& lock);
   void prepare(Lock& lock);
-  bool run_part(Lock& lock);
+  bool run_slice(Lock& lock);
+  double run_part(const Execution::Part& part, Lock& lock);
   void end(Lock& lock);
   unsigned invite(unsigned threads);
   template <class Call>

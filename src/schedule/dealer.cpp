@@ -13,6 +13,8 @@ namespace {
 constexpr std::uint64_t least_part_ops = std::uint64_t{1} << 17;
 // Elements may differ greatly in cost, so each thread gets many parts.
 constexpr std::uint64_t parts_per_thread = 32;
+// For the call itself.
+constexpr double least_share_of_slice = 1.0 / 128;
 
 std::uint64_t part_size(const backend::Pace& pace, std::uint64_t elements, std::uint64_t element_worst_case,
                         unsigned threads) {
@@ -72,12 +74,19 @@ void Dealer::fit_to_budget(Part& part) const {
   part.held_back = std::min({share, most, saturating_mul(count, each)});
 }
 
-void Dealer::take_back(const Part& part, std::uint64_t work, std::uint64_t elements_run) {
+double Dealer::take_back(const Part& part, std::uint64_t work, std::uint64_t elements_run) {
   --out_;
   held_back_ -= part.held_back;
   counted_ = saturating_add(counted_, work);
-  if (elements_run >= part.range.count) return;
-  backend::Range rest{part.range.first + elements_run, part.range.count - elements_run};
+  if (elements_run < part.range.count)
+    leave({part.range.first + elements_run, part.range.count - elements_run});
+  if (!pace_.narrows) return 1;
+  // A narrow part takes as long as a whole group.
+  const std::uint64_t effort = saturating_mul(work, divide_up(pace_.granule, part.range.count));
+  return std::max(static_cast<double>(effort) / static_cast<double>(pace_.slice_ops), least_share_of_slice);
+}
+
+void Dealer::leave(backend::Range rest) {
   elements_left_ += rest.count;
   const auto place = std::ranges::lower_bound(left_, rest.first, std::greater(), &backend::Range::first);
   if (place != left_.begin() && std::prev(place)->first == rest.first + rest.count) {

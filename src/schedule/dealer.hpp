@@ -28,8 +28,8 @@ class Dealer {
 
   /// The lowest elements that are left. None if there are none, or not until another part has come back.
   std::optional<Part> deal();
-  /// What the part did not run is dealt again.
-  void take_back(const Part& part, std::uint64_t work, std::uint64_t elements_run);
+  /// What the part did not run is dealt again. Gives roughly how much of a thread's slice it took.
+  double take_back(const Part& part, std::uint64_t work, std::uint64_t elements_run);
 
   /// How many threads could have a part at once, counting those that have one.
   unsigned useful_threads() const;
@@ -40,6 +40,7 @@ class Dealer {
 
  private:
   void fit_to_budget(Part& part) const;
+  void leave(backend::Range rest);
 
   backend::Pace pace_;
   std::uint64_t element_worst_case_;

@@ -87,7 +87,9 @@ class Client {
     if (way == 1) job.handle.cancel();
     if (way == 2) job.stop.request_stop();
     if (way == 3) job.handle.wait_for(std::chrono::hours(1));
-    if (way == 4) EXPECT_LE(job.handle.progress().elements_done, job.handle.progress().elements);
+    if (way == 4) {
+      EXPECT_LE(job.handle.progress().elements_done, job.handle.progress().elements);
+    }
     const Status status = failure_of([&] { check(job.handle.wait(), job.turns); }).status();
     if (status != Status::ok) ++seen[status];
   }

@@ -12,7 +12,7 @@ TEST(FairQueue, ServesTheHighestFirstAndEachLowerOneTurnInSixteenOrSo) {
   for (int k = 0; k < 1600; ++k) {
     const Priority turn = queue.next().value();
     std::list<int> taken = queue.pop(turn);
-    if (k < 15) EXPECT_EQ(taken.front(), 3);
+    EXPECT_TRUE(k >= 15 || turn == Priority::urgent);
     ++turns[taken.front()];
     queue.put_back(turn, taken);
   }
