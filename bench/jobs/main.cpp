@@ -1,4 +1,4 @@
-// Times admission, a cancel and an urgent job, each beside the least that plain threads need for the like.
+// Times admission, a cancel and an urgent job, each beside the plainest code that does the like.
 //   jobs_bench [DEVICE]...     where cancels are timed; by default cpu, interp and every GPU that is not
 //   software
 #include <bridle/bridle.hpp>
@@ -27,7 +27,7 @@ let gain = param(f32)
 let o = output(f32)
 fn element(i) { o[i] = gain * sqrt(a[i]) })";
 
-// A turn is 5 ops, each of which waits for the one before.
+// A turn is 6 ops, which wait for one another.
 constexpr std::string_view heavy_source = R"(let turns = param(i64)
 let total = reduce(u32, max)
 fn element(i: i64) {
@@ -35,7 +35,7 @@ fn element(i: i64) {
   for k in 0..turns { x = (x ^ (x >> 7)) * 2654435761 + 1 }
   total.add(x)
 })";
-constexpr std::int64_t most_untrusted_turns = 419'000;
+constexpr std::int64_t most_untrusted_turns = 349'000;
 
 template <class Call>
 double microseconds(const Call& call, int repeats = 1) {
@@ -67,15 +67,13 @@ void compare(std::string_view name, const Trial& own, std::string_view peer_name
 class Bench {
  public:
   void admission() {
-    const auto start_a_thread = [] { return microseconds([] { std::jthread([] {}); }, 10); };
-    const auto admit = [&] { (void)runtime_.admit(small_, small_arguments_, untrusted_); };
-    compare(
-        "admit and drop a small job", [&] { return microseconds(admit, 1000); }, "start and join a thread",
-        start_a_thread);
-    const auto run = [&] { runtime_.run(small_, small_arguments_, untrusted_); };
-    compare(
-        "admit and run it, 100 elements", [&] { return microseconds(run, 1000); }, "the same",
-        start_a_thread);
+    const auto often = [](auto call) { return [call] { return microseconds(call, 1000); }; };
+    const Trial copy = often([&] { const Arguments copied = small_arguments_; });
+    compare("admit and drop a small job",
+            often([&] { (void)runtime_.admit(small_, small_arguments_, untrusted_); }), "copy its arguments",
+            copy);
+    compare("admit and run it, 100 elements",
+            often([&] { runtime_.run(small_, small_arguments_, untrusted_); }), "the same", copy);
   }
 
   void cancel(const std::string& device, std::string_view elements, std::int64_t turns) {
