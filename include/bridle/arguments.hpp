@@ -35,7 +35,7 @@ struct Arguments {
   std::map<std::string, ArrayView, std::less<>> inputs;
   std::map<std::string, ParamValue, std::less<>> params;
   /// For any result but an `emit`'s, and for an `inout`. Bridle allocates the results that are not here.
-  /// After a failed run these hold unspecified values.
+  /// After a failed run these hold unspecified values, unless it was all or nothing.
   std::map<std::string, MutableView, std::less<>> outputs;
   /// The domain, unless the kernel has its own. Without either: the shape of the first bound output or
   /// `inout`, or else of the first input.

@@ -1,17 +1,14 @@
 #include "runtime/engine.hpp"
 
-#include <algorithm>
-
 namespace bridle::runtime {
 
 using schedule::Scheduler;
 
 Engine::Engine(const RuntimeOptions& options)
     : devices(options),
-      scheduler(std::make_shared<Scheduler>(1, options.executor)),
       fixed_threads_(options.threads),
       threads_(fixed_threads_ != 0 ? fixed_threads_ : Scheduler::available_cores()) {
-  scheduler->allow_threads(threads_);
+  scheduler = std::make_shared<Scheduler>(threads_, options.executor);
 }
 
 Engine::~Engine() { scheduler->close(); }

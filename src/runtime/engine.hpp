@@ -26,7 +26,7 @@ class Engine {
   unsigned threads_for(const RunOptions& options) const;
 
   Devices devices;
-  const std::shared_ptr<schedule::Scheduler> scheduler;
+  std::shared_ptr<schedule::Scheduler> scheduler;
 
  private:
   const unsigned fixed_threads_;

@@ -2,7 +2,7 @@
 
 #include "base/failure.hpp"
 #include "runtime/verdict.hpp"
-#include "schedule/workers.hpp"
+#include "schedule/share_loop.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -14,7 +14,7 @@ Execution::Execution(Engine& engine, const Order& order, const std::atomic<bool>
       order_(order),
       cancel_(cancel),
       threads_(engine.threads_for(order.options)),
-      workers_(schedule::workers_of(*engine.scheduler, order.options.priority, threads_, cancel)) {
+      workers_(cancellable_workers()) {
   const Binding& binding = order.binding;
   const admission::Terms& terms = order.share.terms();
   const plan::Choice choice = engine.choose(*order.kernel, binding, order.options);
@@ -41,6 +41,15 @@ Execution::Execution(Engine& engine, const Order& order, const std::atomic<bool>
          "a job's arrays are not what it was charged for");
   report_.seconds.upload = watch_.lap();
   if (report_.elements > 0) start(choice.device);
+}
+
+collect::Workers Execution::cancellable_workers() const {
+  return [this](std::uint64_t count, const std::function<void(std::uint64_t)>& task) {
+    share_loop(*engine_.scheduler, order_.options.priority, threads_, count, [&](std::uint64_t k) {
+      if (cancel_) throw cancellation(report_);
+      task(k);
+    });
+  };
 }
 
 void Execution::start(const plan::Device& device) {
@@ -92,8 +101,9 @@ Report Execution::finish() {
   if (launch_) finish_on_device();
   report_.results = staged_->deliver(std::move(tally_));
   // Once the caller's arrays start to change, the job is past cancelling.
-  staged_->copy_out(
-      schedule::workers_of(*engine_.scheduler, order_.options.priority, threads_, backend::Job::never));
+  staged_->copy_out([this](std::uint64_t count, const std::function<void(std::uint64_t)>& task) {
+    share_loop(*engine_.scheduler, order_.options.priority, threads_, count, task);
+  });
   report_.seconds.download += watch_.lap();
   return std::move(report_);
 }

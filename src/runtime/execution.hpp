@@ -42,6 +42,7 @@ class Execution {
 
  private:
   bool is_decided() const;
+  collect::Workers cancellable_workers() const;
   void start(const plan::Device& device);
   void finish_on_device();
 
@@ -49,8 +50,8 @@ class Execution {
   const Order& order_;
   const std::atomic<bool>& cancel_;
   const unsigned threads_;
-  const collect::Workers workers_;
   Report report_;
+  const collect::Workers workers_;
   bool is_on_gpu_ = false;
   bool is_abandoned_ = false;
   Stopwatch watch_;

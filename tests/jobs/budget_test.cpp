@@ -135,7 +135,7 @@ TEST_P(Stopping, CancelsInsideAnEndlessElementFromAnotherThread) {
     const Error error =
         failure_of([&] { runtime.run(kernel, churn(1, endless), on_device({.cancel = stop.get_token()})); });
     ASSERT_EQ(error.status(), Status::cancelled);
-    work = error.facts().contains("work") ? figure(error, "work") : 0;
+    work = figure(error, "work");
   }
 }
 

@@ -4,7 +4,7 @@
 #include "lang/compile.hpp"
 #include "runtime/staged_job.hpp"
 #include "schedule/dealer.hpp"
-#include "schedule/workers.hpp"
+#include "schedule/share_loop.hpp"
 
 #include <algorithm>
 #include <map>
@@ -27,7 +27,9 @@ class Borrowed final : public backend::Program {
 struct Pool {
   explicit Pool(unsigned threads)
       : scheduler(std::make_shared<schedule::Scheduler>(threads, nullptr)),
-        workers(workers_of(*scheduler, Priority::normal, threads, backend::Job::never)) {}
+        workers([this, threads](std::uint64_t count, const auto& task) {
+          share_loop(*scheduler, Priority::normal, threads, count, task);
+        }) {}
   ~Pool() { scheduler->close(); }
 
   std::shared_ptr<schedule::Scheduler> scheduler;
