@@ -8,8 +8,8 @@
 #include <set>
 #include <string_view>
 
-#include "numbers.hpp"
-#include "refuse.hpp"
+#include "base/numbers.hpp"
+#include "base/refuse.hpp"
 
 namespace bridle::cli {
 namespace {

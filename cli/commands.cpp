@@ -6,10 +6,10 @@
 #include <stdexcept>
 #include <utility>
 
+#include "base/values.hpp"
+#include "files/npy.hpp"
+#include "files/png_writer.hpp"
 #include "job.hpp"
-#include "npy.hpp"
-#include "picture.hpp"
-#include "values.hpp"
 
 namespace bridle::cli {
 namespace {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "call.hpp"
-#include "output_files.hpp"
-#include "reply.hpp"
+#include "files/output_files.hpp"
+#include "reply/reply.hpp"
 
 namespace bridle::cli {
 

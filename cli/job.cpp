@@ -4,12 +4,12 @@
 #include <functional>
 #include <utility>
 
-#include "convert.hpp"
-#include "numbers.hpp"
-#include "output_files.hpp"
-#include "picture.hpp"
-#include "refuse.hpp"
-#include "values.hpp"
+#include "base/numbers.hpp"
+#include "base/refuse.hpp"
+#include "base/values.hpp"
+#include "files/convert.hpp"
+#include "files/output_files.hpp"
+#include "files/png_writer.hpp"
 
 namespace bridle::cli {
 namespace {

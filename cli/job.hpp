@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "call.hpp"
-#include "npy.hpp"
+#include "files/npy.hpp"
 
 namespace bridle::cli {
 

@@ -5,7 +5,7 @@
 
 #include <string_view>
 
-#include "input_file.hpp"
+#include "files/input_file.hpp"
 
 namespace bridle::cli {
 

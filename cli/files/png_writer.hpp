@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "output_files.hpp"
+#include "files/output_files.hpp"
 
 namespace bridle::cli {
 

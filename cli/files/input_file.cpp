@@ -1,4 +1,4 @@
-#include "input_file.hpp"
+#include "files/input_file.hpp"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -9,7 +9,7 @@
 #include <cctype>
 #include <filesystem>
 
-#include "refuse.hpp"
+#include "base/refuse.hpp"
 
 namespace bridle::cli {
 namespace {

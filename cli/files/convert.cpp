@@ -1,10 +1,10 @@
-#include "convert.hpp"
+#include "files/convert.hpp"
 
 #include <cstddef>
 #include <cstring>
 #include <span>
 
-#include "values.hpp"
+#include "base/values.hpp"
 
 namespace bridle::cli {
 namespace {

@@ -1,4 +1,4 @@
-#include "output_files.hpp"
+#include "files/output_files.hpp"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -7,7 +7,7 @@
 #include <cstdio>
 #include <utility>
 
-#include "refuse.hpp"
+#include "base/refuse.hpp"
 
 namespace bridle::cli {
 namespace {

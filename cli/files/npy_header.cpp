@@ -1,12 +1,12 @@
-#include "npy_header.hpp"
+#include "files/npy_header.hpp"
 
 #include <algorithm>
 #include <bit>
 #include <charconv>
 #include <utility>
 
-#include "refuse.hpp"
-#include "values.hpp"
+#include "base/refuse.hpp"
+#include "base/values.hpp"
 
 namespace bridle::cli {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "reply.hpp"
-#include "values.hpp"
+#include "base/values.hpp"
+#include "reply/reply.hpp"
 
 namespace bridle::cli {
 namespace {

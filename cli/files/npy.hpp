@@ -8,10 +8,10 @@
 #include <string_view>
 #include <vector>
 
-#include "input_file.hpp"
-#include "npy_header.hpp"
-#include "output_files.hpp"
-#include "result.hpp"
+#include "base/result.hpp"
+#include "files/input_file.hpp"
+#include "files/npy_header.hpp"
+#include "files/output_files.hpp"
 
 namespace bridle::cli {
 

@@ -1,4 +1,4 @@
-#include "npy.hpp"
+#include "files/npy.hpp"
 
 #include <algorithm>
 #include <cstring>
@@ -7,8 +7,8 @@
 #include <utility>
 #include <vector>
 
-#include "refuse.hpp"
-#include "values.hpp"
+#include "base/refuse.hpp"
+#include "base/values.hpp"
 
 namespace bridle::cli {
 namespace {

@@ -5,8 +5,8 @@
 #include <limits>
 #include <utility>
 
-#include "reply.hpp"
-#include "values.hpp"
+#include "base/values.hpp"
+#include "reply/reply.hpp"
 
 namespace bridle::cli {
 namespace {

@@ -1,4 +1,4 @@
-#include "picture.hpp"
+#include "files/png_writer.hpp"
 
 #include <png.h>
 
@@ -9,8 +9,8 @@
 #include <span>
 #include <vector>
 
-#include "refuse.hpp"
-#include "values.hpp"
+#include "base/refuse.hpp"
+#include "base/values.hpp"
 
 namespace bridle::cli {
 namespace {

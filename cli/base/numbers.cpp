@@ -1,4 +1,4 @@
-#include "numbers.hpp"
+#include "base/numbers.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -13,8 +13,8 @@
 #include <utility>
 #include <vector>
 
-#include "refuse.hpp"
-#include "values.hpp"
+#include "base/refuse.hpp"
+#include "base/values.hpp"
 
 namespace bridle::cli {
 namespace {

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "values.hpp"
+#include "base/values.hpp"
 
 namespace bridle::cli {
 
