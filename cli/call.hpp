@@ -9,6 +9,8 @@
 #include <string>
 #include <vector>
 
+#include "csv/layout.hpp"
+
 namespace bridle::cli {
 
 enum class Command : std::uint8_t { run, check, explain, devices, version, help };
@@ -19,12 +21,24 @@ struct Binding {
   std::string text;
 };
 
+/// How the input files are read.
+struct FileOptions {
+  std::optional<std::string> table;
+  std::vector<Binding> columns;
+  std::vector<Binding> codes;
+  std::vector<Binding> fills;
+  Dialect dialect;
+  /// A PNG can stand for 30,000 times its size in samples.
+  std::uint64_t pixel_limit = std::uint64_t{1} << 28;
+};
+
 struct Call {
   Command command = Command::help;
-  std::string kernel;  ///< The path of its source.
+  std::string source;  ///< The path of a kernel.
   std::vector<Binding> given;
   std::vector<Binding> outputs;
   std::vector<Binding> modules;
+  FileOptions files;
   std::optional<Shape> shape;
   RunOptions options;
   std::optional<Stage> emit;

@@ -95,6 +95,19 @@ double read_rounded_to_odd(const char* text, char** end) {
   return std::bit_cast<std::uint64_t>(below) % 2 == 1 ? below : above;
 }
 
+/// Rounded once.
+template <class T>
+std::optional<T> read_float(const std::string& plain) {
+  char* end = nullptr;
+  const auto value = static_cast<T>(std::is_same_v<T, double> ? std::strtod(plain.c_str(), &end)
+                                                              : read_rounded_to_odd(plain.c_str(), &end));
+  return end == plain.c_str() || *end != '\0' ? std::nullopt : std::optional(value);
+}
+
+bool overflows(double value, std::string_view plain) {
+  return std::isinf(value) && plain.find("inf") == std::string::npos;
+}
+
 template <class T>
 T parse_as(const Field& param, std::string_view text) {
   const std::string plain = normalised(text);
@@ -104,33 +117,15 @@ T parse_as(const Field& param, std::string_view text) {
     refuse("the param `{}` takes true or false, not `{}`", param.name, text);
   } else if constexpr (std::is_integral_v<T>) {
     if (const auto value = read_integer<T>(plain)) return *value;
-    refuse("the {} param `{}` takes a whole number from {} to {}, not `{}`", name(param.type), param.name,
-           std::numeric_limits<T>::min(), std::numeric_limits<T>::max(), text);
+    refuse("the {} param `{}` takes {}, not `{}`", name(param.type), param.name, range_text(param.type),
+           text);
   } else {
-    char* end = nullptr;
-    const auto value = static_cast<T>(std::is_same_v<T, double> ? std::strtod(plain.c_str(), &end)
-                                                                : read_rounded_to_odd(plain.c_str(), &end));
-    if (end == plain.c_str() || *end != '\0')
-      refuse("the param `{}` takes a number, not `{}`", param.name, text);
-    if (std::isinf(static_cast<double>(value)) && plain.find("inf") == std::string::npos) {
+    const std::optional<T> value = read_float<T>(plain);
+    if (!value) refuse("the param `{}` takes a number, not `{}`", param.name, text);
+    if (overflows(static_cast<double>(*value), plain))
       refuse("`{}` is too large for the {} param `{}`", text, name(param.type), param.name);
-    }
-    return value;
+    return *value;
   }
-}
-
-/// The pieces between separators, without the spaces around them.
-std::vector<std::string_view> split(std::string_view text, char separator) {
-  std::vector<std::string_view> pieces;
-  for (std::size_t start = 0; start <= text.size();) {
-    const std::size_t end = std::min(text.find(separator, start), text.size());
-    std::string_view piece = text.substr(start, end - start);
-    while (piece.starts_with(' ')) piece.remove_prefix(1);
-    while (piece.ends_with(' ')) piece.remove_suffix(1);
-    pieces.push_back(piece);
-    start = end + 1;
-  }
-  return pieces;
 }
 
 }  // namespace
@@ -181,6 +176,37 @@ Shape parse_shape(std::string_view text) {
   if (shape.size() > max_axes) refuse("--shape {} has more than {} axes", text, max_axes);
   if (!value_count(shape)) refuse("--shape {} has 2^63 elements or more", text);
   return shape;
+}
+
+bool store_number(std::string_view plain, DataType type, void* target) {
+  return with_type(type, [&]<class T>(T) {
+    std::optional<T> value;
+    if constexpr (std::is_same_v<T, Byte>) {
+      if (const auto whole = read_integer<std::uint8_t>(plain); whole && *whole <= 1) value = Byte{*whole};
+    } else if constexpr (std::is_integral_v<T>) {
+      value = read_integer<T>(plain);
+    } else {
+      value = read_float<T>(std::string(plain));
+      if (value && overflows(static_cast<double>(*value), plain)) return false;
+    }
+    if (value) *static_cast<T*>(target) = *value;
+    return value.has_value();
+  });
+}
+
+std::string range_text(DataType type) {
+  return with_type(type, [type]<class T>(T) -> std::string {
+    if constexpr (std::is_integral_v<T>) {
+      return fmt::format("a whole number from {} to {}", std::numeric_limits<T>::min(),
+                         std::numeric_limits<T>::max());
+    } else if (type == DataType::boolean) {
+      return "true, false, 1 or 0";
+    } else {
+      return fmt::format("a number of up to {}", type == DataType::f16   ? "65504"
+                                                 : type == DataType::f32 ? "3.4e38"
+                                                                         : "1.8e308");
+    }
+  });
 }
 
 Array parse_param(const Field& param, std::string_view text) {

@@ -5,6 +5,7 @@
 #include <bridle/bridle.hpp>
 
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 namespace bridle::cli {
@@ -18,6 +19,13 @@ std::uint64_t parse_size(std::string_view option, std::string_view text);
 
 /// Counts joined by `x`.
 Shape parse_shape(std::string_view text);
+
+/// Stores a number that is written as C would, in lower case, unless the type cannot hold it. A float is
+/// rounded once. Throws nothing.
+bool store_number(std::string_view plain, DataType type, void* target);
+
+/// What a type holds, for a message.
+std::string range_text(DataType type);
 
 /// As many values as the field has, in C order, with commas between.
 Array parse_param(const Field& param, std::string_view text);

@@ -1,7 +1,9 @@
 #include "base/values.hpp"
 
-#include <fmt/core.h>
+#include <fmt/compile.h>
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdlib>
 #include <type_traits>
@@ -9,12 +11,30 @@
 namespace bridle::cli {
 namespace {
 
-template <class Float>
-std::string shortest(Float value) {
-  if (std::isnan(value)) return "nan";
-  std::string text = fmt::format("{}", value);
-  if (std::isfinite(value) && text.find_first_of(".e") == std::string::npos) text += ".0";
-  return text;
+template <class Number>
+void append_number(std::string& text, Number value) {
+  std::array<char, 32> digits;
+  const std::string_view shortest(digits.data(), fmt::format_to(digits.data(), FMT_COMPILE("{}"), value));
+  if constexpr (std::is_integral_v<Number>) {
+    text += shortest;
+  } else {
+    text += std::isnan(value) ? "nan" : shortest;
+    if (std::isfinite(value) && std::ranges::none_of(shortest, [](char c) { return c == '.' || c == 'e'; }))
+      text += ".0";
+  }
+}
+
+/// The double with the fewest digits that reads back as this half.
+double shortest_double(_Float16 value) {
+  const auto exact = static_cast<double>(value);
+  for (int decimals = 0; std::isfinite(exact); ++decimals) {
+    // Below a power of two the halves lie closer, so of two texts equally near only the larger may read back.
+    for (const double near : {exact, exact * (1 + 0x1p-40)}) {
+      const double rounded = std::strtod(fmt::format("{:.{}e}", near, decimals).c_str(), nullptr);
+      if (static_cast<_Float16>(rounded) == value) return rounded;
+    }
+  }
+  return exact;
 }
 
 }  // namespace
@@ -49,36 +69,46 @@ std::string joined(const std::vector<std::string>& texts) {
   return all;
 }
 
+std::vector<std::string_view> split(std::string_view text, char separator) {
+  std::vector<std::string_view> pieces;
+  for (std::size_t start = 0; start <= text.size();) {
+    const std::size_t end = std::min(text.find(separator, start), text.size());
+    std::string_view piece = text.substr(start, end - start);
+    while (piece.starts_with(' ')) piece.remove_prefix(1);
+    while (piece.ends_with(' ')) piece.remove_suffix(1);
+    pieces.push_back(piece);
+    start = end + 1;
+  }
+  return pieces;
+}
+
 std::string shape_text(const Shape& shape) {
   std::string text;
   for (const std::int64_t length : shape) text += fmt::format("{}{}", text.empty() ? "" : "x", length);
   return text.empty() ? "()" : text;
 }
 
-std::string float_text(_Float16 value) {
-  const auto exact = static_cast<double>(value);
-  for (int decimals = 0; std::isfinite(exact); ++decimals) {
-    // Below a power of two the halves lie closer, so of two texts equally near only the larger may read back.
-    for (const double near : {exact, exact * (1 + 0x1p-40)}) {
-      const double rounded = std::strtod(fmt::format("{:.{}e}", near, decimals).c_str(), nullptr);
-      if (static_cast<_Float16>(rounded) == value) return shortest(rounded);
-    }
-  }
-  return shortest(exact);
+std::string float_text(double value) {
+  std::string text;
+  append_number(text, value);
+  return text;
 }
 
-std::string float_text(float value) { return shortest(value); }
-std::string float_text(double value) { return shortest(value); }
-
 std::string value_text(const Array& array, std::size_t index) {
-  return with_type(array.type(), [&]<class T>(T) -> std::string {
+  std::string text;
+  append_value(text, array, index);
+  return text;
+}
+
+void append_value(std::string& text, const Array& array, std::size_t index) {
+  with_type(array.type(), [&]<class T>(T) {
     const T value = static_cast<const T*>(array.data())[index];
     if constexpr (std::is_same_v<T, Byte>) {
-      return value == Byte{} ? "false" : "true";
-    } else if constexpr (!std::is_integral_v<T>) {
-      return float_text(value);
+      text += value == Byte{} ? "false" : "true";
+    } else if constexpr (std::is_same_v<T, _Float16>) {
+      append_number(text, shortest_double(value));
     } else {
-      return std::to_string(value);
+      append_number(text, value);
     }
   });
 }

@@ -7,12 +7,18 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace bridle::cli {
 
 /// NumPy's own limit.
 inline constexpr std::size_t max_axes = 64;
+
+/// The names of a short vector's parts.
+inline constexpr std::string_view part_letters = "xyzw";
+
+constexpr bool is_float(DataType type) { return type >= DataType::f16; }
 
 /// A stored bool, which may hold any byte.
 enum class Byte : std::uint8_t {};
@@ -50,16 +56,26 @@ Strides packed_strides(const Shape& shape, std::int64_t item_bytes);
 /// With commas between.
 std::string joined(const std::vector<std::string>& texts);
 
+template <class Named>
+std::string names_of(const std::vector<Named>& all) {
+  std::vector<std::string> names;
+  names.reserve(all.size());
+  for (const Named& each : all) names.push_back(each.name);
+  return all.empty() ? "nothing" : joined(names);
+}
+
+/// The pieces between separators, without the spaces around them.
+std::vector<std::string_view> split(std::string_view text, char separator);
+
 /// As --shape takes it; `()` if there is no axis.
 std::string shape_text(const Shape& shape);
 
 /// The fewest digits that read back as the same value, always with a point or an exponent; or `inf`, `-inf`,
 /// `nan`.
-std::string float_text(_Float16 value);
-std::string float_text(float value);
 std::string float_text(double value);
 
 /// The value at a flat index.
 std::string value_text(const Array& array, std::size_t index);
+void append_value(std::string& text, const Array& array, std::size_t index);
 
 }  // namespace bridle::cli

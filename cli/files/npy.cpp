@@ -18,17 +18,13 @@ constexpr std::size_t max_quoted_bytes = 32;
 constexpr std::size_t interleaved_bytes = std::size_t{1} << 18;
 
 [[noreturn]] void refuse_other_format(const MappedFile& file) {
-  const std::string extension = extension_of(file.path());
-  if (extension == ".png" || extension == ".csv" || extension == ".tsv") {
-    throw Error(Status::unsupported,
-                fmt::format("cannot read `{}`: an input must be a .npy file", file.path()));
-  }
   if (file.bytes().empty()) refuse("`{}` is empty", file.path());
   if (npy_magic.starts_with(file.bytes())) refuse("`{}` is cut short inside its header", file.path());
   if (file.bytes().starts_with("PK")) {
     refuse("`{}` is an archive, not a .npy file; save the array with numpy.save", file.path());
   }
-  refuse("`{}` is not a .npy file", file.path());
+  refuse("`{}` is not a .npy file; a table's name must end in .csv or .tsv, and a picture's in .png",
+         file.path());
 }
 
 /// A piece of a header, short and fit for a terminal.

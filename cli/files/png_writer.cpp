@@ -1,16 +1,13 @@
 #include "files/png_writer.hpp"
 
-#include <png.h>
-
 #include <cmath>
-#include <csetjmp>
-#include <exception>
 #include <new>
 #include <span>
 #include <vector>
 
 #include "base/refuse.hpp"
 #include "base/values.hpp"
+#include "files/libpng.hpp"
 
 namespace bridle::cli {
 namespace {
@@ -35,18 +32,18 @@ std::uint64_t to_samples(const std::uint16_t* values, std::span<png_byte> bytes)
   return 0;
 }
 
-/// libpng leaves by longjmp when it fails, so no exception may cross it and no destructor may be skipped.
 class Encoder {
  public:
   explicit Encoder(OutputFile& file)
-      : file_(file),
-        png_(png_create_write_struct(PNG_LIBPNG_VER_STRING, this, on_error, on_warning)),
+      : guard_(Status::io_error, fmt::format("cannot write `{}`", file.path())),
+        png_(png_create_write_struct(PNG_LIBPNG_VER_STRING, &guard_, PngGuard::on_error,
+                                     PngGuard::on_warning)),
         info_(png_create_info_struct(png_)) {
     if (!info_) {
       png_destroy_write_struct(&png_, nullptr);
       throw std::bad_alloc();
     }
-    png_set_write_fn(png_, this, on_write, [](png_structp) {});
+    png_set_write_fn(png_, &file, on_write, [](png_structp) {});
   }
   Encoder(const Encoder&) = delete;
   Encoder& operator=(const Encoder&) = delete;
@@ -55,7 +52,7 @@ class Encoder {
   void begin(png_uint_32 rows, png_uint_32 columns, std::size_t channels, int bits) {
     static constexpr int colour_types[] = {PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA, PNG_COLOR_TYPE_RGB,
                                            PNG_COLOR_TYPE_RGB_ALPHA};
-    guarded([&] {
+    guard_.call(png_, [&] {
       png_set_IHDR(png_, info_, columns, rows, bits, colour_types[channels - 1], PNG_INTERLACE_NONE,
                    PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
       png_write_info(png_, info_);
@@ -63,46 +60,23 @@ class Encoder {
   }
 
   void add_row(const png_byte* samples) {
-    guarded([&] { png_write_row(png_, samples); });
+    guard_.call(png_, [&] { png_write_row(png_, samples); });
   }
 
   void end() {
-    guarded([&] { png_write_end(png_, nullptr); });
+    guard_.call(png_, [&] { png_write_end(png_, nullptr); });
   }
 
  private:
-  template <class Step>
-  void guarded(const Step& step) {
-    if (setjmp(png_jmpbuf(png_))) std::rethrow_exception(failure_);
-    step();
-  }
-
   static void on_write(png_structp png, png_bytep bytes, std::size_t count) {
-    auto& self = *static_cast<Encoder*>(png_get_io_ptr(png));
-    try {
-      self.file_.write({reinterpret_cast<const char*>(bytes), count});
-    } catch (...) {
-      self.failure_ = std::current_exception();
-    }
-    if (self.failure_) png_longjmp(png, 1);
+    auto& file = *static_cast<OutputFile*>(png_get_io_ptr(png));
+    PngGuard::called_back(png, [&] { file.write({reinterpret_cast<const char*>(bytes), count}); });
   }
 
-  static void on_error(png_structp png, png_const_charp message) {
-    auto& self = *static_cast<Encoder*>(png_get_error_ptr(png));
-    self.failure_ = std::make_exception_ptr(
-        Error(Status::io_error, fmt::format("cannot write `{}`: {}", self.file_.path(), message)));
-    png_longjmp(png, 1);
-  }
-
-  static void on_warning(png_structp, png_const_charp) {}
-
-  OutputFile& file_;
-  std::exception_ptr failure_;
+  PngGuard guard_;
   png_structp png_;
   png_infop info_;
 };
-
-}  // namespace
 
 bool is_picture(const Shape& shape) {
   const auto within = [&](std::size_t axis, std::int64_t most) {
@@ -111,6 +85,8 @@ bool is_picture(const Shape& shape) {
   return (shape.size() == 2 || (shape.size() == 3 && within(2, 4))) && within(0, max_side) &&
          within(1, max_side);
 }
+
+}  // namespace
 
 void require_picture(const Shape& shape, std::string_view path) {
   if (is_picture(shape)) return;

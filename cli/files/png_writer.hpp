@@ -10,10 +10,8 @@
 
 namespace bridle::cli {
 
-/// Whether this is rows x columns, or rows x columns x 1 to 4 channels, of a size that a PNG can have.
-bool is_picture(const Shape& shape);
-
-/// Throws `bad_input`, which names `path`, unless `is_picture(shape)`.
+/// Throws `bad_input`, which names `path`, unless this is rows x columns, or rows x columns x 1 to 4
+/// channels, of a size that a PNG can have.
 void require_picture(const Shape& shape, std::string_view path);
 
 /// A u16 keeps its 16 bits. Any other sample is rounded and saturated to 0..255. Returns how many were

@@ -202,9 +202,8 @@ def test_a_wrong_call_is_answered_in_both_forms(bridle, words, named):
     assert named in done.stderr
 
 
-@pytest.mark.parametrize(("words", "named"), [(["k.bridle"], "k.bridle"), (["-o", "o=o.csv"], "o.csv")])
-def test_what_the_program_cannot_do_is_unsupported(bridle, words, named):
-    assert named in bridle.fails("run", bridle.counter(), "--shape", "1", *words, status="unsupported")
+def test_a_second_kernel_is_unsupported(bridle):
+    assert "k.bridle" in bridle.fails("run", bridle.counter(), "k.bridle", status="unsupported")
 
 
 def test_options_and_arguments_come_in_any_order(bridle):

@@ -141,12 +141,6 @@ def test_an_archive_is_told_from_an_array(bridle):
     assert "`a.npz` is an archive" in bridle.fails("run", bridle.copier("f32"), "a=a.npz")
 
 
-@pytest.mark.parametrize("name", ["a.csv", "a.tsv", "a.PNG"])
-def test_other_formats_are_not_read(bridle, name):
-    Path(name).write_text("1\n")
-    assert name in bridle.fails("run", bridle.copier("f32"), f"a={name}", status="unsupported")
-
-
 @pytest.mark.parametrize("make", [lambda path: None, os.mkdir, os.mkfifo])
 def test_what_is_no_file_is_refused(bridle, make):
     make("a.npy")

@@ -1,0 +1,58 @@
+// The value that a cell's text stands for.
+#pragma once
+
+#include <bridle/bridle.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace bridle::cli {
+
+inline constexpr char unknown_mark = 0;
+
+/// What a cell's spelling shows of the table's decimal mark. Either one may also group thousands, so `1.234`
+/// and `1,234` show nothing.
+struct MarkSeen {
+  char mark;
+  bool certain;
+};
+std::optional<MarkSeen> mark_in(std::string_view cell);
+
+/// Whether this reads as a number with that decimal mark.
+bool is_number(std::string_view cell, char mark);
+
+/// Whether this is meant as a value rather than a heading, even if it is mistyped.
+bool looks_like_value(std::string_view cell);
+
+/// The first of bool, i64 and f64 that holds the cell as it is written, or the fill value if it is a null.
+DataType natural_type(std::string_view cell, bool is_coded, const std::optional<std::string>& fill);
+
+/// Reads the cells of one input.
+class CellReader {
+ public:
+  enum class Outcome : std::uint8_t { stored, null, needs_mark, unknown_word, not_a_number, does_not_fit };
+
+  /// With `codes`, a cell is one of those words, and stands for its place among them.
+  CellReader(DataType type, const std::vector<std::string>& codes);
+
+  /// Writes `target` only if the outcome is `stored`.
+  Outcome read(std::string_view cell, char mark, void* target) const {
+    return read_plain_ && read_plain_(cell, mark, target) ? Outcome::stored : read_any(cell, mark, target);
+  }
+
+ private:
+  Outcome read_any(std::string_view cell, char mark, void* target) const;
+
+  DataType type_;
+  bool (*read_plain_)(std::string_view cell, char mark, void* target) = nullptr;
+  /// As given, and in lower case where that is distinct. One that the type cannot hold has no value.
+  std::map<std::string, std::optional<Array>, std::less<>> codes_;
+};
+
+}  // namespace bridle::cli

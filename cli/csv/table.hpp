@@ -1,0 +1,86 @@
+// A CSV or TSV file as the values of inputs.
+#pragma once
+
+#include <bridle/bridle.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "csv/cells.hpp"
+#include "csv/headings.hpp"
+#include "csv/layout.hpp"
+#include "csv/text.hpp"
+
+namespace bridle::cli {
+
+/// One input that a table is to give.
+struct TableInput {
+  std::string name;
+  std::optional<DataType> type;       ///< Without one, the values decide.
+  Shape item_shape;                   ///< Of its type.
+  std::vector<std::string> headings;  ///< To look for, the best first.
+  bool is_chosen = false;             ///< Its one heading is the caller's, and may be a list.
+  bool owns_file = false;             ///< The file was given for it alone, so any one heading will do.
+  bool may_be_absent = false;
+  std::vector<std::string> codes;
+  std::optional<std::string> fill;
+};
+
+/// Failures are `bad_input`, with the facts `file`, `row` and `column` where they apply.
+class Table {
+ public:
+  struct Found {
+    TableInput input;  ///< With its type.
+    Columns columns;
+  };
+
+  /// Finds the inputs' columns and counts the rows. Keeps no value.
+  Table(std::string path, std::vector<TableInput> inputs, const Dialect& dialect);
+
+  const std::string& path() const { return text_.file().path(); }
+  const std::vector<Found>& found() const { return found_; }
+  Shape shape_of(const Found& found) const;
+  const std::vector<std::string>& headings() const { return layout_.headings; }
+  const std::vector<std::string>& warnings() const { return warnings_; }
+
+  /// An array for each that was found.
+  std::vector<Array> read();
+
+ private:
+  struct Place {
+    std::int64_t row;
+    std::size_t column;  ///< From 0.
+    std::string text;
+  };
+
+  std::optional<Columns> find_columns(const TableInput& input, const Headings& headings) const;
+  std::optional<Columns> whole_file(const TableInput& input, const Headings& headings) const;
+  [[noreturn]] void refuse_absent(const TableInput& input, const Headings& headings) const;
+
+  template <class Visit>
+  void for_each_row(const Visit& visit) const;
+  void release_pages(const Rows& row, std::size_t& released_at) const;
+  void require_width(const Rows& row) const;
+  void count_rows();
+  void look_for_totals(Rows row);
+  void find_types();
+  void find_mark();
+
+  std::optional<Array> value_of_null(const TableInput& input) const;
+  [[noreturn]] void refuse_cell(const TableInput& input, const Place& place,
+                                CellReader::Outcome outcome) const;
+  [[noreturn]] void refuse_at(std::int64_t row, std::size_t column, const std::string& cause) const;
+
+  TableText text_;
+  Layout layout_;
+  std::vector<Found> found_;
+  std::int64_t rows_ = 0;
+  char mark_;
+  std::optional<Place> mark_shown_by_;
+  std::vector<std::string> warnings_;
+};
+
+}  // namespace bridle::cli

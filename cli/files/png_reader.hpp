@@ -1,0 +1,27 @@
+// PNG files as arrays.
+#pragma once
+
+#include <bridle/bridle.hpp>
+
+#include <cstdint>
+#include <string_view>
+
+#include "files/input_file.hpp"
+
+namespace bridle::cli {
+
+inline constexpr std::string_view png_magic = "\x89PNG";
+
+struct PngHeader {
+  DataType type;  ///< u8, or u16 for 16 bits.
+  Shape shape;    ///< Rows x columns for grey; else with the channels too.
+};
+
+/// Throws `bad_input`, or `over_memory` for more pixels than `pixel_limit`.
+PngHeader read_png_header(const MappedFile& file, std::uint64_t pixel_limit);
+
+/// The raw samples as `type`, with palettes expanded. Throws `bad_input`, also for a sample that does not fit
+/// the input `name`.
+Array read_png(const MappedFile& file, DataType type, std::string_view name);
+
+}  // namespace bridle::cli

@@ -1,0 +1,193 @@
+#include "inputs.hpp"
+
+#include <algorithm>
+#include <cstdint>
+#include <utility>
+
+#include "base/refuse.hpp"
+#include "base/values.hpp"
+#include "files/convert.hpp"
+#include "files/png_reader.hpp"
+
+namespace bridle::cli {
+namespace {
+
+/// Stands for an array that has yet to be made. Since it is not packed, admission counts that copy.
+ArrayView placeholder(DataType type, const Shape& shape) {
+  static constexpr std::uint64_t zero = 0;
+  return {&zero, type, shape, Strides(shape.size())};
+}
+
+DataType type_for(const Input& input, DataType stored, const std::string& path) {
+  if (input.is_inout && input.type != stored) {
+    refuse("the inout `{}` is {}, but `{}` gives it {}; only an input is converted", input.name,
+           name(*input.type), path, name(stored));
+  }
+  return input.type.value_or(stored);
+}
+
+bool is_same_file(const std::string& path, const std::filesystem::path& file) {
+  std::error_code absent;
+  return std::filesystem::equivalent(path, file, absent);
+}
+
+std::vector<std::string> parse_codes(const std::string& name, const std::string& list) {
+  std::vector<std::string> codes;
+  for (const std::string_view piece : split(list, ',')) {
+    std::string code = clean_text(piece);
+    if (code.empty() || std::ranges::count(codes, code) > 0)
+      refuse("--codes {} takes different words with commas between, not `{}`", name, list);
+    codes.push_back(std::move(code));
+  }
+  return codes;
+}
+
+/// A heading that is neither written again nor the whole of what a file was given for.
+const std::string* lost_heading(const Table& table, const std::vector<Field>& written) {
+  std::set<std::size_t> replaced;
+  for (const Table::Found& found : table.found()) {
+    if (found.input.owns_file) replaced.insert(found.columns.places.begin(), found.columns.places.end());
+  }
+  for (std::size_t place = 0; place < table.headings().size(); ++place) {
+    const std::string& heading = table.headings()[place];
+    const auto rewrites = [key = key_of(heading)](const Field& field) {
+      return is_named(key, key_of(field.name)) ||
+             is_named(key, key_of(field.name.substr(field.name.find('.') + 1)));
+    };
+    if (!heading.empty() && !replaced.contains(place) && std::ranges::none_of(written, rewrites))
+      return &heading;
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+void Inputs::add(const Input& input, const std::string& bound_to, const std::string& path) {
+  names_.insert(input.name);
+  const std::string extension = extension_of(path);
+  if (extension == ".png") return add_png(input, bound_to, path);
+  if (extension != ".csv" && extension != ".tsv") return add_npy(input, bound_to, path);
+  add_to_table(input, bound_to, path).owns_file = bound_to == input.name;
+}
+
+void Inputs::add_from_table(const Input& input, bool may_be_absent) {
+  if (!options_.table) return;
+  TableInput& wanted = add_to_table(input, input.name.substr(0, input.name.find('.')), *options_.table);
+  wanted.may_be_absent = may_be_absent && !wanted.is_chosen;
+}
+
+void Inputs::add_npy(const Input& input, const std::string& bound_to, const std::string& path) {
+  if (!last_npy_ || last_npy_->mapping().path() != path) last_npy_ = std::make_shared<const NpyFile>(path);
+  const ArrayView& view = views_[input.name] = last_npy_->view(bound_to, input.name);
+  npy_[input.name] = {type_for(input, view.type, path), last_npy_, bound_to};
+}
+
+void Inputs::add_png(const Input& input, const std::string& bound_to, const std::string& path) {
+  if (bound_to != input.name)
+    refuse("`{}` takes records; a picture goes to one field, as in {}={}", bound_to, input.name, path);
+  auto file = std::make_unique<const MappedFile>(path);
+  const PngHeader header = read_png_header(*file, options_.pixel_limit);
+  const DataType type = type_for(input, header.type, path);
+  views_[input.name] = placeholder(type, header.shape);
+  png_[input.name] = {type, std::move(file)};
+}
+
+TableInput& Inputs::add_to_table(const Input& input, const std::string& bound_to, const std::string& path) {
+  // A record's field also goes by its name within the record.
+  std::vector<std::string> names{input.name};
+  if (bound_to != input.name) names.push_back(input.name.substr(bound_to.size() + 1));
+  TableInput wanted{input.name, input.type, input.item_shape, names};
+  if (const std::string* heading = option_for(options_.columns, names)) {
+    wanted.headings = {clean_text(*heading)};
+    wanted.is_chosen = true;
+  }
+  if (const std::string* list = option_for(options_.codes, names))
+    wanted.codes = parse_codes(input.name, *list);
+  if (const std::string* fill = option_for(options_.fills, names)) wanted.fill = *fill;
+  return wanted_[path].emplace_back(std::move(wanted));
+}
+
+const std::string* Inputs::option_for(const std::vector<Binding>& bindings,
+                                      const std::vector<std::string>& names) {
+  for (const std::string& name : names) {
+    const auto found = std::ranges::find(bindings, name, &Binding::name);
+    if (found == bindings.end()) continue;
+    used_.insert(&*found);
+    return &found->text;
+  }
+  return nullptr;
+}
+
+void Inputs::refuse_unused(std::string_view option, const std::vector<Binding>& bindings) const {
+  for (const Binding& binding : bindings) {
+    if (!used_.contains(&binding))
+      refuse("{} names `{}`, which is no input that a table gives", option, binding.name);
+  }
+}
+
+void Inputs::open(Arguments& arguments) {
+  last_npy_.reset();
+  if (options_.table && !wanted_.contains(*options_.table))
+    refuse("no input is left to take from --table `{}`", *options_.table);
+  refuse_unused("--column", options_.columns);
+  refuse_unused("--codes", options_.codes);
+  refuse_unused("--fill", options_.fills);
+  for (auto& [path, wanted] : wanted_) {
+    const Table& table = tables_.emplace_back(path, std::move(wanted), options_.dialect);
+    for (const Table::Found& found : table.found())
+      views_[found.input.name] = placeholder(*found.input.type, table.shape_of(found));
+  }
+  arguments.inputs.insert(views_.begin(), views_.end());
+}
+
+void Inputs::load(Arguments& arguments) {
+  const auto keep = [&](const std::string& name, Array array) {
+    arguments.inputs[name] = copies_.emplace_back(std::move(array)).view();
+  };
+  for (auto& [name, source] : npy_) {
+    const ArrayView& view = views_.at(name);
+    const bool aligned = reinterpret_cast<std::uintptr_t>(view.data) % size_of(source.type) == 0;
+    if (view.type == source.type && view.strides.empty() && !view.byte_swapped && aligned) continue;
+    const MappedFile& file = source.file->mapping();
+    keep(name, convert_in_pieces(file, view, source.type,
+                                 fmt::format("the input `{}` in `{}`", name, file.path())));
+    source.file.reset();
+  }
+  for (auto& [name, source] : png_)
+    keep(name, read_png(*std::exchange(source.file, nullptr), source.type, name));
+  for (; !tables_.empty(); tables_.pop_front()) {
+    std::vector<Array> arrays = tables_.front().read();
+    for (std::size_t k = 0; k < arrays.size(); ++k)
+      keep(tables_.front().found()[k].input.name, std::move(arrays[k]));
+  }
+}
+
+/// Writing to a file of inputs is meant to update it, and the file would be left with only what is written.
+void Inputs::refuse_to_lose(const std::string& name, const std::vector<Field>& fields,
+                            const std::filesystem::path& file) const {
+  const NpyFile* checked = nullptr;
+  for (const Field& field : fields) {
+    const auto input = npy_.find(field.name);
+    if (input == npy_.end() || input->second.file.get() == checked) continue;
+    checked = input->second.file.get();
+    const std::string& path = checked->mapping().path();
+    if (!is_same_file(path, file)) continue;
+    if (const auto lost = checked->member_beside(input->second.bound_to, fields))
+      refuse("writing `{}` over `{}` would lose its field `{}`; write to another file", name, path, *lost);
+  }
+  for (const Table& table : tables_) {
+    if (!is_same_file(table.path(), file)) continue;
+    if (const std::string* lost = lost_heading(table, fields)) {
+      refuse("writing `{}` over `{}` would lose its column {}; write to another file", name, table.path(),
+             cited(*lost));
+    }
+  }
+}
+
+std::vector<std::string> Inputs::warnings() const {
+  std::vector<std::string> all;
+  for (const Table& table : tables_) all.insert(all.end(), table.warnings().begin(), table.warnings().end());
+  return all;
+}
+
+}  // namespace bridle::cli

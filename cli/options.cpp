@@ -1,0 +1,108 @@
+#include "options.hpp"
+
+#include <cstdint>
+#include <initializer_list>
+#include <limits>
+#include <set>
+#include <utility>
+
+#include "base/numbers.hpp"
+#include "base/refuse.hpp"
+#include "base/values.hpp"
+
+namespace bridle::cli {
+namespace {
+
+using Words = const std::vector<std::string>&;
+
+constexpr std::uint64_t max_count = std::numeric_limits<std::uint64_t>::max();
+
+template <class T>
+T parse_choice(std::string_view option, std::string_view word,
+               std::initializer_list<std::pair<std::string_view, T>> choices) {
+  std::vector<std::string> names;
+  for (const auto& [name, value] : choices) {
+    if (name == word) return value;
+    names.emplace_back(name);
+  }
+  const std::string last = names.back();
+  names.pop_back();
+  refuse("{} takes {} or {}, not `{}`", option, joined(names), last, word);
+}
+
+constexpr Option kernel_options[] = {
+    {"Kernel", "-o", "NAME=FILE", "Write a result to a .npy, .csv, .tsv or .png file",
+     [](Call& call, Words words) { call.outputs = parse_bindings(words, "-o NAME=FILE"); }},
+    {"Kernel", "--shape", "SHAPE", "Rows first: 1000, 1e10, 1080x1920 (default: the first input's)",
+     [](Call& call, Words words) { call.shape = parse_shape(words[0]); }},
+    {"Kernel", "--module", "NAME=FILE", "The source that `use NAME` brings in",
+     [](Call& call, Words words) { call.modules = parse_bindings(words, "--module NAME=FILE"); }},
+    {"Limits", "--emit-limit", "SIZE", "Fail a run that emits more: 64MiB (default: 16GiB)",
+     [](Call& call, Words words) { call.options.emit_limit = parse_size("--emit-limit", words[0]); }},
+};
+
+constexpr Option stage_option = {
+    "Kernel", "--emit", "STAGE", "Print this stage instead: ir, llvm, asm or spirv",
+    [](Call& call, Words words) {
+      using enum Stage;
+      call.emit = parse_choice<Stage>("--emit", words[0],
+                                      {{"ir", ir}, {"llvm", llvm}, {"asm", assembly}, {"spirv", spirv}});
+    }};
+
+constexpr Option job_options[] = {
+    {"Limits", "--budget", "OPS", "Fail a run that counts more work: 1000000, 1e9",
+     [](Call& call, Words words) { call.options.budget = parse_count("--budget", words[0], 0, max_count); }},
+    {"Limits", "--pixel-limit", "N", "Refuse a PNG input of more pixels (default: 2^28)",
+     [](Call& call, Words words) {
+       call.files.pixel_limit = parse_count("--pixel-limit", words[0], 0, max_count);
+     }},
+    {"Device", "--device", "DEVICE", "auto (the default), interp, cpu, gpu or gpu:N",
+     [](Call& call, Words words) { call.options.device = words[0]; }},
+    {"Device", "--threads", "N", "Default: the cores that the process may use",
+     [](Call& call, Words words) {
+       call.options.threads =
+           static_cast<unsigned>(parse_count("--threads", words[0], 1, std::numeric_limits<unsigned>::max()));
+     }},
+    {"Tables", "--table", "FILE", "Take the inputs from the columns of the same names",
+     [](Call& call, Words words) { call.files.table = words[0]; }},
+    {"Tables", "--column", "NAME=HEADING", "Take another column: price=\"Trade Price\", pos=X,Y,Z",
+     [](Call& call, Words words) { call.files.columns = parse_bindings(words, "--column NAME=HEADING"); }},
+    {"Tables", "--codes", "NAME=WORDS", "Read words as 0, 1 and so on: side=BUY,SELL",
+     [](Call& call, Words words) { call.files.codes = parse_bindings(words, "--codes NAME=WORD,WORD"); }},
+    {"Tables", "--fill", "NAME=VALUE", "The value of an empty cell (default: NaN, or an error)",
+     [](Call& call, Words words) { call.files.fills = parse_bindings(words, "--fill NAME=VALUE"); }},
+    {"Tables", "--separator", "WORD", "comma, semicolon, tab or bar (default: found from the file)",
+     [](Call& call, Words words) {
+       call.files.dialect.separator = parse_choice<char>(
+           "--separator", words[0], {{"comma", ','}, {"semicolon", ';'}, {"tab", '\t'}, {"bar", '|'}});
+     }},
+    {"Tables", "--decimal", "WORD", "point or comma (default: found from the file)",
+     [](Call& call, Words words) {
+       call.files.dialect.mark = parse_choice<char>("--decimal", words[0], {{"point", '.'}, {"comma", ','}});
+     }},
+};
+
+}  // namespace
+
+std::vector<Option> options_of(Command command) {
+  std::vector<Option> options(std::begin(kernel_options), std::end(kernel_options));
+  if (command == Command::explain) options.push_back(stage_option);
+  options.insert(options.end(), std::begin(job_options), std::end(job_options));
+  return options;
+}
+
+std::vector<Binding> parse_bindings(const std::vector<std::string>& words, std::string_view form) {
+  std::vector<Binding> bindings;
+  std::set<std::string> seen;
+  for (const std::string& word : words) {
+    const std::size_t equals = word.find('=');
+    if (equals == std::string::npos || equals == 0 || equals + 1 == word.size()) {
+      refuse("`{}` is not of the form {}", word, form);
+    }
+    bindings.push_back({word.substr(0, equals), word.substr(equals + 1)});
+    if (!seen.insert(bindings.back().name).second) refuse("`{}` is given twice", bindings.back().name);
+  }
+  return bindings;
+}
+
+}  // namespace bridle::cli
