@@ -31,12 +31,18 @@ std::vector<Manual> manuals() {
         "bridle run mandelbrot.bridle --shape 1080x1920 --device gpu -o o=set.npy"}},
       {Command::check,
        "check",
-       "Compile a kernel and give its worst case",
-       {"bridle check mandelbrot.bridle --shape 1080x1920"}},
+       "Give a kernel's cost by line and admission's verdict",
+       {"bridle check plugin.bridle --shape 1080x1920 --origin ai",
+        "bridle check plugin.bridle --origin store --limit element_work=1e5 --json"}},
       {Command::explain,
        "explain",
        "Give the plan of a run, with its reasons",
        {"bridle explain blur.bridle image=photo.png", "bridle explain blur.bridle --emit asm"}},
+      {Command::eval,
+       "eval",
+       "Evaluate a formula in NumExpr's syntax",
+       {"bridle eval '(nir - red) / (nir + red)' nir=nir.png red=red.png -o ndvi.npy",
+        "bridle eval 'sum(price * qty * rate)' rate=1.08 --table trades.csv --origin ai"}},
       {Command::devices, "devices", "List and test the devices", {"bridle devices --json"}},
   };
 }
@@ -56,9 +62,14 @@ void add_command(CLI::App& app, const Manual& manual, Call& call, std::vector<st
   CLI::App* command = app.add_subcommand(manual.name, manual.summary)->footer(examples_text(manual.examples));
   add_json_flag(*command);
   if (manual.command == Command::devices) return;
-  command->add_option("KERNEL", call.source, "The kernel's source")->type_name("FILE")->required();
-  command->add_option("ARGUMENTS", given, "NAME=FILE for an input or inout, NAME=VALUE for a param")
-      ->type_name("");
+  if (manual.command == Command::eval) {
+    command->add_option("FORMULA", call.source, "In quotes")->type_name("")->required();
+    command->add_option("ARGUMENTS", given, "NAME=FILE for an array, NAME=VALUE for a number")->type_name("");
+  } else {
+    command->add_option("KERNEL", call.source, "The kernel's source")->type_name("FILE")->required();
+    command->add_option("ARGUMENTS", given, "NAME=FILE for an input or inout, NAME=VALUE for a param")
+        ->type_name("");
+  }
   for (const Option& option : options_of(manual.command)) {
     CLI::Option* added = command->add_option(option.name, CLI::callback_t(), option.help);
     added->type_name(option.form)->group(option.group);
@@ -68,7 +79,7 @@ void add_command(CLI::App& app, const Manual& manual, Call& call, std::vector<st
 
 void read_job(const CLI::App& parsed, const std::vector<std::string>& given, Call& call) {
   for (const std::string& word : given) {
-    if (word.ends_with(".bridle") && word.find('=') == std::string::npos) {
+    if (call.command != Command::eval && word.ends_with(".bridle") && word.find('=') == std::string::npos) {
       throw Error(Status::unsupported, fmt::format("`{}` is a second kernel, and a call takes one", word));
     }
   }
@@ -78,6 +89,13 @@ void read_job(const CLI::App& parsed, const std::vector<std::string>& given, Cal
     if (words.size() > 1 && !option.repeats()) refuse("{} is given twice", option.name);
     if (!words.empty()) option.apply(call, words);
   }
+}
+
+/// Whether the word after `eval` is a formula such as `-a * b`, which would be taken for an option.
+bool starts_with_minus(std::span<char* const> argv) {
+  if (argv.size() < 3 || std::string_view(argv[1]) != "eval") return false;
+  const std::string_view word = argv[2];
+  return word.starts_with('-') && !word.starts_with("--") && word != "-o" && word != "-h";
 }
 
 }  // namespace
@@ -107,7 +125,10 @@ Call parse_call(std::span<char* const> argv) {
   app.footer(examples_text(examples));
 
   try {
-    app.parse(static_cast<int>(argv.size()), argv.data());
+    std::vector<const char*> words(argv.begin(), argv.end());
+    if (starts_with_minus(argv)) words[2] = "formula";
+    app.parse(static_cast<int>(words.size()), words.data());
+    if (starts_with_minus(argv)) call.source = argv[2];
   } catch (const CLI::CallForHelp&) {
     return {.command = Command::help, .help = app.help()};
   } catch (const CLI::CallForVersion&) {
@@ -127,7 +148,7 @@ Call parse_call(std::span<char* const> argv) {
     if (call.command != Command::devices) read_job(command, given, call);
     return call;
   }
-  refuse("a command is needed: run, check, explain or devices; see `bridle --help`");
+  refuse("a command is needed: run, check, explain, eval or devices; see `bridle --help`");
 }
 
 }  // namespace bridle::cli

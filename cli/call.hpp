@@ -13,7 +13,7 @@
 
 namespace bridle::cli {
 
-enum class Command : std::uint8_t { run, check, explain, devices, version, help };
+enum class Command : std::uint8_t { run, check, explain, eval, devices, version, help };
 
 /// `NAME=TEXT`, where the text is a path or a value.
 struct Binding {
@@ -34,13 +34,14 @@ struct FileOptions {
 
 struct Call {
   Command command = Command::help;
-  std::string source;  ///< The path of a kernel.
+  std::string source;  ///< The path of a kernel, or a formula itself.
   std::vector<Binding> given;
   std::vector<Binding> outputs;
   std::vector<Binding> modules;
   FileOptions files;
   std::optional<Shape> shape;
   RunOptions options;
+  Ledger::Limits limits;
   std::optional<Stage> emit;
   std::string help;
 };

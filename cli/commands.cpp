@@ -4,10 +4,13 @@
 
 #include <chrono>
 #include <stdexcept>
+#include <tuple>
 #include <utility>
 
 #include "base/values.hpp"
 #include "job.hpp"
+#include "progress.hpp"
+#include "sources.hpp"
 
 namespace bridle::cli {
 namespace {
@@ -25,64 +28,76 @@ class LapTimer {
   Clock::time_point last_ = Clock::now();
 };
 
-Kernel compile(const Runtime& runtime, const Call& call) {
-  const std::string source = read_source(call.source);
-  CompileOptions options;
-  for (const Binding& module : call.modules) options.modules[module.name] = read_source(module.text);
-  return runtime.compile(source, call.source, options);
+Runtime runtime_for(const Call& call) { return Runtime({.ledger = Ledger(call.limits)}); }
+
+Report execute(Runtime& runtime, const Job& job, RunOptions options, const Process& process) {
+  return process.interrupts.guard([&](const std::stop_token& stop) {
+    options.cancel = stop;
+    if (!process.shows_progress) return runtime.run(job.kernel, job.arguments, options);
+    return wait_showing_progress(runtime.submit(job.kernel, job.arguments, options), stop);
+  });
 }
 
-Job load_job(const Runtime& runtime, const Call& call) {
-  return bind_job(runtime, compile(runtime, call), call);
-}
-
-Ran run(const Call& call, OutputFiles& files) {
-  Runtime runtime;
-  LapTimer timer;
-  Kernel kernel = compile(runtime, call);
+/// `program` is a Kernel or a Formula.
+template <class Program>
+Ran run(Runtime& runtime, const Program& program, const Call& call, const Process& process, LapTimer timer) {
   const double checking_seconds = timer.lap();
+  Job job = bind_job(runtime, program, call);
+  job.outputs.probe(process.files);
+  // A job that will be refused is refused before its inputs take any time or memory.
+  std::ignore = runtime.admit(job.kernel, job.arguments, call.options);
 
-  Ran ran;
-  Job job = bind_job(runtime, std::move(kernel), call);
-  job.outputs.probe(files);
-  ran.warnings = job.inputs.warnings();
-  if (const std::optional<Shape>& domain = job.estimate.shape; call.shape && domain && domain != call.shape) {
+  Ran ran{.warnings = job.inputs.warnings()};
+  if (const std::optional<Shape>& domain = job.estimate.shape;
+      !job.formula && call.shape && domain && domain != call.shape) {
     ran.warnings.push_back(
         fmt::format("--shape was not used, since the kernel has its own domain, {}", shape_text(*domain)));
   }
-  job.inputs.load(job.arguments);
+  load_inputs(runtime, job);
   ran.read_seconds = timer.lap();
 
-  ran.report = runtime.run(job.kernel, job.arguments, call.options);
+  ran.report = execute(runtime, job, call.options, process);
   ran.report.seconds.compile += checking_seconds;
   timer.lap();
 
-  job.outputs.write(job.kernel.declarations(), files, ran);
-  files.commit();
+  job.outputs.write(job.kernel.declarations(), process.files, ran);
+  process.files.commit();
   ran.write_seconds = timer.lap();
   return ran;
 }
 
-Estimate check(const Call& call) {
-  Runtime runtime;
-  const Job job = load_job(runtime, call);
-  // Planning fails as a run would if the named device is not there.
-  if (call.options.device != RunOptions().device) runtime.explain(job.kernel, job.arguments, call.options);
-  return job.estimate;
+Ran run(const Call& call, const Process& process) {
+  Runtime runtime = runtime_for(call);
+  const LapTimer timer;
+  if (call.command == Command::eval) return run(runtime, Formula(call.source), call, process, timer);
+  const Kernel kernel = Sources(call).compile(runtime);
+  return run(runtime, kernel, call, process, timer);
+}
+
+Checked check(const Call& call) {
+  Runtime runtime = runtime_for(call);
+  const Sources sources(call);
+  const Job job = bind_job(runtime, sources.compile(runtime), call);
+  // Planning fails as a run would if the named device is not there, or declines the job.
+  if (!job.estimate.refusal && call.options.device != RunOptions().device)
+    runtime.explain(job.kernel, job.arguments, call.options);
+  return {job.estimate, sources.texts_of(job.estimate.lines), call.options.origin, job.inputs.warnings()};
 }
 
 Reply explain(const Call& call) {
-  Runtime runtime;
-  const Job job = load_job(runtime, call);
+  Runtime runtime = runtime_for(call);
+  const Job job = bind_job(runtime, Sources(call).compile(runtime), call);
+  if (job.estimate.refusal) return *job.estimate.refusal;
   if (call.emit) return Text{"code", runtime.emit(job.kernel, *call.emit, job.arguments, call.options)};
   return runtime.explain(job.kernel, job.arguments, call.options);
 }
 
 }  // namespace
 
-Reply perform(const Call& call, OutputFiles& files) {
+Reply perform(const Call& call, const Process& process) {
   switch (call.command) {
-    case Command::run: return run(call, files);
+    case Command::run:
+    case Command::eval: return run(call, process);
     case Command::check: return check(call);
     case Command::explain: return explain(call);
     case Command::devices: return Runtime().devices();

@@ -125,13 +125,16 @@ void Inputs::refuse_unused(std::string_view option, const std::vector<Binding>& 
   }
 }
 
-void Inputs::open(Arguments& arguments) {
-  last_npy_.reset();
+void Inputs::refuse_idle_options() const {
   if (options_.table && !wanted_.contains(*options_.table))
     refuse("no input is left to take from --table `{}`", *options_.table);
   refuse_unused("--column", options_.columns);
   refuse_unused("--codes", options_.codes);
   refuse_unused("--fill", options_.fills);
+}
+
+void Inputs::open(Arguments& arguments) {
+  last_npy_.reset();
   for (auto& [path, wanted] : wanted_) {
     const Table& table = tables_.emplace_back(path, std::move(wanted), options_.dialect);
     for (const Table::Found& found : table.found())

@@ -39,6 +39,9 @@ class Inputs {
   /// From the columns of --table, if there is one.
   void add_from_table(const Input& input, bool may_be_absent);
 
+  /// Throws if --table, or an option for its columns, has no input to apply to.
+  void refuse_idle_options() const;
+
   /// Gives `arguments` a view of each input's type and shape. It may not be read before `load`.
   void open(Arguments& arguments);
 

@@ -59,10 +59,15 @@ void direct(Job& job, const Binding& output) {
   job.outputs.add(std::move(selection), output.text);
 }
 
+void foresee(const Runtime& runtime, Job& job, const Call& call) {
+  job.estimate = runtime.check(job.kernel, job.arguments, call.options);
+  job.outputs.foresee(job.estimate, job.inputs);
+}
+
 }  // namespace
 
-Job bind_job(const Runtime& runtime, Kernel kernel, const Call& call) {
-  Job job{std::move(kernel), Inputs(call.files)};
+Job bind_job(const Runtime& runtime, const Kernel& kernel, const Call& call) {
+  Job job{kernel, Inputs(call.files)};
   job.arguments.shape = call.shape;
   // A field's own file comes before its record's, and that before the table.
   std::vector<Binding> given = call.given;
@@ -76,10 +81,44 @@ Job bind_job(const Runtime& runtime, Kernel kernel, const Call& call) {
     }
   }
   for (const Binding& output : call.outputs) direct(job, output);
+  job.inputs.refuse_idle_options();
   job.inputs.open(job.arguments);
-  job.estimate = runtime.check(job.kernel, job.arguments, call.options);
-  job.outputs.foresee(job.estimate, job.inputs);
+  foresee(runtime, job, call);
   return job;
+}
+
+/// A caller may offer more names than a stranger's formula uses. The files of the others are not opened.
+Job bind_job(const Runtime& runtime, const Formula& formula, const Call& call) {
+  Inputs inputs(call.files);
+  Arguments values{.shape = call.shape};
+  for (const std::string& name : formula.names()) {
+    const auto given = std::ranges::find(call.given, name, &Binding::name);
+    if (given == call.given.end()) {
+      inputs.add_from_table({name}, false);
+    } else if (std::optional<ParamValue> number = parse_number(name, given->text)) {
+      values.param(name, std::move(*number));
+    } else {
+      inputs.add({name}, name, given->text);
+    }
+  }
+  // The library can then suggest one for a name that is mistyped.
+  for (const Binding& given : call.given) {
+    if (std::ranges::count(formula.names(), given.name) == 0) values.param(given.name, false);
+  }
+  inputs.open(values);
+  BoundFormula bound = formula.bind(runtime, values);
+  Job job{bound.kernel, std::move(inputs), std::move(bound.arguments), {}, {}, formula, std::move(values)};
+  for (const Binding& output : call.outputs) direct(job, output);
+  foresee(runtime, job, call);
+  return job;
+}
+
+void load_inputs(const Runtime& runtime, Job& job) {
+  job.inputs.load(job.formula ? job.formula_values : job.arguments);
+  if (!job.formula) return;
+  BoundFormula bound = job.formula->bind(runtime, job.formula_values);
+  job.kernel = bound.kernel;
+  job.arguments = std::move(bound.arguments);
 }
 
 }  // namespace bridle::cli

@@ -2,9 +2,9 @@
 #pragma once
 
 #include <bridle/bridle.hpp>
+#include <bridle/formula.hpp>
 
-#include <string>
-#include <vector>
+#include <optional>
 
 #include "call.hpp"
 #include "inputs.hpp"
@@ -18,9 +18,15 @@ struct Job {
   Arguments arguments;
   Outputs outputs;
   Estimate estimate;
+  std::optional<Formula> formula;  ///< That the kernel stands for.
+  Arguments formula_values;
 };
 
-/// Checks every name, value and file header. Loads no array and writes nothing.
-Job bind_job(const Runtime& runtime, Kernel kernel, const Call& call);
+/// Check every name, value and file header. They load no array and write nothing.
+Job bind_job(const Runtime& runtime, const Kernel& kernel, const Call& call);
+Job bind_job(const Runtime& runtime, const Formula& formula, const Call& call);
+
+/// Only after this may the job run.
+void load_inputs(const Runtime& runtime, Job& job);
 
 }  // namespace bridle::cli

@@ -1,17 +1,15 @@
 // The `bridle` program: one call in, one reply out, however it ends.
 #include <fmt/core.h>
-#include <pthread.h>
-#include <unistd.h>
 
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
 #include <new>
-#include <thread>
 
 #include "call.hpp"
 #include "commands.hpp"
+#include "progress.hpp"
 
 namespace bridle::cli {
 namespace {
@@ -21,8 +19,7 @@ constexpr int call_was_wrong = 2;
 constexpr int refused = 3;
 
 int exit_code(const Reply& reply) {
-  if (std::holds_alternative<Cancelled>(reply)) return run_failed;
-  const Error* error = std::get_if<Error>(&reply);
+  const Error* error = failure_of(reply);
   switch (error ? error->status() : Status::ok) {
     case Status::ok: return EXIT_SUCCESS;
     case Status::over_budget:
@@ -60,31 +57,12 @@ int deliver(const Reply& reply, bool json) {
   return exit_code(reply);
 }
 
-/// Takes Ctrl-C and its like on a thread of their own, where cleaning up and replying are safe. It must start
-/// before any other thread, so that they all inherit the blocked signals.
-void watch_for_interrupts(OutputFiles& files, bool json) {
-  sigset_t signals;
-  sigemptyset(&signals);
-  for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
-    struct sigaction inherited{};
-    sigaction(number, nullptr, &inherited);
-    if (inherited.sa_handler != SIG_IGN) sigaddset(&signals, number);  // As under nohup.
-  }
-  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-  std::thread([&files, json, signals] {
-    int number = 0;
-    sigwait(&signals, &number);
-    if (files.abandon()) std::_Exit(deliver(Cancelled{}, json));
-    // The outcome is settled and its reply is on the way. A second signal ends even that.
-    pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
-    for (;;) pause();
-  }).detach();
-}
-
-Reply answer(std::span<char* const> argv, OutputFiles& files, bool json) {
+Reply answer(std::span<char* const> argv, const Process& process, bool json) {
   try {
-    watch_for_interrupts(files, json);
-    return perform(parse_call(argv), files);
+    process.interrupts.watch([&files = process.files, json] {
+      if (files.abandon()) std::_Exit(deliver(Interrupts::failure(), json));
+    });
+    return perform(parse_call(argv), process);
   } catch (const Error& error) {
     return error;
   } catch (const std::bad_alloc&) {
@@ -102,10 +80,12 @@ Reply answer(std::span<char* const> argv, OutputFiles& files, bool json) {
 int main(int argc, char** argv) try {
   using namespace bridle::cli;
   std::signal(SIGXFSZ, SIG_IGN);  // Passing a file size limit is then a failed write like any other.
-  static OutputFiles& files = *new OutputFiles;  // Never destroyed, since the watching thread outlives main.
+  // Never destroyed, since the watching thread outlives main.
+  static OutputFiles& files = *new OutputFiles;
+  static Interrupts& interrupts = *new Interrupts;
   const std::span<char* const> words(argv, static_cast<std::size_t>(argc));
   const bool json = wants_json(words);
-  const Reply reply = answer(words, files, json);
+  const Reply reply = answer(words, {files, interrupts, !json && can_show_progress()}, json);
   files.discard();
   return deliver(reply, json);
 } catch (...) {

@@ -1,7 +1,6 @@
 #include "options.hpp"
 
 #include <cstdint>
-#include <initializer_list>
 #include <limits>
 #include <set>
 #include <utility>
@@ -19,7 +18,7 @@ constexpr std::uint64_t max_count = std::numeric_limits<std::uint64_t>::max();
 
 template <class T>
 T parse_choice(std::string_view option, std::string_view word,
-               std::initializer_list<std::pair<std::string_view, T>> choices) {
+               const std::vector<std::pair<std::string_view, T>>& choices) {
   std::vector<std::string> names;
   for (const auto& [name, value] : choices) {
     if (name == word) return value;
@@ -29,6 +28,41 @@ T parse_choice(std::string_view option, std::string_view word,
   names.pop_back();
   refuse("{} takes {} or {}, not `{}`", option, joined(names), last, word);
 }
+
+void set_origin(Call& call, Words words) {
+  std::vector<std::pair<std::string_view, Origin>> origins;
+  for (const Origin origin : {Origin::host, Origin::ai, Origin::store, Origin::lan, Origin::livecode})
+    origins.emplace_back(name(origin), origin);
+  call.options.origin = parse_choice("--origin", words[0], origins);
+}
+
+void set_limits(Call& call, Words words) {
+  using Limits = Ledger::Limits;
+  const std::vector<std::pair<std::string_view, std::uint64_t Limits::*>> fields = {
+      {"element_work", &Limits::element_work},
+      {"untrusted_worst_case", &Limits::untrusted_worst_case},
+      {"untrusted_job_work", &Limits::untrusted_job_work},
+      {"untrusted_job_memory", &Limits::untrusted_job_memory},
+      {"untrusted_memory", &Limits::untrusted_memory},
+      {"max_jobs", &Limits::max_jobs},
+      {"max_untrusted_jobs", &Limits::max_untrusted_jobs},
+      {"max_in_flight", &Limits::max_in_flight},
+      {"max_untrusted_in_flight", &Limits::max_untrusted_in_flight}};
+  static_assert(sizeof(Limits) == 9 * sizeof(std::uint64_t), "every limit has a name above");
+  for (const auto& [name, text] : parse_bindings(words, "--limit NAME=VALUE")) {
+    const auto field = parse_choice("--limit", name, fields);
+    const std::string option = "--limit " + name;
+    call.limits.*field =
+        name.ends_with("memory") ? parse_size(option, text) : parse_count(option, text, 0, max_count);
+  }
+}
+
+constexpr Option formula_options[] = {
+    {"Formula", "-o", "FILE", "Write the result to a .npy, .csv, .tsv or .png file",
+     [](Call& call, Words words) { call.outputs = {{"result", words[0]}}; }},
+    {"Formula", "--shape", "SHAPE", "Broadcast the values to this: 1000, 1080x1920",
+     [](Call& call, Words words) { call.shape = parse_shape(words[0]); }},
+};
 
 constexpr Option kernel_options[] = {
     {"Kernel", "-o", "NAME=FILE", "Write a result to a .npy, .csv, .tsv or .png file",
@@ -50,6 +84,10 @@ constexpr Option stage_option = {
     }};
 
 constexpr Option job_options[] = {
+    {"Limits", "--origin", "WHO",
+     "Who wrote it: host (the default), or the untrusted ai, store, lan or livecode", set_origin},
+    {"Limits", "--limit", "NAME=VALUE",
+     "Set a limit of admission: element_work=1e7, untrusted_job_memory=4GiB", set_limits},
     {"Limits", "--budget", "OPS", "Fail a run that counts more work: 1000000, 1e9",
      [](Call& call, Words words) { call.options.budget = parse_count("--budget", words[0], 0, max_count); }},
     {"Limits", "--pixel-limit", "N", "Refuse a PNG input of more pixels (default: 2^28)",
@@ -86,6 +124,7 @@ constexpr Option job_options[] = {
 
 std::vector<Option> options_of(Command command) {
   std::vector<Option> options(std::begin(kernel_options), std::end(kernel_options));
+  if (command == Command::eval) options.assign(std::begin(formula_options), std::end(formula_options));
   if (command == Command::explain) options.push_back(stage_option);
   options.insert(options.end(), std::begin(job_options), std::end(job_options));
   return options;

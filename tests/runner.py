@@ -18,7 +18,7 @@ EXIT_CODES = {
         ["over_budget", "over_output", "out_of_bounds", "loop_limit", "cancelled", "io_error"], 1
     ),
     **dict.fromkeys(["compile_error", "bad_input", "unsupported"], 2),
-    "over_memory": 3,
+    **dict.fromkeys(["element_too_heavy", "over_ceiling", "too_many_jobs", "device_busy", "over_memory"], 3),
 }
 DTYPES = {
     "bool": np.dtype("?"),

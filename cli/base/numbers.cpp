@@ -132,7 +132,11 @@ T parse_as(const Field& param, std::string_view text) {
 
 std::uint64_t parse_count(std::string_view option, std::string_view text, std::uint64_t least,
                           std::uint64_t most) {
-  const auto count = read_whole(normalised(text));
+  std::optional<std::uint64_t> count = read_whole(normalised(text));
+  if (text.starts_with("2^")) {
+    if (const auto power = read_digits<unsigned>(text.substr(2)); power && *power < 64)
+      count = std::uint64_t{1} << *power;
+  }
   if (!count || *count < least || *count > most) {
     refuse("{} takes a whole number from {} to {}, not `{}`", option, least, most, text);
   }
@@ -207,6 +211,16 @@ std::string range_text(DataType type) {
                                                                          : "1.8e308");
     }
   });
+}
+
+std::optional<ParamValue> parse_number(const std::string& name, std::string_view text) {
+  const std::string plain = normalised(text);
+  if (plain == "true" || plain == "false") return plain == "true";
+  if (!read_float<double>(plain)) return std::nullopt;
+  const bool is_whole =
+      plain.find_first_not_of("+-0123456789") == std::string::npos || plain.find('x') != std::string::npos;
+  if (is_whole) return parse_as<std::int64_t>({name, DataType::i64}, text);
+  return parse_as<double>({name, DataType::f64}, text);
 }
 
 Array parse_param(const Field& param, std::string_view text) {

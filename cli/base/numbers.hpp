@@ -5,12 +5,13 @@
 #include <bridle/bridle.hpp>
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
 namespace bridle::cli {
 
-/// `1000`, `1_000`, `1e9` or `2.5e3`, given to `option`.
+/// `1000`, `1_000`, `1e9`, `2.5e3` or `2^21`, given to `option`.
 std::uint64_t parse_count(std::string_view option, std::string_view text, std::uint64_t least,
                           std::uint64_t most);
 
@@ -26,6 +27,9 @@ bool store_number(std::string_view plain, DataType type, void* target);
 
 /// What a type holds, for a message.
 std::string range_text(DataType type);
+
+/// A bool, an integer or a float, as it is spelled; or nothing if the text is none.
+std::optional<ParamValue> parse_number(const std::string& name, std::string_view text);
 
 /// As many values as the field has, in C order, with commas between.
 Array parse_param(const Field& param, std::string_view text);

@@ -82,6 +82,15 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
   return pieces;
 }
 
+std::string excerpt(std::string_view text, std::size_t most_bytes) {
+  std::size_t end = std::min(text.size(), most_bytes);
+  while (end > 0 && end < text.size() && (text[end] & 0xC0) == 0x80) --end;  // Not within a character.
+  std::string shown(text.substr(0, end));
+  std::ranges::replace(shown, '\t', ' ');
+  std::ranges::replace_if(shown, [](unsigned char byte) { return byte < ' '; }, '?');
+  return end < text.size() ? shown + "..." : shown;
+}
+
 std::string shape_text(const Shape& shape) {
   std::string text;
   for (const std::int64_t length : shape) text += fmt::format("{}{}", text.empty() ? "" : "x", length);

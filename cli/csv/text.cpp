@@ -9,13 +9,12 @@
 #include <utility>
 
 #include "base/refuse.hpp"
+#include "base/values.hpp"
 
 namespace bridle::cli {
 namespace {
 
 using namespace std::string_view_literals;
-
-constexpr std::size_t max_quoted_bytes = 40;
 
 std::optional<std::string> as_utf8(std::string_view bytes, const char* encoding) {
   const iconv_t converter = ::iconv_open("UTF-8", encoding);
@@ -100,12 +99,6 @@ std::string lower_case(std::string text) {
   return text;
 }
 
-std::string cited(std::string_view text) {
-  std::size_t end = std::min(text.size(), max_quoted_bytes);
-  while (end > 0 && end < text.size() && (text[end] & 0xC0) == 0x80) --end;  // Not within a character.
-  std::string shown(text.substr(0, end));
-  std::ranges::replace_if(shown, [](unsigned char byte) { return byte < ' '; }, '?');
-  return fmt::format("`{}{}`", shown, end < text.size() ? "..." : "");
-}
+std::string cited(std::string_view text) { return fmt::format("`{}`", excerpt(text)); }
 
 }  // namespace bridle::cli

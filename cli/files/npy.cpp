@@ -14,7 +14,6 @@ namespace bridle::cli {
 namespace {
 
 constexpr std::size_t max_listed_members = 12;
-constexpr std::size_t max_quoted_bytes = 32;
 constexpr std::size_t interleaved_bytes = std::size_t{1} << 18;
 
 [[noreturn]] void refuse_other_format(const MappedFile& file) {
@@ -25,13 +24,6 @@ constexpr std::size_t interleaved_bytes = std::size_t{1} << 18;
   }
   refuse("`{}` is not a .npy file; a table's name must end in .csv or .tsv, and a picture's in .png",
          file.path());
-}
-
-/// A piece of a header, short and fit for a terminal.
-std::string excerpt(std::string_view text) {
-  std::string shown(text.substr(0, max_quoted_bytes));
-  std::ranges::replace_if(shown, [](unsigned char byte) { return byte < ' '; }, '?');
-  return shown;
 }
 
 std::string contents_text(const Dtype& type) {

@@ -76,15 +76,34 @@ void add_fields(Json& json, const Ran& ran) {
   json["warnings"] = ran.warnings;
 }
 
-void add_fields(Json& json, const Estimate& estimate) {
+void add_fields(Json& json, const Error& error) {
+  json["status"] = name(error.status());
+  json["message"] = error.what();
+  for (const auto& fact : error.facts()) {
+    std::visit([&](const auto& value) { json.emplace(fact.first, value); }, fact.second);
+  }
+}
+
+void add_fields(Json& json, const Checked& checked) {
+  const Estimate& estimate = checked.estimate;
+  if (estimate.refusal) add_fields(json, *estimate.refusal);
   json["elements"] = or_null(estimate.elements);
   json["element_worst_case"] = or_null(estimate.element_worst_case);
   json["worst_case"] = or_null(estimate.worst_case);
+  json["work_limit"] = or_null(estimate.work_limit);
+  json["bytes"] = or_null(estimate.bytes);
+  json["lines"] = Json::array();
+  for (std::size_t k = 0; k < estimate.lines.size(); ++k) {
+    const auto& [source, line, ops] = estimate.lines[k];
+    json["lines"].push_back(
+        {{"source", source}, {"line", line}, {"ops", ops}, {"text", checked.line_texts[k]}});
+  }
   json["missing"] = estimate.missing;
   json["default_limits"] = Json::array();
   for (const Estimate::DefaultLimit& loop : estimate.default_limits) {
     json["default_limits"].push_back({{"line", loop.line}, {"column", loop.column}, {"limit", loop.turns}});
   }
+  json["warnings"] = checked.warnings;
 }
 
 void add_fields(Json& json, const Plan& plan) { json["plan"] = plan_json(plan); }
@@ -102,19 +121,6 @@ void add_fields(Json& json, const std::vector<DeviceInfo>& devices) {
 }
 
 void add_fields(Json& json, const Text& text) { json[text.field] = text.text; }
-
-void add_fields(Json& json, const Error& error) {
-  json["status"] = name(error.status());
-  json["message"] = error.what();
-  for (const auto& fact : error.facts()) {
-    std::visit([&](const auto& value) { json.emplace(fact.first, value); }, fact.second);
-  }
-}
-
-void add_fields(Json& json, const Cancelled&) {
-  json["status"] = "cancelled";
-  json["message"] = Cancelled::message;
-}
 
 }  // namespace
 

@@ -19,18 +19,26 @@ struct Ran {
   std::vector<std::string> warnings;
 };
 
+struct Checked {
+  Estimate estimate;
+  std::vector<std::string> line_texts;  ///< One for each of the estimate's `lines`.
+  Origin origin;
+  std::vector<std::string> warnings;
+};
+
 /// A reply that is one piece of text: the help, the version or a stage.
 struct Text {
   std::string field;  ///< Its name in JSON.
   std::string text;
 };
 
-/// The process was told to stop.
-struct Cancelled {
-  static constexpr const char* message = "interrupted; no output was written";
-};
+using Reply = std::variant<Ran, Checked, Plan, std::vector<DeviceInfo>, Text, Error>;
 
-using Reply = std::variant<Ran, Estimate, Plan, std::vector<DeviceInfo>, Text, Error, Cancelled>;
+/// Null if the status is `ok`.
+inline const Error* failure_of(const Reply& reply) {
+  const Checked* checked = std::get_if<Checked>(&reply);
+  return checked && checked->estimate.refusal ? &*checked->estimate.refusal : std::get_if<Error>(&reply);
+}
 
 /// For standard output and standard error.
 struct Streams {

@@ -87,6 +87,12 @@ std::string ops_text(const std::optional<std::uint64_t>& ops) {
   return fmt::format("{} ops{}", *ops, *ops == std::numeric_limits<std::uint64_t>::max() ? " or more" : "");
 }
 
+std::string warnings_text(const std::vector<std::string>& warnings) {
+  std::string text;
+  for (const std::string& warning : warnings) text += fmt::format("warning: {}\n", warning);
+  return text;
+}
+
 Streams text_of(const Ran& ran) {
   Streams streams;
   for (const Result& result : ran.results) {
@@ -98,7 +104,7 @@ Streams text_of(const Ran& ran) {
           fmt::format("{}{}{}\n", heading, result.shape().empty() ? " = " : "\n", values_text(result));
     }
   }
-  for (const std::string& warning : ran.warnings) streams.err += fmt::format("warning: {}\n", warning);
+  streams.err += warnings_text(ran.warnings);
   const Report& report = ran.report;
   streams.err += fmt::format("{} element{}, {} ops, on {} in {:.2f} ms ({:.2f} ms to compile)\n",
                              report.elements, report.elements == 1 ? "" : "s", report.work, report.device,
@@ -106,10 +112,43 @@ Streams text_of(const Ran& ran) {
   return streams;
 }
 
-Streams text_of(const Estimate& estimate) {
-  std::string text = fmt::format("elements: {}\nworst case of an element: {}\nworst case of the job: {}\n",
-                                 estimate.elements ? std::to_string(*estimate.elements) : "unknown",
-                                 ops_text(estimate.element_worst_case), ops_text(estimate.worst_case));
+/// Each source's name, and below it its lines that cost anything.
+std::string costs_text(const Checked& checked) {
+  const std::vector<Estimate::LineCost>& lines = checked.estimate.lines;
+  if (lines.empty()) return "";
+  double total = 0;  // The worst case itself may have saturated.
+  std::size_t width = 3;
+  for (const Estimate::LineCost& cost : lines) {
+    total += static_cast<double>(cost.ops);
+    width = std::max(width, std::to_string(cost.ops).size());
+  }
+  std::string text;
+  for (std::size_t k = 0; k < lines.size(); ++k) {
+    const auto& [source, line, ops] = lines[k];
+    if (k == 0 || source != lines[k - 1].source)
+      text += fmt::format("{:>{}}  share  line  {}\n", "ops", width, source);
+    text += fmt::format("{:{}}  {:4.0f}%  {:4}  {}\n", ops, width, 100 * static_cast<double>(ops) / total,
+                        line, checked.line_texts[k]);
+  }
+  return text + "\n";
+}
+
+std::string verdict_text(const Checked& checked) {
+  const Estimate& estimate = checked.estimate;
+  if (estimate.refusal) return fmt::format("refused, {}", name(estimate.refusal->status()));
+  return estimate.worst_case && estimate.bytes ? "admitted" : "not refused by what is known";
+}
+
+Streams text_of(const Checked& checked) {
+  const Estimate& estimate = checked.estimate;
+  std::string text = costs_text(checked);
+  text += fmt::format("elements: {}\nworst case of an element: {}\nworst case of the job: {}\n",
+                      estimate.elements ? std::to_string(*estimate.elements) : "unknown",
+                      ops_text(estimate.element_worst_case), ops_text(estimate.worst_case));
+  text += fmt::format("work limit: {}\nmemory: {}\nverdict for the origin {}: {}\n",
+                      estimate.work_limit ? fmt::format("{} ops", *estimate.work_limit) : "none",
+                      estimate.bytes ? fmt::format("{} bytes", *estimate.bytes) : "unknown",
+                      name(checked.origin), verdict_text(checked));
   std::string missing = joined(estimate.missing);
   if (missing.empty() && !estimate.elements) missing = "--shape";
   if (!missing.empty()) text += fmt::format("a run still needs: {}\n", missing);
@@ -117,7 +156,8 @@ Streams text_of(const Estimate& estimate) {
     text += fmt::format("the loop at line {}, column {} has the default limit of {} turns\n", loop.line,
                         loop.column, loop.turns);
   }
-  return {text};
+  return {text,
+          warnings_text(checked.warnings) + (estimate.refusal ? as_lines(describe(*estimate.refusal)) : "")};
 }
 
 Streams text_of(const Plan& plan) {
@@ -140,7 +180,6 @@ Streams text_of(const std::vector<DeviceInfo>& devices) {
 
 Streams text_of(const Text& text) { return {as_lines(text.text)}; }
 Streams text_of(const Error& error) { return {.err = as_lines(describe(error))}; }
-Streams text_of(const Cancelled&) { return {.err = as_lines(Cancelled::message)}; }
 
 }  // namespace
 

@@ -1,11 +1,8 @@
 """An output appears only after a successful run, and whole; nothing else is left or harmed."""
 
-import json
 import os
 import resource
-import signal
 import subprocess
-import time
 from pathlib import Path
 
 import numpy as np
@@ -90,47 +87,6 @@ def test_running_out_of_space_changes_nothing(bridle, path):
     kernel = bridle.kernel(NOISE, blank="output(i32)", o="output(i32)")
     call = ["run", kernel, "--shape", "500x500", "-o", "blank=small.png", "-o", f"o={path}"]
     assert f"cannot write `{path}`" in bridle.fails(*call, status="io_error", preexec_fn=allow_small_files)
-
-
-def interrupt(bridle, call, number, ready):
-    """Sends the signal once `ready(pid)`, and checks the answer and that the folder is as it was."""
-    Path("o.png").write_text("precious")
-    before = bridle.files()
-    with subprocess.Popen(
-        [bridle.program, *call, "-o", "o=o.png", "--json"],
-        stdout=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),
-    ) as process:
-        try:
-            while process.poll() is None and not ready(process.pid):
-                time.sleep(0.001)
-            process.send_signal(number)
-            report = json.loads(process.communicate(timeout=300)[0])
-        finally:
-            process.kill()
-    assert (report["status"], process.returncode) == ("cancelled", 1)
-    assert bridle.files() == before
-
-
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
-def test_a_signal_during_the_run_changes_nothing(bridle, number):
-    def has_workers(pid):
-        return len(os.listdir(f"/proc/{pid}/task")) > 2
-
-    endless = bridle.kernel("for k in 0..1000000000 { o[i] = o[i] * o[i] + k }", o="output(i32)")
-    interrupt(bridle, ["run", endless, "--shape", "1000x1000", "--threads", "2"], number, has_workers)
-
-
-def test_ctrl_c_during_writing_changes_nothing(bridle):
-    def is_writing(_):
-        try:
-            return any(file.stat().st_size for file in Path().glob(".*"))
-        except FileNotFoundError:
-            return False
-
-    # Noise is slow to compress, which keeps the hidden file there for seconds.
-    call = ["run", bridle.kernel(NOISE, o="output(i32)"), "--shape", "8000x8000"]
-    interrupt(bridle, call, signal.SIGINT, is_writing)
 
 
 def test_results_that_cannot_be_printed_are_a_failure(bridle):

@@ -153,3 +153,9 @@ def test_version_and_help(bridle):
     done = bridle.text("run", "--help")
     assert done.returncode == 0
     assert "--budget" in done.stdout
+
+
+@pytest.mark.parametrize("command", ["run", "check", "explain", "eval", "devices"])
+def test_help_has_an_example_of_each_command(bridle, command):
+    for words in [[], [command]]:
+        assert f"\n  bridle {command} " in bridle.text(*words, "--help").stdout
