@@ -4,14 +4,19 @@ import argparse
 import math
 import os
 import statistics
+import sys
 import time
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numexpr
 import numpy as np
-from driver import Driver
+
+sys.path.append(str(Path(__file__).resolve().parents[2] / "tests" / "formula"))
+
+from driver import Driver  # noqa: E402
 
 LARGE = (10_000, 1000)
 TILE = (256, 256)

@@ -34,8 +34,9 @@ class BRIDLE_API Formula {
   const std::vector<std::string>& names() const noexcept;
 
   /// In `values`, `inputs` holds arrays and `params` single numbers, by the formula's names; others are
-  /// ignored. An array of no axes is read now. `outputs` may hold `result`. Its shape, and `shape`, broadcast
-  /// with the rest. Throws `bad_input`, and `compile_error` for an operator that does not take these types.
+  /// ignored. An array of no axes is read now, and one of u64 is checked to fit i64. `outputs` may hold
+  /// `result`. Its shape, and `shape`, broadcast with the rest. Throws `bad_input`, and `compile_error` for
+  /// an operator that does not take these types.
   BoundFormula bind(const Runtime& runtime, const Arguments& values) const;
 
   /// Binds and runs.

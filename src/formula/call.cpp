@@ -70,6 +70,7 @@ class CallMaker {
     if (input != values_.inputs.end()) return input->second;
     if (param == values_.params.end()) {
       std::vector<std::string_view> known;
+      known.reserve(values_.inputs.size() + values_.params.size());
       for (const auto& each : values_.inputs) known.push_back(each.first);
       for (const auto& each : values_.params) known.push_back(each.first);
       refuse({span, fmt::format("no value is given for {}", quoted(name)), nearest_name_fix(name, known)});

@@ -68,6 +68,20 @@ class IntegerFolder {
   Span span_;
 };
 
+// Those that one rounding gives, so that `10 ** -5` is `1e-5`. The rest are left to the kernel's `pow`.
+std::optional<Constant> simple_power(double base, double exponent) {
+  constexpr double most_factors = 64;
+  if (exponent == 0.5 && base > 0) return std::sqrt(base);
+  if (exponent != std::floor(exponent) || std::abs(exponent) > most_factors) return std::nullopt;
+  double product = 1;
+  for (auto factors = static_cast<int>(std::abs(exponent)); factors > 0; --factors) {
+    const double next = product * base;
+    if (!std::isnormal(next) || std::fma(product, base, -next) != 0) return std::nullopt;
+    product = next;
+  }
+  return exponent < 0 ? 1 / product : product;
+}
+
 // Only exact and correctly rounded operations, so that the platform's maths library cannot show.
 std::optional<Constant> fold_reals(Operator op, double a, double b) {
   if (op == floor_divide || op == modulo) {
@@ -83,6 +97,7 @@ std::optional<Constant> fold_reals(Operator op, double a, double b) {
     case subtract: return a - b;
     case multiply: return a * b;
     case divide: return a / b;
+    case power: return simple_power(a, b);
     default: return std::nullopt;
   }
 }

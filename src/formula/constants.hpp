@@ -12,8 +12,8 @@ double real_of(const Constant& constant);
 /// A bool counts as an integer.
 std::optional<Integer> integer_of(const Constant& constant);
 
-/// A unary operator ignores `b`. Gives nothing for what the kernel must compute or refuse, such as a float's
-/// power. Throws a Mistake at `span`.
+/// A unary operator ignores `b`. Gives nothing for what the kernel must compute or refuse, such as most
+/// powers of floats. Throws a Mistake at `span`.
 std::optional<Constant> fold(Operator op, const Constant& a, const Constant& b, Span span);
 
 }  // namespace bridle::formula

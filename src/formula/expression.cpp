@@ -201,7 +201,7 @@ std::string write_cast(const Value& value, DataType stored, Statements& code) {
   if (stored == f16 && value.type == f64) return code.let(f32, "odd_f32({})", code.as(value, f64)).name;
   const bool is_narrow = stored != boolean && size_of(stored) < 4;
   const DataType type = is_narrow ? computed_type(stored) : stored;
-  const std::string name = code.as({value.type, code.as(value, value.type)}, type);
+  std::string name = code.as({value.type, code.as(value, value.type)}, type);
   if (stored != i8 && stored != i16) return name;
   // The language would saturate.
   return code.let(i32, "{0} << {1} >> {1}", name, 32 - bits_of(stored)).name;

@@ -24,7 +24,7 @@ constexpr std::size_t most_kept_kernels = 16;
 
 // A loop along an axis is the quick way, but each result is one element. So it gives way to a scatter if
 // there are too few results to fill a vector, or if an element would come near what is admitted by default.
-constexpr std::uint64_t fewest_looped_results = 4;
+constexpr std::uint64_t fewest_looped_results = 16;
 constexpr std::uint64_t longest_short_axis = 256;
 constexpr std::uint64_t most_looped_ops = Ledger::Limits{}.element_work;
 
@@ -69,6 +69,14 @@ class KernelCache {
   std::mutex mutex_;
   std::list<Entry> kept_;
 };
+
+// A refusal points at the dearest part of the kernel, which the formula's author never saw.
+Error without_place(const Error& error) {
+  Error::Facts facts = error.facts();
+  if (facts.erase("excerpt") == 0) return error;
+  for (const char* fact : {"source", "line", "column", "fix"}) facts.erase(fact);
+  return {error.status(), error.what(), std::move(facts)};
+}
 
 DataType result_type(const Kernel& kernel) {
   return std::ranges::find(kernel.declarations(), formula::result_name, &Declaration::name)->fields[0].type;
@@ -115,7 +123,11 @@ BoundFormula Formula::bind(const Runtime& runtime, const Arguments& values) cons
 
 Report Formula::run(Runtime& runtime, const Arguments& values, const RunOptions& options) const {
   const BoundFormula bound = bind(runtime, values);
-  return runtime.run(bound.kernel, bound.arguments, options);
+  try {
+    return runtime.run(bound.kernel, bound.arguments, options);
+  } catch (const Error& error) {
+    throw without_place(error);
+  }
 }
 
 Array evaluate(Runtime& runtime, std::string_view formula, const Arguments& values,

@@ -10,7 +10,7 @@ using enum Function::Typing;
 constexpr Function table[] = {
     {"where", 3, same, "select({0}, {1}, {2})"},
     {"copy", 1, same, "{0}"},
-    {"ones_like", 1, same, "1"},
+    {"ones_like", 1, same, ""},
     {"sqrt", 1, floating, "sqrt({0})"},
     {"sin", 1, floating, "sin({0})"},
     {"cos", 1, floating, "cos({0})"},

@@ -202,6 +202,8 @@ class Parser {
   void variable(const Token& name) {
     const auto [found, is_new] = indices_.try_emplace(name.text, syntax_.names.size());
     if (is_new) {
+      if (indices_.size() > most_names)
+        throw Mistake{name.span, fmt::format("the formula has more than {} names", most_names)};
       syntax_.names.emplace_back(name.text);
       syntax_.name_spans.push_back(name.span);
     }

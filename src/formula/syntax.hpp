@@ -16,6 +16,8 @@ namespace bridle::formula {
 inline constexpr std::size_t most_bytes = std::size_t{64} << 10;
 /// Operators and calls. With the dearest of them, the kernel is still within the language's limits.
 inline constexpr std::size_t most_operations = 2048;
+/// Each is an array of the kernel's, and a GPU driver's compile time grows steeply with those.
+inline constexpr std::size_t most_names = 128;
 /// Brackets, signs and powers. It bounds the parser's recursion.
 inline constexpr unsigned most_nesting = 200;
 

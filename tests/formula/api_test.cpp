@@ -78,6 +78,24 @@ TEST_F(FormulaTest, CountsWorkAgainstTheBudget) {
             Status::over_budget);
 }
 
+TEST_F(FormulaTest, IsAdmittedAsAnyKernel) {
+  const Formula formula("x * y");
+  Arguments values = shaped({1}, {1});
+  for (const auto& [length, status] :
+       {std::pair{1LL << 28, Status::over_memory}, {1LL << 50, Status::over_ceiling}}) {
+    values.shape = Shape{length};
+    const Error error = failure_of([&] { formula.run(runtime, values, {.origin = Origin::ai}); });
+    EXPECT_EQ(error.status(), status);
+    EXPECT_THAT(error.facts(), ElementsAre(testing::Key("asked"), testing::Key("limit")));
+  }
+}
+
+TEST_F(FormulaTest, RunsInTheBackgroundAndOutlivesItsFormula) {
+  const BoundFormula bound = Formula("x * gain").bind(runtime, shaped({3}, {}).param("gain", 2.0));
+  JobHandle job = runtime.submit(bound.kernel, bound.arguments, {.origin = Origin::ai});
+  EXPECT_THAT(doubles(job.wait()["result"]), ElementsAre(2, 4, 6));
+}
+
 TEST_F(FormulaTest, BroadcastsToTheGivenShapeAndArray) {
   Arguments values = shaped({2}, {});
   values.shape = Shape{2, 2};

@@ -5,7 +5,7 @@ import itertools
 import numexpr
 import numpy as np
 import pytest
-from checks import DEVICES, agree, assert_same, driver, evaluate, interpret, refusal
+from beside import DEVICES, agree, assert_same, driver, evaluate, interpret, refusal
 from driver import TYPES
 
 
@@ -31,9 +31,8 @@ def test_rows_that_do_not_fill_vectors():
 
 
 def test_an_axis_that_repeats_is_not_copied_out():
-    # As an array it would take 8 TB.
     a = np.broadcast_to(np.arange(3.0)[:, None, None], (3, 10**12, 1))
-    assert_same(interpret("sum(a * b, axis=1) ", a=a[:, :5], b=2), np.array([[0.0], [10], [20]]))
+    assert_same(interpret("sum(a * b, axis=1)", a=a[:, :5], b=2), np.array([[0.0], [10], [20]]))
     assert interpret("a + b", a=a, b=np.zeros(0)).shape == (3, 10**12, 0)
 
 
@@ -69,6 +68,13 @@ def test_an_untrusted_formula_may_reduce_an_axis_too_long_for_one_element():
     a = np.broadcast_to(counting(5, 1, dtype="i4"), (5, 2**20))
     got = driver.evaluate("sum(a * 2, axis=1)", {"a": a}, trusted=False)
     assert_same(got, a[:, 0].astype("i8") * 2**21)
+
+
+@pytest.mark.skipif("cpu" not in DEVICES, reason="the interpreter would take a minute")
+def test_more_values_than_an_i32_counts():
+    a, b = counting(65537, 1, dtype="i1"), counting(32768, dtype="i1")
+    got = driver.evaluate("sum(a * b, axis=0)", {"a": a, "b": b}, device="cpu")
+    assert_same(got, a.sum() * b.astype("i8"))
 
 
 def test_a_long_f32_sum_keeps_growing():

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from checks import assert_same, evaluate, interpret, refusal
+from beside import assert_same, evaluate, interpret, refusal
 
 
 def wrapped(value, bits):

@@ -5,7 +5,7 @@ import os
 
 import numpy as np
 import pytest
-from checks import DEVICES, FormulaError, agree, assert_same, driver, evaluate, interpret, peer
+from beside import DEVICES, FormulaError, agree, assert_same, driver, evaluate, interpret, peer
 from generate import (
     ARITHMETIC,
     BINARY,
@@ -87,15 +87,16 @@ def test_rounded_functions_are_within_a_few_ulps(dtype):
         np.testing.assert_allclose(got, expected, 6 * limits.eps, limits.tiny, err_msg=formula, strict=True)
 
 
-@pytest.mark.parametrize(
-    "formula",
-    """-2**2; 2**3**2; 2**-1; -2**-2; 7//2; -7//2; 7%-2; -7.5%2; 1//0.1; 1%0.1; 7/2; 1<<40; -9>>1; ~5; 1|2^3&4;
-    1+2<<3; True+True; True&False; -True; 3>2; 2==2.0; 2**31; -2**31; 2**100//2**98; 10**30*1.0; 0x_fF+0o17+0b11;
-    1_000.5e-10; .5+5.; 00; 1e999; -1e-999; 1.0**2; sqrt(4); abs(-3)*2**30>0; -9223372036854775808; 5e-324;
-    1 .real*1.0; -0.0; 3 # a comment""".split(";"),
-)
+CONSTANT_FORMULAS = """
+-2**2 2**3**2 2**-1 -2**-2 7//2 -7//2 7%-2 -7.5%2 1//0.1 1%0.1 7/2 1<<40 -9>>1 ~5 1|2^3&4 1+2<<3 True+True
+True&False -True 3>2 2==2.0 2**31 -2**31 2**100//2**98 10**30*1.0 0x_fF+0o17+0b11 1_000.5e-10 .5+5. 00 1e999
+-1e-999 1.0**2 10**-5 2**0.5 1.5**-3 0.0**2 sqrt(4) abs(-3)*2**30>0 -9223372036854775808 5e-324 -0.0 3#comment
+"""
+
+
+@pytest.mark.parametrize("formula", CONSTANT_FORMULAS.split())
 def test_constants_follow_python(formula):
-    assert_same(interpret(formula), peer(formula.strip()), formula)
+    assert_same(interpret(formula), peer(formula), formula)
 
 
 def test_generated_reductions():

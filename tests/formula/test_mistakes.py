@@ -4,7 +4,7 @@ import random
 
 import numpy as np
 import pytest
-from checks import FormulaError, assert_same, driver, interpret, refusal
+from beside import FormulaError, assert_same, driver, interpret, refusal
 
 VALUES = {"a": np.ones(3), "n": np.arange(3), "wide": np.ones((2, 4)), "speed": 1.0}
 
@@ -119,6 +119,12 @@ def test_the_dearest_formulas_are_within_the_languages_limits(term):
             formula = f"({term.format(formula)})"
         terms.append(formula)
     assert driver.evaluate("+".join(terms), VALUES, trusted=False).shape == (3,)
+
+
+def test_the_limit_on_names():
+    values = {f"v{k}": np.full(2, k) for k in range(128)}
+    assert_same(interpret("+".join(values), **values), np.full(2, 127 * 64))
+    assert "more than 128 names" in refusal("compile_error", "+".join([*values, "a"]))
 
 
 def test_any_string_of_words_gives_a_result_or_a_message():

@@ -1,3 +1,5 @@
+"""Runs a formula on each device, and in NumExpr."""
+
 import numexpr
 import numpy as np
 import pytest
