@@ -15,6 +15,7 @@ namespace {
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 using Milliseconds = std::chrono::duration<double, std::milli>;
+using Picture = std::vector<float>;
 
 constexpr std::int64_t side = 256;
 constexpr auto frame_time = 16'667us;
@@ -30,7 +31,8 @@ std::string plugin_source(const std::string& body) {
 struct Plugin {
   std::string name;
   bridle::Kernel kernel;
-  bridle::Array layer{bridle::DataType::f32, {side, side}};  // The last that it finished.
+  Picture layer = Picture(side * side);
+  Picture next_layer = layer;  // Its job writes here.
   std::optional<bridle::JobHandle> job;
 };
 
@@ -39,22 +41,27 @@ class Host {
   void load(const std::string& name, const std::string& body) try {
     Plugin plugin{name, runtime_.compile(plugin_source(body), name)};
     // The first run makes the native code, which is better done before the frames start.
-    plugin.layer = runtime_.run(plugin.kernel, arguments_at(0), for_plugins_)["layer"];
+    runtime_.run(plugin.kernel, arguments_for(plugin, 0), for_plugins_);
     plugins_.push_back(std::move(plugin));
   } catch (const bridle::Error& error) {
     std::cout << name << " is refused: " << bridle::name(error.status()) << '\n' << describe(error) << '\n';
   }
 
   void draw(double time, Clock::time_point deadline) {
-    for (Plugin& plugin : plugins_) {
-      if (!plugin.job) plugin.job = runtime_.submit(plugin.kernel, arguments_at(time), for_plugins_);
-    }
-    plugins_.remove_if([&](Plugin& plugin) { return !collect(plugin, deadline); });
+    for_each_plugin([&](Plugin& plugin) {
+      if (!plugin.job) plugin.job = runtime_.submit(plugin.kernel, arguments_for(plugin, time), for_plugins_);
+    });
+    // A late plug-in keeps its old layer and goes on running.
+    for_each_plugin([&](Plugin& plugin) {
+      if (!plugin.job->wait_for(deadline - Clock::now())) return;
+      plugin.job->wait();
+      plugin.job.reset();
+      std::swap(plugin.layer, plugin.next_layer);
+    });
 
     std::ranges::fill(screen_, 0.0F);
     for (const Plugin& plugin : plugins_) {
-      runtime_.run(blend_,
-                   bridle::Arguments().input("layer", plugin.layer.values<float>()).output("screen", screen_),
+      runtime_.run(blend_, bridle::Arguments().input("layer", plugin.layer).output("screen", screen_),
                    {.device = "cpu", .threads = 1, .priority = bridle::Priority::urgent});
     }
   }
@@ -62,27 +69,31 @@ class Host {
   std::size_t plugins() const { return plugins_.size(); }
 
  private:
-  static bridle::Arguments arguments_at(double time) {
-    return {.params = {{"time", time}}, .shape = bridle::Shape{side, side}};
+  static bridle::Arguments arguments_for(Plugin& plugin, double time) {
+    return {.params = {{"time", time}},
+            .outputs = {{"layer", {plugin.next_layer.data(), bridle::DataType::f32, {side, side}}}}};
   }
 
-  // A late plug-in keeps its old layer and goes on running. Gives false if it failed.
-  static bool collect(Plugin& plugin, Clock::time_point deadline) try {
-    if (!plugin.job->wait_for(deadline - Clock::now())) return true;
-    plugin.layer = plugin.job->wait()["layer"];
-    plugin.job.reset();
-    return true;
-  } catch (const bridle::Error& error) {
-    std::cout << plugin.name << " is unloaded: " << bridle::name(error.status()) << ", " << error.what()
-              << '\n';
-    return false;
+  // A plug-in may be refused in any frame, since its worst case may depend on the time.
+  template <class Call>
+  void for_each_plugin(const Call& call) {
+    plugins_.remove_if([&](Plugin& plugin) {
+      try {
+        call(plugin);
+        return false;
+      } catch (const bridle::Error& error) {
+        std::cout << plugin.name << " is unloaded: " << bridle::name(error.status()) << ", " << error.what()
+                  << '\n';
+        return true;
+      }
+    });
   }
 
   bridle::Runtime runtime_;
   const bridle::RunOptions for_plugins_{.device = "cpu", .origin = bridle::Origin::store};
   const bridle::Kernel blend_ = runtime_.compile(
       "let layer = input(f32)\nlet screen = inout(f32)\nfn element(i) { screen[i] += layer[i] }");
-  std::vector<float> screen_ = std::vector<float>(side * side);
+  Picture screen_ = Picture(side * side);
   std::list<Plugin> plugins_;
 };
 

@@ -50,10 +50,9 @@ void Account::count(const Share& share, const Ledger::Usage& usage, bool adds) {
 }
 
 // For a job that has been counted already.
-Ledger::Stats Account::live_charges() const {
-  Ledger::Stats charges = live_;
-  charges.all.jobs = charges.untrusted.jobs = 0;
-  return charges;
+std::optional<Refusal> Account::judge_counted(const Share& share, std::uint64_t ops_of_all) const {
+  return judge(share.demand_, share.terms_, limits_,
+               {{.ops = ops_of_all}, {.ops = live_.untrusted.ops, .bytes = live_.untrusted.bytes}});
 }
 
 void Account::end_wait(Share& share, Wakes& wakes) {
@@ -63,26 +62,32 @@ void Account::end_wait(Share& share, Wakes& wakes) {
   wakes.splice(wakes.end(), share.wake_);
 }
 
-// Only the job whose turn it is may go, so that small ones cannot keep a large one out for ever.
-bool Account::grant_next(FairQueue<Share*>& queue, Wakes& wakes) {
-  const std::optional<Priority> turn = queue.next();
-  if (!turn) return false;
-  Share& share = *queue.front(*turn);
-  if (judge(share.demand_, share.terms_, limits_, live_charges())) return false;
-  queue.pop(*turn);
+bool Account::grant(FairQueue<Share*>& queue, Priority priority, Wakes& wakes) {
+  if (!queue.has(priority)) return false;
+  Share& share = *queue.front(priority);
+  if (judge_counted(share, live_.all.ops)) return false;
+  queue.pop(priority);
   end_wait(share, wakes);
   count(share, share.terms_.charge, true);
   share.state_ = Share::State::held;
+  const bool passes_untrusted = share.demand_.trusted && untrusted_.next();
+  untrusted_passed_over_ = passes_untrusted ? untrusted_passed_over_ + 1 : 0;
   return true;
 }
 
-// The host's jobs never wait for untrusted ones that wait, and those pass them only by a higher priority.
+// Only the job whose turn it is may go, so that small ones cannot keep a large one out for ever. An untrusted
+// job has no turn while its own pool is too full, and an urgent one that fits needs none.
+bool Account::grant_next(Wakes& wakes) {
+  const std::optional<Priority> host = trusted_.next();
+  const std::optional<Priority> other = untrusted_.next();
+  const bool is_others_turn = other && !judge_counted(*untrusted_.front(*other), 0) &&
+                              (other > host || untrusted_passed_over_ >= FairQueue<Share*>::patience);
+  if (is_others_turn ? grant(untrusted_, *other, wakes) : host && grant(trusted_, *host, wakes)) return true;
+  return grant(trusted_, Priority::urgent, wakes) || grant(untrusted_, Priority::urgent, wakes);
+}
+
 void Account::grant_and_wake(std::unique_lock<std::mutex> lock, Wakes wakes) {
-  const auto grant = [&] {
-    if (untrusted_.next() > trusted_.next() && grant_next(untrusted_, wakes)) return true;
-    return grant_next(trusted_, wakes);
-  };
-  while (live_.waiting > 0 && grant()) continue;
+  while (live_.waiting > 0 && grant_next(wakes)) continue;
   lock.unlock();
   for (const std::function<void()>& wake : wakes) wake();
 }
@@ -101,8 +106,8 @@ std::optional<Refusal> Account::Share::take_in_turn(Priority priority, std::func
   Account& account = *account_;
   std::unique_lock lock(account.mutex_);
   terms_ = terms_for(demand_, account.limits_);
-  if (auto refusal = judge(demand_, terms_, account.limits_)) return refusal;
-  if (auto refusal = judge_count(demand_, account.limits_, account.live_)) return refusal;
+  const Ledger::Stats only_jobs{{.jobs = account.live_.all.jobs}, {.jobs = account.live_.untrusted.jobs}};
+  if (auto refusal = judge(demand_, terms_, account.limits_, only_jobs)) return refusal;
   wake_.push_back(std::move(wake));
   priority_ = priority;
   place_ = account.queue_of(*this).push(priority, this);

@@ -29,9 +29,10 @@ class Account {
 
   FairQueue<Share*>& queue_of(const Share& share);
   void count(const Share& share, const Ledger::Usage& usage, bool adds);
-  Ledger::Stats live_charges() const;
+  std::optional<Refusal> judge_counted(const Share& share, std::uint64_t ops_of_all) const;
   void end_wait(Share& share, Wakes& wakes);
-  bool grant_next(FairQueue<Share*>& queue, Wakes& wakes);
+  bool grant(FairQueue<Share*>& queue, Priority priority, Wakes& wakes);
+  bool grant_next(Wakes& wakes);
   void grant_and_wake(std::unique_lock<std::mutex> lock, Wakes wakes = {});
 
   mutable std::mutex mutex_;
@@ -39,6 +40,7 @@ class Account {
   Ledger::Stats live_;
   FairQueue<Share*> trusted_;
   FairQueue<Share*> untrusted_;
+  unsigned untrusted_passed_over_ = 0;
 };
 
 /// One job's part in an account, which it gives up when destroyed.

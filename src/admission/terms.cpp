@@ -47,13 +47,6 @@ Terms terms_for(const Demand& demand, const Ledger::Limits& limits) {
   return terms;
 }
 
-std::optional<Refusal> judge_count(const Demand& demand, const Ledger::Limits& limits,
-                                   const Ledger::Stats& live) {
-  const auto all = past(Status::too_many_jobs, live.all.jobs, 1, limits.max_jobs, "max_jobs");
-  if (all || demand.trusted) return all;
-  return past(Status::too_many_jobs, live.untrusted.jobs, 1, limits.max_untrusted_jobs, "max_untrusted_jobs");
-}
-
 std::optional<Refusal> judge(const Demand& demand, const Terms& terms, const Ledger::Limits& limits,
                              const Ledger::Stats& live) {
   using enum Status;
@@ -69,7 +62,8 @@ std::optional<Refusal> judge(const Demand& demand, const Terms& terms, const Led
   untrusted(past(over_ceiling, 0, demand.worst_case, limits.untrusted_worst_case, "untrusted_worst_case"));
   untrusted(past(over_memory, 0, own.bytes, limits.untrusted_job_memory, "untrusted_job_memory"));
   untrusted(past(over_memory, live.untrusted.bytes, own.bytes, limits.untrusted_memory, "untrusted_memory"));
-  anyone(judge_count(demand, limits, live));
+  anyone(past(too_many_jobs, live.all.jobs, 1, limits.max_jobs, "max_jobs"));
+  untrusted(past(too_many_jobs, live.untrusted.jobs, 1, limits.max_untrusted_jobs, "max_untrusted_jobs"));
   anyone(past(device_busy, live.all.ops, own.ops, limits.max_in_flight, "max_in_flight"));
   untrusted(past(device_busy, live.untrusted.ops, own.ops, limits.max_untrusted_in_flight,
                  "max_untrusted_in_flight"));

@@ -41,8 +41,4 @@ Terms terms_for(const Demand& demand, const Ledger::Limits& limits);
 std::optional<Refusal> judge(const Demand& demand, const Terms& terms, const Ledger::Limits& limits,
                              const Ledger::Stats& live = {});
 
-/// `too_many_jobs`, if one more is.
-std::optional<Refusal> judge_count(const Demand& demand, const Ledger::Limits& limits,
-                                   const Ledger::Stats& live);
-
 }  // namespace bridle::admission

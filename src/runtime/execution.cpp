@@ -78,6 +78,7 @@ double Execution::take_back(const Part& part, backend::Tally tally) {
   const double slices = dealer_->take_back(part, tally.work, tally.elements);
   // A part that was cut short gives nothing to merge.
   if (cancel_ || dealer_->is_over_budget()) tally = {.work = tally.work, .elements = tally.elements};
+  emitted_.add({part.range.first, tally.elements}, std::exchange(tally.emitted, {}));
   tally_.merge(std::move(tally));
   return slices;
 }
@@ -98,6 +99,7 @@ Report Execution::finish() {
   report_.seconds.run = watch_.lap();
   report_.work = work();
   judge(report_, order_.share.terms(), cancel_, *staged_->job().room, tally_.fault, *order_.kernel);
+  tally_.emitted = emitted_.take();
   if (launch_) finish_on_device();
   report_.results = staged_->deliver(std::move(tally_));
   // Once the caller's arrays start to change, the job is past cancelling.

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/stopwatch.hpp"
+#include "runtime/emitted_in_order.hpp"
 #include "runtime/engine.hpp"
 #include "runtime/order.hpp"
 #include "runtime/staged_job.hpp"
@@ -60,6 +61,7 @@ class Execution {
   std::unique_ptr<backend::Launch> launch_;  // These two are absent if there are no elements.
   std::optional<schedule::Dealer> dealer_;
   backend::Tally tally_;
+  EmittedInOrder emitted_{order_.kernel->checked};
 };
 
 }  // namespace bridle::runtime

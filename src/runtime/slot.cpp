@@ -23,12 +23,17 @@ Arguments arguments_for(const Kernel& kernel, Arguments arguments) {
 struct Slot::State {
   explicit State(Runtime& runtime) : runtime(runtime) {}
 
-  // A later offer may have come in the meantime.
-  void settle(const std::shared_ptr<const Kernel>& tried, std::optional<Error> error) {
+  struct Offer {
+    Kernel kernel;
+    std::uint64_t number;
+  };
+
+  // Later offers may have come in the meantime.
+  void settle(const Offer& tried, std::optional<Error> error) {
     const std::lock_guard lock(mutex);
-    if (candidate != tried) return;
-    if (!error) good = *candidate;
-    candidate = nullptr;
+    if (!error && (!good || good->number < tried.number)) good = tried;
+    if (!candidate || candidate->number != tried.number) return;
+    candidate.reset();
     failure = std::move(error);
   }
 
@@ -43,8 +48,9 @@ struct Slot::State {
 
   Runtime& runtime;
   std::mutex mutex;
-  std::optional<Kernel> good;
-  std::shared_ptr<const Kernel> candidate;
+  std::uint64_t offers = 0;
+  std::optional<Offer> good;
+  std::optional<Offer> candidate;
   std::optional<Error> failure;
 };
 
@@ -54,15 +60,14 @@ Slot& Slot::operator=(Slot&&) noexcept = default;
 Slot::~Slot() = default;
 
 void Slot::offer(Kernel kernel) {
-  auto candidate = std::make_shared<const Kernel>(std::move(kernel));
   const std::lock_guard lock(state_->mutex);
-  state_->candidate = std::move(candidate);
+  state_->candidate = {std::move(kernel), ++state_->offers};
   state_->failure.reset();
 }
 
 std::optional<Kernel> Slot::current() const {
   const std::lock_guard lock(state_->mutex);
-  return state_->good;
+  return state_->good ? std::optional(state_->good->kernel) : std::nullopt;
 }
 
 std::optional<Error> Slot::failure() const {
@@ -72,19 +77,20 @@ std::optional<Error> Slot::failure() const {
 
 Report Slot::run(const Arguments& arguments, const RunOptions& options) {
   std::unique_lock lock(state_->mutex);
-  const std::shared_ptr<const Kernel> candidate = state_->candidate;
+  const std::optional<State::Offer> candidate = state_->candidate;
   lock.unlock();
   if (candidate) {
-    const Arguments own = arguments_for(*candidate, arguments);
+    const Arguments own = arguments_for(candidate->kernel, arguments);
     RunOptions on_trial = options;
     on_trial.all_or_nothing = true;
     try {
-      Report report = state_->runtime.run(*candidate, own, on_trial);
-      state_->settle(candidate, std::nullopt);
+      Report report = state_->runtime.run(candidate->kernel, own, on_trial);
+      state_->settle(*candidate, std::nullopt);
       return report;
     } catch (const Error& error) {
-      if (!state_->is_kernels_own(error, *candidate, own, on_trial)) throw;
-      state_->settle(candidate, error);
+      if (!state_->is_kernels_own(error, candidate->kernel, own, on_trial)) throw;
+      state_->settle(*candidate, error);
+      if (!current()) throw;
     }
   }
   const std::optional<Kernel> good = current();

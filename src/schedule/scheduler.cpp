@@ -20,6 +20,8 @@ class Scheduler::Errand {
     set_counted(false);
   }
 
+  bool is_urgent() const { return priority_ == Priority::urgent; }
+
   // With the lock held.
   void set_counted(bool counted) {
     owner->errands_[static_cast<std::size_t>(priority_)] += unsigned{counted} - unsigned{counted_};
@@ -123,10 +125,12 @@ void Scheduler::take_step(Priority priority, Lock& lock) {
   }
 }
 
-// Tasks of a lower priority do not count, since the executor may be keeping them waiting.
+// Tasks of a lower priority do not count, since the executor may be keeping them waiting. Urgent ones do only
+// urgent work.
 bool Scheduler::wants_errand(Priority priority) const {
-  const unsigned out = std::accumulate(errands_.begin() + static_cast<int>(priority), errands_.end(), 0U);
-  return out < most_threads_ + (priority == Priority::urgent ? 1 : 0);
+  const auto* first = &errands_[static_cast<std::size_t>(priority)];
+  return (priority == Priority::urgent ? *first : std::accumulate(first, &errands_.back(), 0U)) <
+         most_threads_;
 }
 
 void Scheduler::send_errand(Priority priority, Lock& lock) noexcept {
@@ -150,16 +154,22 @@ void Scheduler::run_errand(Errand& errand) {
 
   Lock lock(mutex_);
   std::optional<Priority> turn = requests_.next();
-  while (turn) {
+  if (errand.is_urgent()) {
+    if (requests_.has(Priority::urgent)) take_step(Priority::urgent, lock);
+  } else if (turn) {
     take_step(*turn, lock);
-    turn = requests_.next();
-    if (!is_inline) break;
   }
+  for (turn = requests_.next(); turn && is_inline; turn = requests_.next()) take_step(*turn, lock);
   errand.set_counted(false);
-  if (!turn || !wants_errand(*turn)) return;
-  sending = this;
-  send_errand(*turn, lock);
-  sending = nullptr;
+  const auto send = [&](Priority priority) {
+    if (!requests_.has(priority) || !wants_errand(priority)) return;
+    sending = this;
+    send_errand(priority, lock);
+    sending = nullptr;
+  };
+  if (turn) send(*turn);
+  // A lower priority's turn may be long.
+  if (turn != Priority::urgent) send(Priority::urgent);
 }
 
 unsigned Scheduler::available_cores() {

@@ -121,6 +121,34 @@ TEST_F(SharedLedger, ServesWaitersByPriorityAndThenInOrder) {
   EXPECT_TRUE(large.poll());
 }
 
+TEST_F(SharedLedger, NeverMakesAnUrgentJobThatFitsWaitForAnothersTurn) {
+  const Ticket blocker = admit(30'000, Origin::ai);
+  const JobHandle untrusted = submit(50'000, Origin::ai, Priority::low);
+  const JobHandle host = submit(100'000, Origin::host, Priority::low);
+  for (int k = 0; k < 100; ++k) {
+    const JobHandle urgent = submit(50, k % 2 == 0 ? Origin::host : Origin::ai, Priority::urgent);
+    ASSERT_EQ(ledger.stats().waiting, 2) << k;
+  }
+}
+
+TEST_F(SharedLedger, GivesUntrustedWorkATurnAmongABacklogOfTheHosts) {
+  std::deque<JobHandle> backlog;
+  for (int k = 0; k < 12; ++k) backlog.push_back(submit(10'000, Origin::host));
+  const JobHandle untrusted = submit(30'000, Origin::ai);
+  for (int k = 0; k < 30; ++k) {
+    backlog.pop_front();
+    backlog.push_back(submit(10'000, Origin::host));
+  }
+  EXPECT_EQ(ledger.stats().untrusted.ops, 30'000);
+}
+
+TEST_F(SharedLedger, RefusesInOneOrderWhetherOrNotAJobWouldWait) {
+  ledger.set_limits({.max_jobs = 1, .max_untrusted_in_flight = 100});
+  const Ticket blocker = admit(50, Origin::host);
+  EXPECT_EQ(status_of([&] { (void)admit(500, Origin::ai); }), "too_many_jobs");
+  EXPECT_EQ(status_of([&] { (void)submit(500, Origin::ai); }), "too_many_jobs");
+}
+
 TEST_F(SharedLedger, MovesUpWhenAWaiterIsCancelled) {
   const Ticket blocker = admit(30'000, Origin::ai);
   const JobHandle large = submit(50'000, Origin::ai);

@@ -122,6 +122,23 @@ TEST(HostExecutor, MayRunTasksAtOnceDropThemOrThrow) {
   }
 }
 
+TEST(HostExecutor, GetsUrgentTasksThatDoOnlyUrgentWork) {
+  std::deque<std::function<void()>> urgent_tasks;
+  std::vector<std::function<void()>> others;
+  Runtime runtime({.threads = 1, .executor = [&](std::function<void()> task, Priority priority) {
+                     priority == Priority::urgent ? urgent_tasks.push_back(std::move(task))
+                                                  : others.push_back(std::move(task));
+                   }});
+  const Kernel kernel = runtime.compile(spin_source);
+  const JobHandle low = runtime.submit(kernel, spin(100, 1), {.priority = Priority::low});
+  for (int k = 0; k < 40; ++k) {
+    const JobHandle urgent = runtime.submit(kernel, spin(100, 1), {.priority = Priority::urgent});
+    for (; !urgent_tasks.empty(); urgent_tasks.pop_front()) urgent_tasks.front()();
+    ASSERT_TRUE(urgent.poll());
+  }
+  EXPECT_EQ(low.progress().phase, Progress::Phase::waiting);
+}
+
 TEST(OwnPool, RunsAJobThatNobodyWaitsFor) {
   Runtime runtime;
   const JobHandle job = runtime.submit(runtime.compile(spin_source), spin(100'000, 10));

@@ -49,6 +49,20 @@ TEST_F(LiveCoding, KeepsTheLastGoodKernelAndItsData) {
   EXPECT_THAT(state, Each(6));
 }
 
+TEST_F(LiveCoding, KeepsAKernelThatSucceededWhileTheNextWasOffered) {
+  runtime.ledger().set_limits({.max_untrusted_in_flight = 10'000});
+  std::optional blocker = runtime.admit(runtime.compile(spin_source), spin(2000, 1), {.origin = Origin::ai});
+  offer("state[i] += 1");
+  const std::jthread typist([&] {
+    await([&] { return runtime.ledger().stats().waiting == 1; });
+    offer("loop limit 1 { state[i] = 9 }");
+    blocker.reset();
+  });
+  EXPECT_EQ(frame(), "ok");
+  EXPECT_EQ(frame(), "ok");
+  EXPECT_THAT(state, Each(2));
+}
+
 TEST_F(LiveCoding, ThrowsWhenThereIsNothingToFallBackOn) {
   EXPECT_EQ(frame(), "bad_input");
   offer("loop limit 3 { state[i] += 1 }");
