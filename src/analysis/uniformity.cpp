@@ -49,6 +49,7 @@ class Spreader {
     if (op == Op::load_own || op == Op::fetch || op == Op::get_local)
       widen(instruction.result(), Spread::varying);
     for (std::size_t k = 0; k < instruction.results.size(); ++k) {
+      if (op == Op::host) widen(instruction.results[k], Spread::varying);
       for (const Value operand : instruction.operands) edge(operand, instruction.results[k], op == Op::load);
       for (const ir::Region& arm : instruction.regions) edge(arm.yields[k], instruction.results[k]);
     }

@@ -17,6 +17,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 namespace bridle::backend {
@@ -76,6 +77,7 @@ struct Fault {
   std::uint64_t element = 0;
   std::uint32_t site = 0;
   std::uint64_t detail = 0;  ///< The bits of the index, or the loop's limit.
+  std::string message;       ///< A host function's.
 };
 
 /// What running some elements came to.
@@ -90,7 +92,7 @@ struct Tally {
   void merge(Tally part) {
     work = saturating_add(work, part.work);
     elements += part.elements;
-    if (part.fault && (!fault || part.fault->element < fault->element)) fault = part.fault;
+    if (part.fault && (!fault || part.fault->element < fault->element)) fault = std::move(part.fault);
     device_seconds += part.device_seconds;
     leaves.merge(std::move(part.leaves));
     std::ranges::move(part.emitted, std::back_inserter(emitted));

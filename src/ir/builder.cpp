@@ -102,6 +102,12 @@ void Builder::count(std::uint64_t ops, std::optional<std::uint32_t> at) {
   code.push_back(std::move(merged));
 }
 
+void Builder::allow_for(std::uint64_t ops, std::uint32_t at) {
+  effect(Op::count, {boolean(false)}, ops);
+  open_.back().code.back().last_price = function_.prices.size();
+  function_.prices.push_back({at, ops});
+}
+
 Value Builder::add_param(Type type) { return open_.back().params.emplace_back(define(type)); }
 
 Region Builder::close(Values yields) {

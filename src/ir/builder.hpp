@@ -40,6 +40,8 @@ class Builder {
   /// Adds to the count before, unless the element may have left in between. `at` is the place in the source
   /// that it is for.
   void count(std::uint64_t ops, std::optional<std::uint32_t> at = {});
+  /// Adds to the worst case alone, for an op that counts its own cost: a `count` whose condition is false.
+  void allow_for(std::uint64_t ops, std::uint32_t at);
 
   /// Instructions go into a new region until it is closed.
   void open() { open_.emplace_back(); }

@@ -28,6 +28,7 @@ std::size_t weight(const Instruction& instruction) {
   if (op == Op::store || op == Op::count || op == Op::turn)
     return std::max<std::size_t>(instruction.operands.size(), 1);
   if (op == Op::fault) return for_blocks;
+  if (op == Op::host) return for_blocks * (instruction.operands.size() + instruction.results.size() + 1);
   if (info(op).kind == Kind::effect) return for_blocks * instruction.operands.size();
   if (info(op).kind != Kind::control) return 1;
   return for_blocks + instruction.operands.size() + instruction.results.size();

@@ -8,6 +8,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -119,7 +120,7 @@ struct Argument {
 
 /// A place in the source where an element can fault. An indexing has one for each axis, in a row.
 struct Site {
-  enum class Kind : std::uint8_t { read, write, loop };
+  enum class Kind : std::uint8_t { read, write, loop, host };
   Kind kind;
   Span span;
   Span array;                         ///< The text of what is indexed.
@@ -131,6 +132,26 @@ struct Site {
   /// If this reads an input at the own index: that input, or its first field.
   std::optional<std::uint32_t> own_input;
   bool default_limit = false;  ///< A loop that needs a limit and names none.
+};
+
+struct Host;
+
+/// One call of a host function, once helpers are inlined.
+struct HostCall {
+  /// Where an argument's values lie: in the op's operands from `first`, in the element's own memory from that
+  /// word, or in the whole of that input.
+  struct Passed {
+    enum class Place : std::uint8_t { operands, locals, input };
+    Place place;
+    std::uint32_t first;
+    std::uint32_t count = 0;
+  };
+
+  std::shared_ptr<const Host> function;
+  std::uint32_t site;
+  std::vector<Passed> arguments;
+  std::uint32_t operands = 0;
+  std::uint32_t results = 0;  ///< Without the one that tells of a failure.
 };
 
 struct LibraryFunction {
@@ -151,6 +172,7 @@ struct Kernel {
   std::vector<std::vector<Buffer>> emitters;  ///< The columns of each.
   std::uint32_t local_words = 0;              ///< Each element's own memory, in u32s: at most 2^14.
   std::vector<Site> sites;
+  std::vector<HostCall> host_calls;
   Library library;  ///< The built-ins that are written in Bridle, as far as this kernel calls them.
   Function entry;
   std::uint64_t inlined_size = 0;  ///< The body's weight, with the library inlined.

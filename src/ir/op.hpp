@@ -106,6 +106,9 @@ enum class Kind : std::uint8_t {
   X(scatter,        4, integer, effect,     0)                                                                  \
   /* (bits of each component of each column): appends one value to Kernel::emitters[immediate]. */              \
   X(emit,          -1, integer, effect,     0)                                                                  \
+  /* (bits of each value) gives (bits of each value, u32 1 if it failed): Kernel::host_calls[immediate]. */     \
+  /* It counts its own cost. */                                                                                 \
+  X(host,          -1, integer, effect,     0)                                                                  \
   /* (condition): adds the immediate to the work, if the condition holds. */                                    \
   X(count,          1, bits,    effect,     0)                                                                  \
   /* (condition, integer detail): if it holds, the element faults at site [immediate] and goes on. */           \

@@ -1,5 +1,7 @@
 #include "ir/print.hpp"
 
+#include "ir/host.hpp"
+
 #include <fmt/core.h>
 
 namespace bridle::ir {
@@ -68,6 +70,8 @@ class Printer {
     if (op == Op::scatter) return kernel_.tables[value].name;
     if (op == Op::emit) return kernel_.emitters[value].front().name;
     if (op == Op::count) return std::to_string(value);
+    if (op == Op::host) return kernel_.host_calls[value].function->name;
+    if (op == Op::fault && kernel_.sites[value].kind == Site::Kind::host) return "host_function_failed";
     if (op == Op::fault)
       return kernel_.sites[value].kind == Site::Kind::loop ? "loop_limit" : "out_of_bounds";
     return op == Op::branch && value != 0 ? "rare" : "";

@@ -76,8 +76,9 @@ std::uint64_t inlined_size(const ir::Kernel& kernel) {
 
 }  // namespace
 
-ir::Kernel compile(Source& source, const CompileOptions& options, const Limits& limits) try {
+ir::Kernel compile(Source& source, const CompileOptions& options, const Limits& limits, Hosts hosts) try {
   syntax::Program program = read_program(source, options, limits);
+  program.hosts = std::move(hosts);
   resolve(program);
   const std::uint32_t entry = find_entry(program);
   const Dependencies dependencies = find_dependencies(program, limits);

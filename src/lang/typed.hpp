@@ -82,6 +82,8 @@ struct Expr {
     both,        // operands[0] && operands[1]
     either,      // operands[0] || operands[1]
     call,        // callee(operands...)
+    host_call,   // host(operands...)
+    input,       // All of declared[index], for a host function. It gives nothing.
     branch,      // if operands[0] operands[1], and perhaps else operands[2]
     match,       // operands[0] chooses among the others by `cases`, or else the last
     block,       // { operands... }
@@ -104,7 +106,8 @@ struct Expr {
     std::vector<std::pair<ir::Bits, std::uint32_t>> cases;  ///< A pattern, and its arm from 0.
     Changes changes;                                        ///< By a loop.
     ir::Argument argument{};
-    Span name;  ///< Of a cell's or an addition's array.
+    Span name;  ///< Of a cell's or an addition's array, or of a host function.
+    std::shared_ptr<const ir::Host> host;
   };
 
   Kind kind;

@@ -1,9 +1,11 @@
 #include "runtime/fault_error.hpp"
 
+#include "ir/host.hpp"
 #include "lang/suggest.hpp"
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 
 namespace bridle::runtime {
@@ -21,6 +23,16 @@ Error error_of(const backend::Fault& fault, const ir::Kernel& kernel, const Sour
                Error::Facts facts) {
   const ir::Site& site = kernel.sites.at(fault.site);
   facts["element"] = static_cast<std::int64_t>(fault.element);
+  if (site.kind == ir::Site::Kind::host) {
+    const std::string& name =
+        std::ranges::find(kernel.host_calls, fault.site, &ir::HostCall::site)->function->name;
+    facts["function"] = name;
+    return source.error(
+        Status::host_function_failed,
+        {site.span, fmt::format("in element {}, {} failed{}{}", fault.element, lang::quoted(name),
+                                fault.message.empty() ? "" : ": ", fault.message)},
+        std::move(facts));
+  }
   if (site.kind == ir::Site::Kind::loop) {
     facts["limit"] = fault.detail;
     return source.error(Status::loop_limit,

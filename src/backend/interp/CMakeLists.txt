@@ -1,1 +1,1 @@
-bridle_layer(interp bridle_collect)
+bridle_layer(interp bridle_collect bridle_host)

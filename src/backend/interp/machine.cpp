@@ -86,22 +86,25 @@ Machine::Machine(const Task& task)
       entry_(task.entry, task.statics, task.width),
       callees_(task.kernel.library.size()),
       memory_(task.kernel, task.job, task.width),
-      collectors_(task.kernel, task.job, task.copied_tables, task.width, tally_) {}
+      collectors_(task.kernel, task.job, task.copied_tables, task.width, tally_),
+      hosts_(task.kernel, task.job, {task.width, memory_.locals(), task.kernel.local_words, 1}) {}
 
 backend::Tally Machine::run(backend::Range range, backend::Allowance allowance) {
   tally_ = {};
   budget_ = allowance.budget;
   abandoned_ = false;
   collectors_.begin_range(range.first);
-  while (tally_.elements < range.count && tally_.work < allowance.pause && !has_failed()) {
+  while (tally_.elements < range.count && tally_.work < allowance.pause && tally_.work <= budget_ &&
+         !*task_.job.cancel) {
     first_ = range.first + tally_.elements;
     live_.resize(std::min<std::uint64_t>(task_.width, range.count - tally_.elements));
     std::iota(live_.begin(), live_.end(), 0);
     run(task_.entry.body, entry_, live_);
     collectors_.end_block(live_.size());
-    if (!abandoned_) tally_.elements += live_.size();
+    if (!abandoned_) tally_.elements += std::min<std::uint64_t>(live_.size(), hosts_.cut().end - first_);
   }
   collectors_.end_range();
+  hosts_.end_part(tally_);
   return std::move(tally_);
 }
 
@@ -130,14 +133,14 @@ void Machine::perform(const Step& step) {
   if (op == Op::locate) return note(memory_.locate(step));
   if (op == Op::load) return memory_.load(step);
   if (op == Op::load_own) return memory_.load_own(step);
-  if (op == Op::store) return memory_.store(step);
+  if (op == Op::store || op == Op::put) return write(step);
   if (op == Op::fetch) return memory_.fetch(step);
-  if (op == Op::put) return memory_.put(step);
   if (op == Op::get_local) return memory_.get_local(step);
   if (op == Op::set_local) return memory_.set_local(step);
   if (op == Op::reduce) return collectors_.reduce(step);
   if (op == Op::scatter) return collectors_.scatter(step);
   if (op == Op::emit) return collectors_.emit(step);
+  if (op == Op::host) return call_host(step);
   if (op == Op::fault) return fault(step);
   if (op == Op::element) return std::iota(step.result(), step.result() + live_.size(), first_);
   if (op == Op::opaque)
@@ -150,6 +153,25 @@ void Machine::count(const Step& step) {
   const Bits* holds = step.operand(0);
   const auto counting = std::ranges::count_if(step.lanes, [&](std::size_t lane) { return holds[lane] != 0; });
   tally_.work = saturating_add(tally_.work, saturating_mul(step.instruction.immediate, counting));
+}
+
+void Machine::call_host(const Step& step) {
+  const ir::Instruction& call = step.instruction;
+  const auto row = [&](std::size_t k) { return hosts_.rows() + k * task_.width; };
+  for (std::size_t k = 0; k < call.operands.size(); ++k) std::copy_n(step.operand(k), live_.size(), row(k));
+  tally_.work = hosts_.call(call.immediate, first_, step.lanes, tally_.work);
+  for (std::size_t k = 0; k < call.results.size(); ++k)
+    std::copy_n(row(call.operands.size() + k), live_.size(), step.result(k));
+  abandoned_ = hosts_.cut().end == first_;
+}
+
+void Machine::write(const Step& step) {
+  const auto write_in = [&](const Lanes& lanes) {
+    const Step kept{step.instruction, step.registers, lanes, first_};
+    step.instruction.op == Op::store ? memory_.store(kept) : memory_.put(kept);
+  };
+  if (hosts_.cut().end == saturated) return write_in(step.lanes);
+  write_in({step.lanes.begin(), std::ranges::lower_bound(step.lanes, hosts_.cut().end - first_)});
 }
 
 void Machine::fault(const Step& step) {

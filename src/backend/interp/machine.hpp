@@ -1,6 +1,7 @@
 #pragma once
 
 #include "backend/backend.hpp"
+#include "backend/host/caller.hpp"
 #include "backend/interp/collectors.hpp"
 #include "backend/interp/memory.hpp"
 
@@ -32,15 +33,14 @@ class Machine {
   void merge_tables() { collectors_.merge_tables(); }
 
  private:
-  bool has_failed() const {
-    return tally_.work > budget_ || task_.job.cancel->load(std::memory_order_relaxed);
-  }
   // Asked at turns and calls, since a block is narrow enough to be quick at the rest.
-  bool gives_up() { return abandoned_ = has_failed(); }
+  bool gives_up() { return abandoned_ = tally_.work > budget_ || hosts_.is_cancelled(tally_.work); }
   void run(const ir::Region& region, Registers& registers, Lanes& lanes,
            const ir::Instruction* loop = nullptr);
   void perform(const Step& step);
   void count(const Step& step);
+  void call_host(const Step& step);
+  void write(const Step& step);
   void fault(const Step& step);
   void note(const std::optional<backend::Fault>& fault);
   void branch(const ir::Instruction& instruction, Registers& registers, Lanes if_false);
@@ -53,6 +53,7 @@ class Machine {
   backend::Tally tally_;
   Memory memory_;
   Collectors collectors_;
+  host::Caller hosts_;
 
   // Of the block that is running.
   std::uint64_t budget_ = 0;

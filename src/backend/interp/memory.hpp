@@ -23,6 +23,8 @@ class Memory {
   void get_local(const Step& step);
   void set_local(const Step& step);
 
+  const std::uint32_t* locals() const { return locals_.data(); }
+
   /// Gives the first fault of the lowest lane.
   std::optional<backend::Fault> locate(const Step& step) const;
 

@@ -137,6 +137,7 @@ Value* one_part(Group& group, const ir::Instruction& instruction, Value* a, Valu
     case Op::reduce:
     case Op::scatter:
     case Op::emit:
+    case Op::host:
     case Op::count:
     case Op::fault:
     case Op::turn:

@@ -3,6 +3,7 @@
 #include "backend/llvm/emit_body.hpp"
 
 #include "backend/llvm/emit_collectors.hpp"
+#include "backend/llvm/emit_host.hpp"
 #include "base/failure.hpp"
 
 #include <algorithm>
@@ -102,6 +103,7 @@ class Body {
     if (op == Op::reduce) return emit_reduce(frame_, instruction);
     if (op == Op::scatter) return emit_scatter(frame_, instruction);
     if (op == Op::emit) return emit_append(frame_, instruction);
+    if (op == Op::host) return emit_host(frame_, instruction);
     if (op == Op::branch) return branch(instruction);
     ensure(op == Op::loop, "the cpu backend met an effect that is not native");
     repeat(instruction);

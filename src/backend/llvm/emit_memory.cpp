@@ -166,6 +166,10 @@ void Memory::store(const Instruction& instruction) {
   const ir::Buffer& buffer = frame_.blueprint.kernel.outputs[instruction.immediate];
   const Cells cells(group_, buffer);
   Value* first = cells.address(frame_.address_in(frame_.layout.output(instruction.immediate)), frame_.offset);
+  if (frame_.blueprint.calls_host()) {
+    first = code_.CreateSelect(code_.CreateICmpEQ(frame_.cut_end(), code_.getInt64(saturated)), first,
+                               frame_.address_in(frame_.layout.spare_output(instruction.immediate)));
+  }
   const auto store_all = [&](bool streams) {
     for (unsigned part = 0; part < group_.shape.vectors; ++part) {
       llvm::SmallVector<Value*, most_interleaved> components;
@@ -194,8 +198,16 @@ void Memory::put(const Instruction& instruction) {
   const Cells cells(group_, frame_.blueprint.kernel.outputs[instruction.immediate]);
   Value* start = frame_.address_in(frame_.layout.output(instruction.immediate));
   const Parts offsets = cells.offsets(place);
-  cells.scatter(start, offsets, frame_.values.get(instruction.operands[3]),
-                group_.where(frame_.active, place.valid));
+  const Parts bits = frame_.values.get(instruction.operands[3]);
+  Mask wanted = group_.where(frame_.active, place.valid);
+  if (frame_.blueprint.calls_host()) {
+    const Parts elements = group_.rising(frame_.first_element);
+    const Parts end = group_.spread({frame_.cut_end()});
+    wanted = group_.where(wanted, group_.each([&](unsigned part) {
+      return group_.held(code_.CreateICmpULT(elements[part], end[part]));
+    }));
+  }
+  cells.scatter(start, offsets, bits, wanted);
 }
 
 Parts Memory::local_offsets(const Parts& index) {

@@ -54,7 +54,17 @@ struct SlotLayout {
   std::size_t budget() const { return locals() + 1; }
   /// Points at Job::cancel.
   std::size_t cancel() const { return locals() + 2; }
-  std::size_t size() const { return locals() + 3; }
+  /// The rest are for a kernel that calls the host: a HostEntry, its host::Caller, and that one's rows and
+  /// cut.
+  std::size_t host_entry() const { return cancel() + 1; }
+  std::size_t host_caller() const { return cancel() + 2; }
+  std::size_t host_rows() const { return cancel() + 3; }
+  std::size_t host_cut() const { return cancel() + 4; }
+  /// Where a group that has been cut stores its cells of an output.
+  std::size_t spare_output(std::size_t k) const { return cancel() + 5 + k; }
+  std::size_t size() const {
+    return kernel.host_calls.empty() ? host_entry() : spare_output(kernel.outputs.size());
+  }
 };
 
 /// Neighbouring lanes take turns among this many copies of a table, so that equal keys do not wait for each
@@ -96,6 +106,10 @@ using Entry = std::uint64_t (*)(const std::uint64_t* slots, std::uint64_t first,
                                 std::uint32_t live_lanes, std::uint32_t stream, std::uint64_t allowance,
                                 Outcome* outcome);
 
+/// host::Caller::call, with a bit for each active lane.
+using HostEntry = std::uint64_t (*)(void* caller, std::uint64_t index, std::uint64_t first,
+                                    std::uint64_t active, std::uint64_t work) noexcept;
+
 /// The widest cell that is stored by shuffling whole vectors together.
 inline constexpr unsigned most_interleaved = 4;
 
@@ -116,14 +130,16 @@ struct Blueprint {
 
   SlotLayout layout() const { return {uniforms.size(), kernel}; }
 
+  bool calls_host() const { return !kernel.host_calls.empty(); }
+
   std::uint64_t local_bytes() const {
     return kernel.local_words == 0 ? 0 : (std::uint64_t{kernel.local_words} + 1) * shape.lanes() * 4;
   }
 
   /// A group must fill whole cache lines, which are neither read before nor soon after.
   bool can_stream(const ir::Buffer& output) const {
-    return !output.addressed && !output.twin && !output.scan && output.width <= most_interleaved &&
-           output.cell_bytes() * shape.lanes() % cache_line == 0;
+    return !calls_host() && !output.addressed && !output.twin && !output.scan &&
+           output.width <= most_interleaved && output.cell_bytes() * shape.lanes() % cache_line == 0;
   }
 };
 

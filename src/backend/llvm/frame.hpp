@@ -1,6 +1,7 @@
 // What the parts of the emitter share while they write one function.
 #pragma once
 
+#include "backend/host/caller.hpp"
 #include "backend/llvm/group.hpp"
 #include "backend/llvm/values.hpp"
 
@@ -44,8 +45,17 @@ struct Frame {
   void watch_in_loop() {
     if (blueprint.long_elements)
       stop_if(code.CreateICmpUGT(group.read(work)[0], number_in(layout.budget())), 0);
-    if (blueprint.slow_elements) stop_if(is_cancelled(), 0);
+    if (!blueprint.slow_elements) return;
+    if (!blueprint.calls_host()) return stop_if(is_cancelled(), 0);
+    group.only_if(is_cancelled(), true, [&] {
+      stop_if(code.CreateICmpUGE(group.read(work)[0], in_cut(offsetof(host::Cut, grace))), 0);
+    });
   }
+
+  llvm::Value* in_cut(std::size_t member) {
+    return code.CreateLoad(code.getInt64Ty(), group.member(address_in(layout.host_cut()), member));
+  }
+  llvm::Value* cut_end() { return in_cut(offsetof(host::Cut, end)); }
 
   llvm::Value* is_cancelled() {
     llvm::LoadInst* flag = code.CreateLoad(code.getInt8Ty(), address_in(layout.cancel()));

@@ -9,6 +9,7 @@
 #include "ir/evaluate.hpp"
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <bit>
 #include <utility>
@@ -29,6 +30,14 @@ std::uint64_t slot_for(std::span<const std::byte> array) {
 
 std::uint64_t whole_groups(std::uint64_t elements, const GroupShape& shape) {
   return std::max<std::uint64_t>(std::bit_floor(elements), shape.lanes());
+}
+
+std::uint64_t call_host(void* caller, std::uint64_t index, std::uint64_t first, std::uint64_t active,
+                        std::uint64_t work) noexcept {
+  std::array<std::uint8_t, 64> lanes{};
+  std::size_t count = 0;
+  for (; active != 0; active &= active - 1) lanes[count++] = std::countr_zero(active);
+  return static_cast<host::Caller*>(caller)->call(index, first, {lanes.data(), count}, work);
 }
 
 }  // namespace
@@ -91,6 +100,33 @@ Runner::Runner(const Setup& setup)
   }
   for (std::size_t k = 0; k < kernel_.emitters.size(); ++k)
     slots_[layout_.cursor(k)] = as_slot(outboxes_.emplace_back(setup.blueprint, k, *setup.job.room).cursor());
+  if (setup.blueprint.calls_host()) prepare_host_calls();
+}
+
+void Runner::prepare_host_calls() {
+  const auto* locals = locals_ ? reinterpret_cast<const std::uint32_t*>(locals_->data()) : nullptr;
+  hosts_.emplace(kernel_, setup_.job, host::Group{lanes_, locals, 1, lanes_});
+  slots_[layout_.host_entry()] = reinterpret_cast<std::uintptr_t>(HostEntry{call_host});
+  slots_[layout_.host_caller()] = as_slot(&*hosts_);
+  slots_[layout_.host_rows()] = as_slot(hosts_->rows());
+  slots_[layout_.host_cut()] = as_slot(&hosts_->cut());
+  pad_outputs();
+  for (std::size_t k = 0; k < kernel_.outputs.size(); ++k)
+    slots_[layout_.spare_output(k)] = as_slot(padded_outputs_[k].data());
+}
+
+void Runner::pad_outputs() {
+  for (const ir::Buffer& buffer : std::span(kernel_.outputs).subspan(padded_outputs_.size()))
+    padded_outputs_.emplace_back(buffer.addressed ? 0 : lanes_ * buffer.cell_bytes());
+}
+
+// For the elements from `first` that have run.
+void Runner::keep_padded_outputs(std::uint64_t first) {
+  for (std::size_t k = 0; k < kernel_.outputs.size(); ++k) {
+    const ir::Buffer& buffer = kernel_.outputs[k];
+    if (!buffer.addressed)
+      std::copy_n(padded_outputs_[k].data(), (next_ - first) * buffer.cell_bytes(), output(k, first));
+  }
 }
 
 std::vector<const std::byte*> Runner::bins(std::size_t table) const {
@@ -124,6 +160,7 @@ backend::Tally Runner::run(backend::Range range, backend::Allowance allowance) {
   for (Outbox& outbox : outboxes_) outbox.end_part(range.first, tally_);
   const FaultRecord& fault = outcome_.fault;
   if (fault.element != FaultRecord::none) tally_.fault = {fault.element, fault.site, fault.detail};
+  if (hosts_) hosts_->end_part(tally_);
   return std::move(tally_);
 }
 
@@ -168,6 +205,7 @@ void Runner::run_until(std::uint64_t end, std::uint64_t pause, bool streams) {
     // A call that is one block of the tree has the fewest totals to add.
     const std::uint64_t most = setup_.call - (totals_.empty() ? 0 : next_ % setup_.call);
     call(std::min(end - next_, most) / lanes_, lanes_, pause, streams);
+    if (hosts_ && hosts_->cut().first < next_) keep_padded_outputs(hosts_->cut().first);
   }
 }
 
@@ -179,19 +217,13 @@ void Runner::run_padded(std::uint64_t elements) {
     std::copy_n(own_input(own_inputs[k]), elements * bytes, padded_inputs_[k].data());
     slots_[layout_.own_input(own_inputs[k])] = as_slot(padded_inputs_[k].data());
   }
+  pad_outputs();
   for (std::size_t k = 0; k < kernel_.outputs.size(); ++k) {
-    const ir::Buffer& buffer = kernel_.outputs[k];
-    if (k == padded_outputs_.size())
-      padded_outputs_.emplace_back(buffer.addressed ? 0 : lanes_ * buffer.cell_bytes());
-    if (!buffer.addressed) slots_[layout_.output(k)] = as_slot(padded_outputs_[k].data());
+    if (!kernel_.outputs[k].addressed) slots_[layout_.output(k)] = as_slot(padded_outputs_[k].data());
   }
   const std::uint64_t first = next_;
   call(1, elements, saturated, false);
-  for (std::size_t k = 0; k < kernel_.outputs.size(); ++k) {
-    const ir::Buffer& buffer = kernel_.outputs[k];
-    if (!buffer.addressed)
-      std::copy_n(padded_outputs_[k].data(), (next_ - first) * buffer.cell_bytes(), output(k, first));
-  }
+  keep_padded_outputs(first);
 }
 
 void Runner::call(std::uint64_t groups, std::uint64_t live_lanes, std::uint64_t pause, bool streams) {
@@ -209,6 +241,7 @@ void Runner::call(std::uint64_t groups, std::uint64_t live_lanes, std::uint64_t 
   // An abandoned group may have emitted too.
   for (Outbox& outbox : outboxes_) outbox.end_call(std::min(ended + 1, groups) * live_lanes);
   next_ += ended * live_lanes;
+  if (hosts_) next_ = std::min(next_, hosts_->cut().end);
 }
 
 // In the largest blocks of the tree that the groups make up.

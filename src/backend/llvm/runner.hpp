@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backend/backend.hpp"
+#include "backend/host/caller.hpp"
 #include "backend/llvm/block.hpp"
 #include "backend/llvm/outbox.hpp"
 
@@ -40,6 +41,9 @@ class Runner {
   std::optional<std::uint64_t> first_streamed(backend::Range range) const;
   void run_streamed(std::uint64_t first, std::uint64_t end, std::uint64_t pause);
   void run_until(std::uint64_t end, std::uint64_t pause, bool streams);
+  void prepare_host_calls();
+  void pad_outputs();
+  void keep_padded_outputs(std::uint64_t first);
   void run_padded(std::uint64_t elements);
   void call(std::uint64_t groups, std::uint64_t live_lanes, std::uint64_t pause, bool streams);
   void add_totals(std::uint64_t groups, std::uint64_t leaves_in_group);
@@ -55,7 +59,8 @@ class Runner {
   std::vector<Block> totals_;
   std::vector<Block> bins_;
   std::deque<Outbox> outboxes_;
-  // A group's cells of each own input and each output, once a group has been short of elements.
+  std::optional<host::Caller> hosts_;
+  // A group's cells of each own input and each output, for a group that is short of elements or cut.
   std::vector<Block> padded_inputs_;
   std::vector<Block> padded_outputs_;
 

@@ -75,6 +75,7 @@ class Arithmetic {
       case Op::reduce:
       case Op::scatter:
       case Op::emit:
+      case Op::host:
       case Op::count:
       case Op::fault:
       case Op::turn:

@@ -1,9 +1,20 @@
 #include "backend/vulkan/gpu.hpp"
 
 #include "base/failure.hpp"
+#include "ir/host.hpp"
 #include "passes/prepare.hpp"
 
 namespace bridle::vulkan {
+namespace {
+
+void decline_host_calls(const ir::Kernel& kernel) {
+  if (kernel.host_calls.empty()) return;
+  fail(Status::unsupported,
+       "a GPU cannot run this kernel: it calls `{}`, and host functions run only on interp and cpu",
+       kernel.host_calls.front().function->name);
+}
+
+}  // namespace
 
 spirv::Options advertised_options(const Adapter& adapter) {
   // Enough for a stencil of 7 by 7. A software device would spend longer compiling that than it saves.
@@ -17,6 +28,7 @@ spirv::Options advertised_options(const Adapter& adapter) {
 
 std::string disassemble_passes(const ir::Kernel& kernel, const backend::Variant& variant,
                                const spirv::Options& options) {
+  decline_host_calls(kernel);
   const ir::Function native = passes::prepare(kernel, variant.covered, options.target);
   const auto text = [&](spirv::Pass pass) {
     return spirv::disassemble(spirv::translate(kernel, native, variant, options, pass));
@@ -31,6 +43,7 @@ Gpu::Gpu(const std::shared_ptr<const Device>& device) : workshop_(device) {
 }
 
 std::unique_ptr<backend::Program> Gpu::compile(const ir::Kernel& kernel, const backend::Variant& variant) {
+  decline_host_calls(kernel);
   if (const auto op = findings_.first_inexact(kernel)) {
     fail(Status::unsupported, "{} cannot compute {} exactly", workshop_.device->adapter().name, *op);
   }

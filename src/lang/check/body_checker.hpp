@@ -75,6 +75,10 @@ class BodyChecker {
   std::uint32_t choose_overload(const Node& call, std::span<Expr* const> arguments);
   Expr* record(const Node& node);
 
+  // check_host.cpp
+  Expr* host_call(const Node& node);
+  Expr* host_array(const Node& node, const ir::Host& host, DataType item, std::uint64_t longest);
+
   // check_places.cpp
   Kept name(const Node& node);
   Kept unwidened_param(const Node& node);

@@ -103,6 +103,7 @@ std::uint32_t BodyChecker::choose_overload(const Node& call, std::span<Expr* con
 }
 
 Expr* BodyChecker::call(const Node& node) {
+  if (node.symbol.kind == Symbol::Kind::host) return host_call(node);
   if (node.symbol.kind == Symbol::Kind::builtin) {
     const Builtin& builtin = builtins()[node.symbol.index];
     return builtin.signature == Signature::size ? size(node)

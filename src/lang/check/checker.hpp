@@ -36,6 +36,7 @@ class Checker {
   typed::Function size(std::uint32_t index, const syntax::Node& node);
 
   const syntax::Item& item(std::uint32_t index) const { return program_.items[index]; }
+  const std::shared_ptr<const ir::Host>& host(std::uint32_t index) const { return program_.hosts[index]; }
   bool is_standard(const syntax::Item& item) const {
     return program_.files[item.file].author == syntax::Author::standard;
   }

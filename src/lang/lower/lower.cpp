@@ -149,6 +149,8 @@ Operands Lowering::dispatch(const Expr& expr) {
     case Kind::repeat: return array(expr);
     case Kind::record: return record(expr);
     case Kind::call: return call(expr);
+    case Kind::host_call: return host_call(expr);
+    case Kind::input: break;
     case Kind::branch: return branch(expr);
     case Kind::match: return match(expr);
     case Kind::block: return block(expr);
@@ -167,7 +169,7 @@ Operands Lowering::dispatch(const Expr& expr) {
     case Kind::continue_jump:
     case Kind::return_jump: return jump(expr);
   }
-  broken("a typed node of no kind");
+  broken("a typed node stands where it cannot");
 }
 
 // Walks down the left operands without recursing, since a sum may be as long as the source.

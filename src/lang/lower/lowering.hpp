@@ -163,6 +163,11 @@ class Lowering {
   void add_to_table(const Expr& expr, const Operands& indices, const Operands& lanes);
   void add_to_emitter(const ir::Declared& declared, const Operands& scalars);
 
+  // lower_host.cpp
+  Operands host_call(const Expr& expr);
+  ir::HostCall::Passed pass_to_host(const Expr& argument, DataType type, const Operands& value,
+                                    ir::Values& operands);
+
   // lower_control.cpp
   Operand stopped() const;
   bool is_running() const { return builder_.is(*stopped().value, 0); }

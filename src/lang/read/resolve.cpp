@@ -1,6 +1,8 @@
 #include "lang/read/resolve.hpp"
 
+#include "ir/host.hpp"
 #include "lang/builtins.hpp"
+#include "lang/read/host_names.hpp"
 #include "lang/read/scopes.hpp"
 #include "lang/suggest.hpp"
 #include "lang/type.hpp"
@@ -18,11 +20,12 @@ using syntax::Local;
 using syntax::Node;
 using syntax::Symbol;
 
-void require_arity(const Node& call, std::size_t least, std::size_t most) {
+void require_arity(const Node& call, std::size_t least, std::size_t most, std::string_view name = {}) {
   const std::size_t given = call.children.size();
   if (given >= least && given <= most) return;
   const std::string range = least == most ? std::to_string(most) : fmt::format("{} to {}", least, most);
-  refuse(call.word, fmt::format("takes {} argument{}, not {}", range, most == 1 ? "" : "s", given));
+  refuse({name.empty() ? call.word.text : name, call.word.span},
+         fmt::format("takes {} argument{}, not {}", range, most == 1 ? "" : "s", given));
 }
 
 class Resolver {
@@ -177,6 +180,45 @@ class Resolver {
     }
   }
 
+  // Only a collector hides a host function, since nothing else has methods.
+  bool enters_host(Node& path) {
+    const Node& first = *path.children[0];
+    if (first.kind != Node::Kind::name || program_.hosts.empty()) return false;
+    const bool is_local = scopes_.local(first.word.text).has_value();
+    const auto item = scopes_.item(first.word.text);
+    if (!is_local && item && program_.items[*item].is_collector() && path.children.back()->word.text == "add")
+      return false;
+    const DottedName name(path);
+    const auto index = name.is_called ? find_host(program_.hosts, name.text) : std::nullopt;
+    if (!index) {
+      refuse_near_host(program_.hosts, name, is_local || item);
+      return false;
+    }
+    path.children.erase(path.children.begin(),
+                        path.children.begin() + static_cast<std::ptrdiff_t>(name.steps));
+    Node& call = *path.children[0];
+    call.kind = Node::Kind::call;
+    call.span = name.span.to(call.span);
+    call.word.span = name.span;
+    call.symbol = {Symbol::Kind::host, *index};
+    host_arguments(call, *program_.hosts[*index]);
+    return true;
+  }
+
+  // An input's name stands for all its values where an array is wanted.
+  void host_arguments(Node& call, const ir::Host& host) {
+    require_arity(call, host.parameters.size(), host.parameters.size(), host.name);
+    item_->operations += call.children.size();
+    for (std::size_t k = 0; k < call.children.size(); ++k) {
+      Node& argument = *call.children[k];
+      const bool may_be_input =
+          argument.kind == Node::Kind::name && host.parameters[k].form == HostType::Form::array;
+      may_be_input ? look_up(argument) : visit(&argument);
+      const Item* item = may_be_input ? item_behind(argument) : nullptr;
+      if (item != nullptr && item->kind != Item::Kind::input) require_value(argument);
+    }
+  }
+
   // Turns the path `c.add(v)` or `c[k].add(v)` into one node.
   void addition(Node& path, const Item& collector) {
     const Node& first = *path.children[0];
@@ -202,8 +244,13 @@ class Resolver {
     Node& first = *node.children[0];
     if (starts_at_module(node)) {
       enter_module(node);
+    } else if (enters_host(node)) {
+      // A path needs a value, which the function may not give.
+      if (node.children.size() == 1) return void(node = Node(*node.children[0]));
     } else if (first.kind == Node::Kind::name) {
-      look_up(first, node.children[1]->kind == Node::Kind::method ? "a module is brought in with `use`" : "");
+      look_up(first, DottedName(node).is_called
+                         ? "a module is brought in with `use`, and the host has no function of this name"
+                         : "");
     } else {
       visit(&first);
     }

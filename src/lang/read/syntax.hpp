@@ -4,6 +4,7 @@
 
 #include "base/source.hpp"
 #include "ir/kernel.hpp"
+#include "lang/hosts.hpp"
 
 #include <cstdint>
 #include <deque>
@@ -21,9 +22,9 @@ struct Word {
 };
 
 struct Symbol {
-  enum class Kind : std::uint8_t { local, item, builtin };
+  enum class Kind : std::uint8_t { local, item, builtin, host };
   Kind kind = Kind::builtin;
-  std::uint32_t index = 0;  ///< In Item::locals or Program::items.
+  std::uint32_t index = 0;  ///< In Item::locals, Program::items or Program::hosts.
 };
 
 struct Node {
@@ -143,6 +144,7 @@ struct Program {
   std::deque<Node> nodes;
   std::vector<Item> items;
   std::vector<File> files;  ///< The kernel's is the first.
+  Hosts hosts;
 };
 
 }  // namespace bridle::lang::syntax

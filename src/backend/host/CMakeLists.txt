@@ -1,0 +1,1 @@
+bridle_layer(host bridle_collect)

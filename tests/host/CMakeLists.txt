@@ -1,0 +1,1 @@
+bridle_test(host bridle Threads::Threads)
