@@ -11,6 +11,11 @@ else()
   set(standalone OFF)
 endif()
 option(BRIDLE_TESTS "Build the tests" ${standalone})
+option(BRIDLE_INSTALL "Install the library, its headers and the program" ${standalone})
+
+if(standalone AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set_property(CACHE CMAKE_BUILD_TYPE PROPERTY VALUE Release)
+endif()
 
 include(cmake/Toolchain.cmake)
 include(cmake/Layers.cmake)
@@ -24,6 +29,10 @@ if(SKBUILD OR BRIDLE_PYTHON)
   add_subdirectory(python)
 endif()
 add_subdirectory(bench EXCLUDE_FROM_ALL)
+
+if(BRIDLE_INSTALL)
+  include(cmake/Install.cmake)
+endif()
 
 if(BRIDLE_TESTS)
   enable_testing()

@@ -14,8 +14,16 @@ endif()
 
 add_library(bridle SHARED)
 add_library(Bridle::bridle ALIAS bridle)
-target_include_directories(bridle PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(bridle PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(bridle PUBLIC cxx_std_20)
 target_link_libraries(bridle PRIVATE bridle_runtime)
+if(NOT SKBUILD) # A wheel cannot hold the symbolic links.
+  set_target_properties(bridle PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+endif()
+
 # Exported, LLVM's symbols would take the place of those in a Vulkan driver's own LLVM, and crash it.
-target_link_options(bridle PRIVATE LINKER:--exclude-libs,ALL LINKER:--gc-sections LINKER:--no-undefined)
+set(exports ${CMAKE_CURRENT_BINARY_DIR}/exports.map)
+configure_file(${PROJECT_SOURCE_DIR}/cmake/exports.map.in ${exports} @ONLY)
+set_property(TARGET bridle APPEND PROPERTY LINK_DEPENDS ${exports})
+target_link_options(bridle PRIVATE
+  LINKER:--version-script=${exports} LINKER:--exclude-libs,ALL LINKER:--gc-sections LINKER:--no-undefined)

@@ -1,0 +1,183 @@
+// What each answer of the C++ API reports, and under which keys. A key keeps its meaning for ever.
+#include "node.hpp"
+#include "values.hpp"
+
+namespace bridle::capi {
+namespace {
+
+Node small(int value) { return number(std::int64_t{value}); }
+Node known(const std::optional<std::uint64_t>& figure) { return figure ? number(*figure) : Node(); }
+
+template <class Map>
+Node map_of(const Map& entries) {
+  Node node = map({});
+  for (const auto& [key, value] : entries) add(node, key, node_of(value));
+  return node;
+}
+
+Node usage(const Ledger::Usage& used) {
+  return map({{"jobs", number(used.jobs)}, {"ops", number(used.ops)}, {"bytes", number(used.bytes)}});
+}
+
+Node decision(const Decision& made) {
+  return map({{"choice", text(made.choice)}, {"reason", text(made.reason)}});
+}
+
+Node decisions(const Plan& plan) { return map({{"device", decision(plan.device)}}); }
+
+Node phases(const Seconds& seconds) {
+  return map({{"open", number(seconds.open)},
+              {"compile", number(seconds.compile)},
+              {"upload", number(seconds.upload)},
+              {"run", number(seconds.run)},
+              {"device", number(seconds.device)},
+              {"download", number(seconds.download)}});
+}
+
+Node batch(const Batch& range) {
+  return map(
+      {{"first", number(range.first)}, {"elements", number(range.elements)}, {"bytes", number(range.bytes)}});
+}
+
+Node line_cost(const Estimate::LineCost& cost) {
+  return map({{"source", text(cost.source)}, {"line", small(cost.line)}, {"ops", number(cost.ops)}});
+}
+
+Node default_limit(const Estimate::DefaultLimit& loop) {
+  return map({{"line", small(loop.line)}, {"column", small(loop.column)}, {"limit", number(loop.turns)}});
+}
+
+std::string_view word(Declaration::Kind kind) {
+  using enum Declaration::Kind;
+  switch (kind) {
+    case input: return "input";
+    case param: return "param";
+    case output: return "output";
+    case inout: return "inout";
+    case reduce: return "reduce";
+    case scatter: return "scatter";
+    case scan: return "scan";
+    case emit: return "emit";
+  }
+  return "";
+}
+
+std::string_view word(Progress::Phase phase) {
+  switch (phase) {
+    case Progress::Phase::waiting: return "waiting";
+    case Progress::Phase::running: return "running";
+    case Progress::Phase::ended: return "ended";
+  }
+  return "";
+}
+
+Node field(const Field& part) {
+  return map({{"name", text(part.name)}, {"type", node_of(part.type)}, {"shape", node_of(part.shape)}});
+}
+
+Node declaration(const Declaration& declared) {
+  return map({{"name", text(declared.name)},
+              {"kind", text(word(declared.kind))},
+              {"fields", list(declared.fields, field)}});
+}
+
+Node device(const DeviceInfo& info) {
+  return map({{"device", text(info.device)},
+              {"name", text(info.name)},
+              {"kind", text(info.kind)},
+              {"driver", text(info.driver)},
+              {"problem", info.problem.empty() ? Node() : text(info.problem)},
+              {"findings", list(info.findings, text)}});
+}
+
+Node fact(const Error::Fact& value) {
+  if (const auto* words = std::get_if<std::string>(&value)) return text(*words);
+  if (const auto* integer = std::get_if<std::int64_t>(&value)) return number(*integer);
+  return number(std::get<std::uint64_t>(value));
+}
+
+}  // namespace
+
+Node node_of(DataType type) {
+  Node node = text(name(type));
+  node.number = std::int64_t{c_type(type)};
+  return node;
+}
+
+Node node_of(const Shape& shape) {
+  return list(shape, [](std::int64_t length) { return number(length); });
+}
+
+Node node_of(const Array& array) {
+  const auto values = std::make_shared<Node::Values>(Node::Values{array});
+  const Shape& shape = values->array.shape();
+  values->view = {array.data(), c_type(array.type()), static_cast<std::uint32_t>(shape.size()), shape.data()};
+  return {.kind = BRIDLE_KIND_VIEW, .values = values};
+}
+
+Node node_of(const Error& error) {
+  Node node = map({{"status", status_node(static_cast<bridle_status>(error.status()))},
+                   {"message", text(error.what())},
+                   {"description", text(describe(error))}});
+  for (const auto& [key, value] : error.facts()) add(node, key, fact(value));
+  return node;
+}
+
+Node node_of(const Report& report) {
+  return map({{"status", status_node(BRIDLE_OK)},
+              {"work", number(report.work)},
+              {"elements", number(report.elements)},
+              {"device", text(report.device)},
+              {"seconds", phases(report.seconds)},
+              {"batches", list(report.batches, batch)},
+              {"plan", decisions(report.plan)},
+              {"results", map_of(report.results)}});
+}
+
+Node node_of(const Plan& plan) { return map({{"plan", decisions(plan)}}); }
+
+Node node_of(const Estimate& estimate) {
+  return map({{"shape", estimate.shape ? node_of(*estimate.shape) : Node()},
+              {"elements", known(estimate.elements)},
+              {"element_worst_case", known(estimate.element_worst_case)},
+              {"worst_case", known(estimate.worst_case)},
+              {"work_limit", known(estimate.work_limit)},
+              {"bytes", known(estimate.bytes)},
+              {"results", map_of(estimate.results)},
+              {"lines", list(estimate.lines, line_cost)},
+              {"missing", list(estimate.missing, text)},
+              {"default_limits", list(estimate.default_limits, default_limit)},
+              {"refusal", estimate.refusal ? node_of(*estimate.refusal) : Node()}});
+}
+
+Node node_of(const Ticket& ticket) {
+  Node node = node_of(ticket.estimate());
+  add(node, "charge", usage(ticket.charge()));
+  return node;
+}
+
+Node node_of(const Progress& progress) {
+  return map({{"phase", text(word(progress.phase))},
+              {"elements_done", number(progress.elements_done)},
+              {"elements", number(progress.elements)},
+              {"work", number(progress.work)}});
+}
+
+Node node_of(const Ledger& ledger) {
+  const Ledger::Limits current = ledger.limits();
+  Node limits = map({});
+  for (const NamedLimit& limit : named_limits) add(limits, limit.name, number(current.*limit.member));
+  const Ledger::Stats stats = ledger.stats();
+  return map({{"limits", std::move(limits)},
+              {"all", usage(stats.all)},
+              {"untrusted", usage(stats.untrusted)},
+              {"waiting", number(stats.waiting)}});
+}
+
+Node node_of(const Kernel& kernel) {
+  return map({{"declarations", list(kernel.declarations(), declaration)}});
+}
+
+Node node_of(const std::vector<DeviceInfo>& devices) { return map({{"devices", list(devices, device)}}); }
+
+}  // namespace bridle::capi
