@@ -15,7 +15,8 @@ endif()
 add_library(bridle SHARED)
 add_library(Bridle::bridle ALIAS bridle)
 target_include_directories(bridle PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-target_compile_features(bridle PUBLIC cxx_std_20)
+# The condition spares a project that has enabled only C.
+target_compile_features(bridle PUBLIC $<$<BOOL:$<CXX_COMPILER_ID>>:cxx_std_20>)
 target_link_libraries(bridle PRIVATE bridle_runtime)
 if(NOT SKBUILD) # A wheel cannot hold the symbolic links.
   set_target_properties(bridle PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
