@@ -30,6 +30,19 @@ class LapTimer {
 
 Runtime runtime_for(const Call& call) { return Runtime({.ledger = Ledger(call.limits)}); }
 
+/// So that a job is refused before its inputs take any time or memory.
+void require_admission(Runtime& runtime, const Job& job, const RunOptions& options) {
+  try {
+    std::ignore = runtime.admit(job.kernel, job.arguments, options);
+  } catch (const Error& error) {
+    if (!job.formula) throw;
+    // The place is in the kernel that stands for the formula, which its author has never seen.
+    Error::Facts facts = error.facts();
+    for (const char* fact : {"source", "line", "column", "excerpt", "fix"}) facts.erase(fact);
+    throw Error(error.status(), error.what(), std::move(facts));
+  }
+}
+
 Report execute(Runtime& runtime, const Job& job, RunOptions options, const Process& process) {
   return process.interrupts.guard([&](const std::stop_token& stop) {
     options.cancel = stop;
@@ -44,8 +57,7 @@ Ran run(Runtime& runtime, const Program& program, const Call& call, const Proces
   const double checking_seconds = timer.lap();
   Job job = bind_job(runtime, program, call);
   job.outputs.probe(process.files);
-  // A job that will be refused is refused before its inputs take any time or memory.
-  std::ignore = runtime.admit(job.kernel, job.arguments, call.options);
+  require_admission(runtime, job, call.options);
 
   Ran ran{.warnings = job.inputs.warnings()};
   if (const std::optional<Shape>& domain = job.estimate.shape;
@@ -53,7 +65,8 @@ Ran run(Runtime& runtime, const Program& program, const Call& call, const Proces
     ran.warnings.push_back(
         fmt::format("--shape was not used, since the kernel has its own domain, {}", shape_text(*domain)));
   }
-  load_inputs(runtime, job);
+  load_inputs(runtime, job, call.options.threads);
+  if (job.formula) require_admission(runtime, job, call.options);  // Its kernel may have changed.
   ran.read_seconds = timer.lap();
 
   ran.report = execute(runtime, job, call.options, process);

@@ -143,7 +143,7 @@ void Inputs::open(Arguments& arguments) {
   arguments.inputs.insert(views_.begin(), views_.end());
 }
 
-void Inputs::load(Arguments& arguments) {
+void Inputs::load(Arguments& arguments, unsigned threads) {
   const auto keep = [&](const std::string& name, Array array) {
     arguments.inputs[name] = copies_.emplace_back(std::move(array)).view();
   };
@@ -159,7 +159,7 @@ void Inputs::load(Arguments& arguments) {
   for (auto& [name, source] : png_)
     keep(name, read_png(*std::exchange(source.file, nullptr), source.type, name));
   for (; !tables_.empty(); tables_.pop_front()) {
-    std::vector<Array> arrays = tables_.front().read();
+    std::vector<Array> arrays = tables_.front().read(threads);
     for (std::size_t k = 0; k < arrays.size(); ++k)
       keep(tables_.front().found()[k].input.name, std::move(arrays[k]));
   }

@@ -47,7 +47,7 @@ class Inputs {
 
   /// Replaces each view that the kernel cannot read where it lies with one of a copy that it can. The library
   /// would do so for a .npy file too, but could not let go of the file.
-  void load(Arguments& arguments);
+  void load(Arguments& arguments, unsigned threads);
 
   /// Throws if `fields` replaced a file of inputs that holds more than they do.
   void refuse_to_lose(const std::string& name, const std::vector<Field>& fields,

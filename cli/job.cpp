@@ -113,8 +113,8 @@ Job bind_job(const Runtime& runtime, const Formula& formula, const Call& call) {
   return job;
 }
 
-void load_inputs(const Runtime& runtime, Job& job) {
-  job.inputs.load(job.formula ? job.formula_values : job.arguments);
+void load_inputs(const Runtime& runtime, Job& job, unsigned threads) {
+  job.inputs.load(job.formula ? job.formula_values : job.arguments, threads);
   if (!job.formula) return;
   BoundFormula bound = job.formula->bind(runtime, job.formula_values);
   job.kernel = bound.kernel;

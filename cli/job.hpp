@@ -27,6 +27,6 @@ Job bind_job(const Runtime& runtime, const Kernel& kernel, const Call& call);
 Job bind_job(const Runtime& runtime, const Formula& formula, const Call& call);
 
 /// Only after this may the job run.
-void load_inputs(const Runtime& runtime, Job& job);
+void load_inputs(const Runtime& runtime, Job& job, unsigned threads);
 
 }  // namespace bridle::cli

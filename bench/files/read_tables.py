@@ -2,18 +2,17 @@
 
     .tools/venv/bin/python bench/files/read_tables.py [--rows N] [--program build/bridle]
 
-Both use one thread, and each figure is the least CPU time of several turns. Bridle's is that of the whole process,
-which also starts, compiles a kernel and runs one element; pandas' is that of the one call, with the types given.
+Each figure is the least wall time of several turns. Bridle's is the `read` time of its report, with one thread and with
+every core. pandas' is that of the one call, which uses one thread and is given the types.
 """
 
 import argparse
 import importlib
-import resource
+import json
 import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -21,7 +20,7 @@ from typing import Any
 import numpy as np
 
 pandas: Any = importlib.import_module("pandas")  # It has no type stubs of its own.
-TURNS = 5
+TURNS = 7
 PANDAS_TYPES = {"f64": "float64", "f32": "float32", "i64": "int64", "u8": "category"}
 
 
@@ -66,18 +65,7 @@ def workloads(rows: int) -> list[Workload]:
     ]
 
 
-def children_time() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
-def seconds(clock: Callable[[], float], step: Callable[[], object]) -> float:
-    start = clock()
-    step()
-    return clock() - start
-
-
-def compare(workload: Workload, program: Path, folder: Path) -> float:
+def compare(workload: Workload, program: Path, folder: Path) -> tuple[float, float]:
     table, kernel = folder / "table.csv", folder / "read.bridle"
     pandas.DataFrame(workload.columns).to_csv(table, index=False, **workload.dialect)
     inputs = "".join(f"let {name} = input({type})\n" for name, type in workload.types.items())
@@ -85,19 +73,21 @@ def compare(workload: Workload, program: Path, folder: Path) -> float:
     call = [str(program), "run", str(kernel), "--table", str(table), "--shape", "1", *workload.words]
     types = {name: PANDAS_TYPES[type] for name, type in workload.types.items()}
 
-    def with_bridle() -> object:
-        return subprocess.run(call, check=True, capture_output=True)
+    def with_bridle(*words: str) -> float:
+        return float(json.loads(subprocess.check_output([*call, "--json", *words]))["seconds"]["read"])
 
-    def with_pandas() -> object:
-        return pandas.read_csv(table, usecols=list(types), dtype=types, **workload.dialect)
+    def with_pandas() -> float:
+        start = time.perf_counter()
+        pandas.read_csv(table, usecols=list(types), dtype=types, **workload.dialect)
+        return time.perf_counter() - start
 
-    turns = [
-        (seconds(children_time, with_bridle), seconds(time.process_time, with_pandas)) for _ in range(TURNS)
-    ]
-    ours, theirs = min(turn[0] for turn in turns), min(turn[1] for turn in turns)
+    turns = [(with_pandas(), with_bridle("--threads", "1"), with_bridle()) for _ in range(TURNS)]
+    theirs, alone, together = (min(times) for times in zip(*turns, strict=True))
     megabytes = table.stat().st_size / 1e6
-    print(f"{workload.name:18}{megabytes:6.0f}{ours * 1e3:12.0f}{theirs * 1e3:12.0f}{theirs / ours:9.2f}")
-    return theirs / ours
+    print(
+        f"{workload.name:18}{megabytes:4.0f}{theirs * 1e3:12.0f}{theirs / alone:12.2f}{theirs / together:12.2f}"
+    )
+    return theirs / alone, theirs / together
 
 
 def main() -> None:
@@ -107,10 +97,12 @@ def main() -> None:
         "--program", type=Path, default=Path(__file__).resolve().parents[2] / "build" / "bridle"
     )
     options = parser.parse_args()
-    print(f"{'table':18}{'MB':>6}{'Bridle, ms':>12}{'pandas, ms':>12}{'speed-up':>9}")
+    print(f"How many times as fast as pandas {pandas.__version__} Bridle reads:")
+    print(f"{'table':18}{'MB':>4}{'pandas, ms':>12}{'one thread':>12}{'every core':>12}")
     with tempfile.TemporaryDirectory() as folder:
         ratios = [compare(workload, options.program, Path(folder)) for workload in workloads(options.rows)]
-    print(f"geometric mean {statistics.geometric_mean(ratios):.2f}, beside pandas {pandas.__version__}")
+    alone, together = (statistics.geometric_mean(each) for each in zip(*ratios, strict=True))
+    print(f"{'geometric mean':34}{alone:12.2f}{together:12.2f}")
 
 
 if __name__ == "__main__":

@@ -71,76 +71,78 @@ std::optional<std::string> plain_number(std::string_view word, char mark) {
   return word.empty() ? std::optional(plain) : std::nullopt;
 }
 
-/// Digits with perhaps a minus and a decimal mark, which stand for `digits` / 10^`decimals`.
+/// Digits with perhaps a minus and a decimal mark.
 struct Decimal {
-  bool negative = false;
-  std::uint64_t digits = 0;
+  bool is_valid = false;
+  std::int64_t digits = 0;
   std::size_t decimals = 0;
+  int sign = 1;
 };
 
-constexpr std::size_t max_short_digits = 19;
+constexpr std::size_t max_short_bytes = std::numeric_limits<std::int64_t>::digits10;
 
-inline std::optional<Decimal> short_decimal(std::string_view cell, char mark) {
-  Decimal number{cell.starts_with('-')};
-  const char* at = cell.data() + number.negative;
-  const char* const end = cell.data() + cell.size();
-  if (at == end || !is_digit(*at) || static_cast<std::size_t>(end - at) > max_short_digits)
-    return std::nullopt;
-  const auto add_digits = [&] {
-    for (; at < end && is_digit(*at); ++at)
-      number.digits = 10 * number.digits + static_cast<unsigned>(*at - '0');
-  };
-  add_digits();
-  if (at < end && *at == mark && mark != unknown_mark) {
-    number.decimals = static_cast<std::size_t>(end - ++at);
-    add_digits();
-  }
-  return at == end ? std::optional(number) : std::nullopt;
-}
-
+/// Only those that the type holds exactly are used.
+template <class T>
 constexpr auto powers_of_ten = [] {
-  std::array<std::uint64_t, max_short_digits> powers{1};
+  std::array<T, max_short_bytes> powers{1};
   for (std::size_t k = 1; k < powers.size(); ++k) powers[k] = 10 * powers[k - 1];
   return powers;
 }();
 
+/// Inlined, so that the result stays in registers.
+[[gnu::always_inline]] inline Decimal short_decimal(std::string_view cell, char mark,
+                                                    std::size_t most_bytes) {
+  if (cell.size() - 1 >= most_bytes) return {};
+  const bool negative = cell[0] == '-';
+  const char* at = cell.data() + negative;
+  const char* const end = cell.data() + cell.size();
+  Decimal number{.sign = 1 - 2 * negative};
+  const auto add_digits = [&] {
+    for (; at < end && is_digit(*at); ++at) number.digits = 10 * number.digits + (*at - '0');
+  };
+  add_digits();
+  if (at == cell.data() + negative) return {};
+  if (at < end && *at == mark && mark != unknown_mark) {
+    number.decimals = static_cast<std::size_t>(end - ++at);
+    add_digits();
+  }
+  number.is_valid = at == end;
+  return number;
+}
+
 /// The usual spellings, quickly.
 template <std::integral T>
 bool read_plain(std::string_view cell, char mark, void* target) {
-  std::optional<Decimal> number = short_decimal(cell, mark);
-  if (!number) return false;
-  if (number->decimals > 0) {
-    if (number->digits % powers_of_ten[number->decimals] != 0) return false;
-    number->digits /= powers_of_ten[number->decimals];
+  Decimal number = short_decimal(cell, mark, max_short_bytes);
+  if (number.decimals > 0) {
+    if (number.digits % powers_of_ten<std::int64_t>[number.decimals] != 0) return false;
+    number.digits /= powers_of_ten<std::int64_t>[number.decimals];
   }
-  T value = 0;
-  if (__builtin_mul_overflow(number->digits, number->negative ? -1 : 1, &value)) return false;
-  *static_cast<T*>(target) = value;
-  return true;
+  return number.is_valid && !__builtin_mul_overflow(number.digits, number.sign, static_cast<T*>(target));
 }
 
+/// With an exponent, or many digits.
 template <std::floating_point T>
-bool read_plain(std::string_view cell, char mark, void* target) {
-  // While both sides of the division are exact, it rounds once.
-  constexpr std::size_t exact_digits = std::numeric_limits<T>::digits10 + 1;
-  constexpr std::uint64_t exact_below = std::uint64_t{1} << std::numeric_limits<T>::digits;
-  const std::optional<Decimal> number =
-      cell.size() <= exact_digits + 2 ? short_decimal(cell, mark) : std::nullopt;
-  if (number && number->digits < exact_below) {
-    const T size = static_cast<T>(number->digits) / static_cast<T>(powers_of_ten[number->decimals]);
-    *static_cast<T*>(target) = number->negative ? -size : size;
-    return true;
-  }
+[[gnu::noinline]] bool read_long(std::string_view cell, char mark, T& value) {
   std::array<char, 40> pointed;
   if (mark != '.') {
     if (cell.size() > pointed.size() || cell.find('.') != std::string_view::npos) return false;
     std::ranges::replace_copy(cell, pointed.begin(), mark == ',' ? ',' : '.', '.');
     cell = {pointed.data(), cell.size()};
   }
-  T value = 0;
   const auto [stop, error] = std::from_chars(cell.data(), cell.data() + cell.size(), value);
-  if (error != std::errc() || stop != cell.data() + cell.size()) return false;
-  *static_cast<T*>(target) = value;
+  return error == std::errc() && stop == cell.data() + cell.size();
+}
+
+template <std::floating_point T>
+bool read_plain(std::string_view cell, char mark, void* target) {
+  using Limits = std::numeric_limits<T>;
+  const Decimal number = short_decimal(cell, mark, Limits::digits10 + 1);
+  if (!number.is_valid || number.digits >> Limits::digits != 0)
+    return read_long(cell, mark, *static_cast<T*>(target));
+  // Both sides are exact, so the division rounds once.
+  *static_cast<T*>(target) =
+      static_cast<T>(number.digits) / (static_cast<T>(number.sign) * powers_of_ten<T>[number.decimals]);
   return true;
 }
 

@@ -3,9 +3,9 @@
 
 #include <bridle/bridle.hpp>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -41,18 +41,26 @@ class CellReader {
   /// With `codes`, a cell is one of those words, and stands for its place among them.
   CellReader(DataType type, const std::vector<std::string>& codes);
 
-  /// Writes `target` only if the outcome is `stored`.
+  /// `target` holds the value if the outcome is `stored`.
   Outcome read(std::string_view cell, char mark, void* target) const {
     return read_plain_ && read_plain_(cell, mark, target) ? Outcome::stored : read_any(cell, mark, target);
   }
 
  private:
+  /// Quicker than the alphabet's order.
+  struct ShorterFirst {
+    using is_transparent = void;
+    bool operator()(std::string_view a, std::string_view b) const {
+      return a.size() != b.size() ? a.size() < b.size() : std::ranges::lexicographical_compare(a, b);
+    }
+  };
+
   Outcome read_any(std::string_view cell, char mark, void* target) const;
 
   DataType type_;
   bool (*read_plain_)(std::string_view cell, char mark, void* target) = nullptr;
   /// As given, and in lower case where that is distinct. One that the type cannot hold has no value.
-  std::map<std::string, std::optional<Array>, std::less<>> codes_;
+  std::map<std::string, std::optional<Array>, ShorterFirst> codes_;
 };
 
 }  // namespace bridle::cli

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #ifdef __SSE2__
 #include <emmintrin.h>
@@ -29,7 +30,7 @@ std::uint32_t matches(const char* at, Letters... letters) {
 }
 
 template <class... Letters>
-const char* find_any(const char* at, const char* end, Letters... letters) {
+[[gnu::always_inline]] inline const char* find_any(const char* at, const char* end, Letters... letters) {
   for (; end - at >= block_bytes; at += block_bytes) {
     if (const std::uint32_t bits = matches(at, letters...)) return at + std::countr_zero(bits);
   }
@@ -65,13 +66,13 @@ const char* Rows::take_quoted(const char* opening, const char* end) {
   return end;
 }
 
-inline void Rows::add_cell(const char* first, const char* last) {
+[[gnu::always_inline]] inline void Rows::add_cell(const char* first, const char* last) {
   // Few cells have a space, or anything below one, at either end.
   const bool is_tight = first < last && *first > ' ' && last[-1] > ' ';
   cells_.emplace_back().text = is_tight ? std::string_view(first, last) : trimmed(first, last);
 }
 
-inline const char* Rows::take_plain_cells(const char* at, const char* end) {
+inline bool Rows::take_plain_cells(const char*& at, const char* end) {
   for (const char* block = at; end - block >= block_bytes && cells_.size() + block_bytes < max_cells;
        block += block_bytes) {
     const std::uint32_t stops = matches(block, '\n', '\r', '"');
@@ -81,9 +82,13 @@ inline const char* Rows::take_plain_cells(const char* at, const char* end) {
       add_cell(at, cut);
       at = cut + 1;
     }
-    if (stops != 0) break;
+    if (stops == 0) continue;
+    const char* stop = block + std::countr_zero(stops);
+    if (*stop == '"') break;
+    add_cell(std::exchange(at, stop), stop);
+    return true;
   }
-  return at;
+  return false;
 }
 
 inline void Rows::end_row(const char* at, const char* end) {
@@ -103,7 +108,7 @@ bool Rows::next() {
   const char* at = rest_.data();
   const char* const end = at + rest_.size();
   for (;; ++at) {
-    at = take_plain_cells(at, end);
+    if (take_plain_cells(at, end)) break;
     while (at < end && is_space(*at)) ++at;
     if (at < end && *at == '"') {
       at = take_quoted(at, end);
@@ -127,9 +132,14 @@ bool Rows::skip_plain() {
   const char* at = rest_.data();
   const char* const end = at + rest_.size();
   while (at < end && *at == separator_ && separator_ != no_separator) ++at;
-  if (at == end || *at <= ' ') return false;
-  at = find_any(at, end, '\n', '\r', '"');
-  if (at < end && *at == '"') return false;
+  if (at == end || *at <= ' ' || (*at == '"' && (end - at < 2 || at[1] <= '"'))) return false;
+  for (at = find_any(at, end, '\n', '\r', '"'); at < end && *at == '"';) {
+    // Quotes that pair up within the line, each pair from a cell's start, leave the row to end with the line.
+    if (at != rest_.data() && at[-1] != separator_) return false;
+    at = find_any(at + 1, end, '\n', '\r', '"');
+    if (at == end || *at != '"') return false;
+    at = find_any(at + 1, end, '\n', '\r', '"');
+  }
   end_row(at, end);
   return true;
 }

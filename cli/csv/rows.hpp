@@ -30,6 +30,13 @@ class Rows {
   /// alone.
   bool skip_plain();
 
+  /// A reader of the rows after this one, which holds no cells yet.
+  Rows rest() const {
+    Rows rows(rest_, separator_);
+    rows.number_ = number_;
+    return rows;
+  }
+
   /// From 1, as a spreadsheet counts: blank rows count, and a line break within quotes does not.
   std::int64_t number() const { return number_; }
   const std::vector<Cell>& cells() const { return cells_; }
@@ -47,8 +54,8 @@ class Rows {
   const char* find_end(const char* at, const char* end) const;
   std::string_view trimmed(const char* first, const char* last) const;
   void add_cell(const char* first, const char* last);
-  /// Takes the cells that end in a separator before any quote, and returns where the next one starts.
-  const char* take_plain_cells(const char* at, const char* end);
+  /// Takes the cells before any quote, moves `at` past them, and tells whether they end the row.
+  bool take_plain_cells(const char*& at, const char* end);
   const char* take_quoted(const char* opening, const char* end);
   void end_row(const char* at, const char* end);
 

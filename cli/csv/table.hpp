@@ -3,8 +3,10 @@
 
 #include <bridle/bridle.hpp>
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
@@ -46,14 +48,28 @@ class Table {
   const std::vector<std::string>& headings() const { return layout_.headings; }
   const std::vector<std::string>& warnings() const { return warnings_; }
 
-  /// An array for each that was found.
-  std::vector<Array> read();
+  /// An array for each that was found. With 0 threads it uses the cores that it may.
+  std::vector<Array> read(unsigned threads);
 
  private:
   struct Place {
     std::int64_t row;
     std::size_t column;  ///< From 0.
     std::string text;
+  };
+
+  /// The rows that one thread reads at a time.
+  struct Piece {
+    Rows start;
+    std::int64_t first;  ///< Among the rows of values.
+  };
+
+  /// Where one input's cells go.
+  struct Target {
+    const Found* found;
+    CellReader reader;
+    std::optional<Array> null;
+    Array array;
   };
 
   std::optional<Columns> find_columns(const TableInput& input, const Headings& headings) const;
@@ -63,12 +79,14 @@ class Table {
   template <class Visit>
   void for_each_row(const Visit& visit) const;
   void release_pages(const Rows& row, std::size_t& released_at) const;
+  bool holds_values(const Rows& row) const;
   void require_width(const Rows& row) const;
   void count_rows();
   void look_for_totals(Rows row);
   void find_types();
-  void find_mark();
+  char find_mark();
 
+  void read_piece(std::size_t index, const std::vector<Target>& targets);
   std::optional<Array> value_of_null(const TableInput& input) const;
   [[noreturn]] void refuse_cell(const TableInput& input, const Place& place,
                                 CellReader::Outcome outcome) const;
@@ -78,7 +96,9 @@ class Table {
   Layout layout_;
   std::vector<Found> found_;
   std::int64_t rows_ = 0;
-  char mark_;
+  std::vector<Piece> pieces_;
+  std::mutex mark_mutex_;
+  std::atomic<char> mark_;  ///< Found when the first cell needs it.
   std::optional<Place> mark_shown_by_;
   std::vector<std::string> warnings_;
 };

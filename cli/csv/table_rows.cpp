@@ -1,22 +1,17 @@
-// The passes over a table's rows: a quick one to count them, and one to read them.
+// The passes that learn a table's length, types and decimal mark.
 #include <algorithm>
-#include <cstring>
 #include <utility>
 
-#include "base/numbers.hpp"
 #include "base/refuse.hpp"
-#include "base/values.hpp"
 #include "csv/table.hpp"
 
 namespace bridle::cli {
 namespace {
 
-using Outcome = CellReader::Outcome;
-
 /// Of the file, held in memory at once.
 constexpr std::size_t max_resident_bytes = std::size_t{16} << 20;
 
-std::string_view mark_name(char mark) { return mark == '.' ? "point" : "comma"; }
+constexpr std::size_t piece_bytes = std::size_t{1} << 19;
 
 bool labels_totals(const Cell& cell) {
   constexpr std::string_view labels[] = {"total", "totals", "grand total", "sum", "average", "mean"};
@@ -38,11 +33,15 @@ template <class Visit>
 void Table::for_each_row(const Visit& visit) const {
   Rows row = layout_.body;
   for (std::size_t released_at = row.bytes_left(); row.next(); release_pages(row, released_at)) {
-    if (row.damage()) refuse_at(row.number(), row.cells().size() - 1, row.damage());
-    if (row.is_blank()) continue;
-    if (row.cells().size() != layout_.width) require_width(row);
-    if (!visit(row)) break;
+    if (holds_values(row) && !visit(row)) break;
   }
+}
+
+bool Table::holds_values(const Rows& row) const {
+  if (row.damage()) refuse_at(row.number(), row.cells().size() - 1, row.damage());
+  if (row.is_blank()) return false;
+  if (row.cells().size() != layout_.width) require_width(row);
+  return true;
 }
 
 void Table::require_width(const Rows& row) const {
@@ -65,6 +64,8 @@ void Table::count_rows() {
   std::size_t last_row_bytes = 0;
   for (std::size_t released_at = row.bytes_left(); row.bytes_left() > 0; release_pages(row, released_at)) {
     const std::size_t bytes = row.bytes_left();
+    if (pieces_.empty() || pieces_.back().start.bytes_left() - bytes > piece_bytes)
+      pieces_.push_back({row.rest(), rows_});
     if (!row.skip_plain()) {
       row.next();
       if (row.damage()) refuse_at(row.number(), row.cells().size() - 1, row.damage());
@@ -113,9 +114,11 @@ void Table::find_types() {
   for (Found* found : open) found->input.type = found->input.type.value_or(DataType::f64);
 }
 
-void Table::find_mark() {
+char Table::find_mark() {
+  const std::lock_guard lock(mark_mutex_);
+  if (mark_ != unknown_mark) return mark_;
   // Semicolons are there to free the comma, so only the other mark leaves a doubt.
-  mark_ = layout_.body.separator() == ';' ? ',' : '.';
+  char mark = layout_.body.separator() == ';' ? ',' : '.';
   std::optional<Place> doubt;
   for_each_row([&](const Rows& row) {
     for (const auto& [input, columns] : found_) {
@@ -123,102 +126,20 @@ void Table::find_mark() {
         const std::string_view cell = row.cells()[place].text;
         const std::optional<MarkSeen> seen = input.codes.empty() ? mark_in(cell) : std::nullopt;
         if (seen && seen->certain) {
-          mark_ = seen->mark;
+          mark = seen->mark;
           mark_shown_by_ = {row.number(), place, clean_text(cell)};
           return false;
         }
-        if (seen && seen->mark != mark_ && !doubt) doubt = {row.number(), place, clean_text(cell)};
+        if (seen && seen->mark != mark && !doubt) doubt = {row.number(), place, clean_text(cell)};
       }
     }
     return true;
   });
-  if (mark_shown_by_ || !doubt) return;
+  if (mark_shown_by_ || !doubt) return mark_ = mark;
   refuse_at(
       doubt->row, doubt->column,
       fmt::format("{} could have decimals or thousands; say which with --decimal point or --decimal comma",
                   cited(doubt->text)));
-}
-
-std::vector<Array> Table::read() {
-  struct Target {
-    const Found* found;
-    CellReader reader;
-    std::optional<Array> null;
-    std::byte* next;
-    std::size_t bytes;
-  };
-  std::vector<Array> arrays;
-  std::vector<Target> targets;
-  for (const Found& found : found_) {
-    const DataType type = *found.input.type;
-    auto* start = static_cast<std::byte*>(arrays.emplace_back(type, shape_of(found)).data());
-    targets.push_back({&found, {type, found.input.codes}, value_of_null(found.input), start, size_of(type)});
-  }
-  std::int64_t rows = 0;
-  for_each_row([&](const Rows& row) {
-    if (++rows > rows_) return false;
-    for (auto& [found, reader, null, next, bytes] : targets) {
-      for (const std::size_t place : found->columns.places) {
-        const std::string_view cell = row.cells()[place].text;
-        Outcome outcome = reader.read(cell, mark_, next);
-        if (outcome == Outcome::needs_mark) {
-          find_mark();
-          outcome = reader.read(cell, mark_, next);
-        }
-        if (outcome != Outcome::stored) {
-          if (outcome != Outcome::null || !null)
-            refuse_cell(found->input, {row.number(), place, clean_text(cell)}, outcome);
-          std::memcpy(next, null->data(), bytes);
-        }
-        next += bytes;
-      }
-    }
-    return true;
-  });
-  if (rows != rows_) throw Error(Status::io_error, fmt::format("`{}` changed while it was read", path()));
-  return arrays;
-}
-
-std::optional<Array> Table::value_of_null(const TableInput& input) const {
-  const DataType type = *input.type;
-  if (!input.fill && !is_float(type)) return std::nullopt;
-  Array value(type, {});
-  const std::string text = input.fill.value_or("nan");
-  const auto reads_with = [&](const std::vector<std::string>& codes) {
-    return CellReader(type, codes).read(text, '.', value.data()) == Outcome::stored;
-  };
-  if (!reads_with(input.codes) && !reads_with({}))
-    refuse("--fill {} takes {}, not `{}`", input.name, range_text(type), text);
-  return value;
-}
-
-void Table::refuse_cell(const TableInput& input, const Place& place, Outcome outcome) const {
-  const std::string text = cited(place.text);
-  const std::string takes =
-      fmt::format("the {} input `{}` takes {}", name(*input.type), input.name, range_text(*input.type));
-  const auto cause = [&]() -> std::string {
-    if (outcome == Outcome::null) {
-      return fmt::format("the cell is {}, and {}; give nulls a value with --fill {}=VALUE",
-                         place.text.empty() ? "empty" : text, takes, input.name);
-    }
-    if (outcome == Outcome::unknown_word)
-      return fmt::format("{} is none of the codes of `{}`, which are {}", text, input.name,
-                         joined(input.codes));
-    if (outcome == Outcome::does_not_fit) return fmt::format("{} does not fit, since {}", text, takes);
-    const char other = mark_ == '.' ? ',' : '.';
-    if (mark_ != unknown_mark && is_number(place.text, other)) {
-      return fmt::format(
-          "{} has a decimal {}, but {} a decimal {}", text, mark_name(other),
-          mark_shown_by_ ? fmt::format("{} in row {} has", cited(mark_shown_by_->text), mark_shown_by_->row)
-                         : "the table is read with",
-          mark_name(mark_));
-    }
-    if (std::ranges::any_of(place.text, [](char letter) { return letter >= '0' && letter <= '9'; }))
-      return fmt::format("{} is not a plain number", text);
-    return fmt::format("{} is not a number; --codes {}=WORD,WORD reads words as 0, 1 and so on", text,
-                       input.name);
-  };
-  refuse_at(place.row, place.column, cause());
 }
 
 void Table::refuse_at(std::int64_t row, std::size_t column, const std::string& cause) const {

@@ -100,7 +100,8 @@ def test_a_formula_sees_only_the_names_that_it_is_given(bridle):
 def test_a_formula_is_admitted_before_its_inputs_are_read(bridle):
     Path("a.csv").write_text("1\noops\n")
     call = ["eval", "sin(a)", "a=a.csv", "-o", "o.npy", "--origin", "ai"]
-    bridle.fails(*call, "--limit", "element_work=3", status="element_too_heavy")
+    report = bridle.json(*call, "--limit", "element_work=3", status="element_too_heavy")
+    assert report.keys() == {"status", "message", "asked", "limit"}
     assert "`oops`" in bridle.fails(*call)
 
 

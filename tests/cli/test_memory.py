@@ -15,7 +15,7 @@ VALUES = SHAPE[0] * SHAPE[1]
 @pytest.fixture(autouse=True)
 def _remove_big_files(bridle):
     yield
-    for path in Path().glob("*.npy"):
+    for path in Path().glob("*"):
         os.remove(path)
 
 
@@ -43,6 +43,13 @@ def test_records_are_not_held_twice(bridle):
         <= 8 * VALUES + 100 * MIB
     )
     assert (np.load("o.npy", mmap_mode="r")["pos"] == 7).all()
+
+
+def test_a_table_is_not_held_beside_its_values(bridle):
+    Path("a.csv").write_text("a,note\n" + f"7,{'x' * 197}\n" * 800_000)
+    call = ["run", bridle.copier("u8"), "a=a.csv", "-o", "o=o.npy", "--device", "interp"]
+    assert bridle.peak_bytes(*call) <= 100 * MIB
+    assert np.load("o.npy").sum() == 7 * 800_000
 
 
 def test_check_reads_no_array(bridle):

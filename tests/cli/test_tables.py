@@ -3,6 +3,7 @@
 import csv
 import io
 from decimal import Decimal
+from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
@@ -183,13 +184,25 @@ def test_a_row_of_totals_gets_a_warning(bridle):
 
 
 @pytest.mark.parametrize("type", ["f32", "f64"])
-def test_short_decimals_are_rounded_as_python_rounds_them(bridle, type):
+def test_a_decimal_becomes_the_nearest_float(bridle, type):
     random = np.random.default_rng(1)
     digits = [str(random.integers(10**length)) for length in random.integers(1, 19, 3000)]
-    texts = [f"{text[:cut]}.{text[cut:]}" for text in digits for cut in [random.integers(1, len(text) + 1)]]
+    texts = [f"{text[:cut]}.{text[cut:]}" for text in digits for cut in [random.integers(len(text) + 1)]]
+    # As near as 19 digits come to the middle between two floats.
+    for low in (10 ** random.uniform(-3, 9, 3000)).astype(DTYPES[type]):
+        middle = Decimal(float(low)) + Decimal(float(np.spacing(low))) / 2
+        texts.append(f"{-Decimal(f'{middle:.18e}'):f}")
+    texts += ["18446744073709551615", "18446744073709551617", "9007199254740993", "0." + "0" * 21 + "1"]
     write("a\n" + "\n".join(texts))
-    want = np.array([float(text) for text in texts]).astype(DTYPES[type])
-    assert_same(bridle.run(bridle.copier(type), "a=t.csv", on=["interp"])["o"], want)
+    for text, got in zip(texts, bridle.run(bridle.copier(type), "a=t.csv", on=["interp"])["o"], strict=True):
+        around = [got, np.nextafter(got, np.inf), np.nextafter(got, -np.inf)]
+        own, *others = (abs(Fraction(float(each)) - Fraction(text)) for each in around)
+        assert own <= min(others), text
+
+
+@pytest.mark.parametrize("text", [".", "-", "--1", "1-", "1..2", "1234567.1234567.1", "12:30", "1/2", "1\0"])
+def test_what_is_nearly_a_number_is_refused(bridle, text):
+    assert refusal(bridle, f"a,n\n0.5,x\n{text},x\n", a="f64")["row"] == 3
 
 
 def test_long_rows_are_cut_as_python_cuts_them(bridle):
@@ -198,6 +211,19 @@ def test_long_rows_are_cut_as_python_cuts_them(bridle):
     rows = [[notes[k], k, "x" * (k % 70), notes[k + 500], -k, notes[k + 1000]] for k in range(500)]
     content = saved([["m", "a", "n", "o", "b", "p"], *rows], lineterminator="\r\n")
     assert read(bridle, content, a="i32", b="i32") == {"a": [*range(500)], "b": [*range(0, -500, -1)]}
+
+
+@pytest.mark.parametrize("threads", ["1", "4"])
+def test_a_long_table_is_the_same_on_any_threads(bridle, threads):
+    rows = [f'{k};"two\nlines"' if k % 7 else f"{k};\n" for k in range(200_000)]
+    rows[150_000] = "0,5;"
+    write("a;n\n" + "\n".join(rows))
+    want = np.arange(200_000.0)
+    want[150_000] = 0.5
+    assert_same(bridle.run(bridle.copier("f64"), "a=t.csv", on=[f"interp --threads {threads}"])["o"], want)
+
+    content = "a\n" + "1\n" * 1_000_000 + "x\n" * 1_000_000
+    assert refusal(bridle, content, "--threads", threads, a="u8")["row"] == 1_000_002
 
 
 def test_codes_turn_words_into_numbers(bridle):
