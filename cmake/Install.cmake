@@ -13,7 +13,7 @@ install(TARGETS bridle_cli)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/Bridle)
 install(EXPORT Bridle NAMESPACE Bridle:: FILE BridleConfig.cmake DESTINATION ${package_folder})
 set(generated ${PROJECT_BINARY_DIR}/package)
-write_basic_package_version_file(${generated}/BridleConfigVersion.cmake COMPATIBILITY SameMajorVersion)
+write_basic_package_version_file(${generated}/BridleConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${generated}/BridleConfigVersion.cmake DESTINATION ${package_folder})
 
 file(RELATIVE_PATH library_to_headers ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})

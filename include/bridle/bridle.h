@@ -277,6 +277,61 @@ bridle_status bridle_token_new(bridle_token** token, bridle_report** error);
 bridle_status bridle_token_cancel(bridle_token* token, bridle_report** error);
 void bridle_token_free(bridle_token* token);
 
+// ---- Host functions ----
+
+typedef int32_t bridle_form;
+enum {
+  BRIDLE_FORM_SCALAR = 0,  ///< A bool, or a number of 32 or 64 bits.
+  BRIDLE_FORM_VEC2 = 1,    ///< These three are of f32.
+  BRIDLE_FORM_VEC3 = 2,
+  BRIDLE_FORM_VEC4 = 3,
+  BRIDLE_FORM_ARRAY = 4  ///< Read-only, of any type but bool and f16. It is never a result.
+};
+
+/// Of a parameter or a result.
+typedef struct bridle_host_type {
+  bridle_type type;
+  bridle_form form;
+  uint64_t longest;  ///< An array's largest length.
+} bridle_host_type;
+
+/// Packed and aligned values of the parameter's type, which last until the call returns.
+typedef struct bridle_host_argument {
+  const void* data;
+  size_t count;
+} bridle_host_argument;
+
+typedef struct bridle_host_function {
+  size_t size;
+  const char* name;  ///< Dotted, as in `world.height`.
+  const bridle_host_type* parameters;
+  size_t parameter_count;
+  const bridle_host_type* result;  ///< NULL: it gives no value.
+  uint64_t worst_cost;             ///< Of one call, in ops. It must be stated: from 1 to 2^32.
+  uint32_t open_to;                ///< Who may call it besides the host: `1 << origin` for each.
+  uint32_t flags;
+  /// Writes the result's packed values and returns NULL, or fails by returning a message. That is copied on
+  /// the same thread, once the call has returned.
+  const char* (*call)(void* context, const bridle_host_argument* arguments, void* result);
+  /// What a call counts, which is held between 1 and the worst cost. NULL: it counts the worst.
+  uint64_t (*cost)(void* context, const bridle_host_argument* arguments);
+  /// May be NULL. If the function was defined, this is called once, on any thread, when no runtime, kernel or
+  /// job can call it any more.
+  void (*release)(void* context);
+  void* context;
+} bridle_host_function;
+enum {
+  /// A flag. Without it, the function never runs at the same time as itself or another such of its runtime.
+  BRIDLE_THREAD_SAFE = 1,
+  /// A flag: the host's word that equal arguments give the same result, cost and failure, with no other
+  /// effect.
+  BRIDLE_REPEATABLE = 2
+};
+
+/// For the kernels that are compiled from now on.
+bridle_status bridle_define(bridle_runtime* runtime, const bridle_host_function* function,
+                            bridle_report** error);
+
 // ---- Jobs ----
 
 /// Returns at once. It gives a wrong call or a refusal, and leaves the rest to the job.

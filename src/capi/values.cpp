@@ -15,12 +15,11 @@ static_assert(c_type(DataType::f64) == BRIDLE_F64);
 static_assert(static_cast<int>(Origin::livecode) == BRIDLE_ORIGIN_LIVECODE);
 static_assert(static_cast<int>(Priority::urgent) == BRIDLE_PRIORITY_URGENT - BRIDLE_PRIORITY_LOW);
 
-// C's constants from `first` to `last` are in the order of the enum's.
-template <class Enum>
-Enum read_enum(std::int32_t value, std::int32_t first, std::int32_t last, std::string_view type) {
+}  // namespace
+
+void require_in_range(std::int32_t value, std::int32_t first, std::int32_t last, std::string_view type) {
   if (value < first || value > last)
     throw Error(Status::bad_input, fmt::format("{} is not a {}", value, type));
-  return static_cast<Enum>(value - first);
 }
 
 void require_known_flags(std::uint64_t flags, std::uint64_t known, std::string_view name) {
@@ -29,10 +28,12 @@ void require_known_flags(std::uint64_t flags, std::uint64_t known, std::string_v
                                                version(), flags & ~known));
 }
 
-}  // namespace
-
 DataType read_type(bridle_type type) {
   return read_enum<DataType>(type, BRIDLE_BOOL, BRIDLE_F64, "bridle_type");
+}
+
+Origin read_origin(bridle_origin origin) {
+  return read_enum<Origin>(origin, BRIDLE_ORIGIN_HOST, BRIDLE_ORIGIN_LIVECODE, "bridle_origin");
 }
 
 Stage read_stage(std::string_view stage) {
@@ -91,7 +92,7 @@ RunOptions read_options(const bridle_run_options* options) {
   read.threads = given.threads;
   read.all_or_nothing = (given.flags & BRIDLE_ALL_OR_NOTHING) != 0;
   if ((given.flags & BRIDLE_REFUSE_WHEN_BUSY) != 0) read.when_busy = WhenBusy::refuse;
-  read.origin = read_enum<Origin>(given.origin, BRIDLE_ORIGIN_HOST, BRIDLE_ORIGIN_LIVECODE, "bridle_origin");
+  read.origin = read_origin(given.origin);
   read.priority =
       read_enum<Priority>(given.priority, BRIDLE_PRIORITY_LOW, BRIDLE_PRIORITY_URGENT, "bridle_priority");
   if (given.budget != nullptr) read.budget = *given.budget;

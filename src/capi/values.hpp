@@ -32,7 +32,19 @@ static_assert(std::size(named_limits) * sizeof(std::uint64_t) == sizeof(Ledger::
 /// C's types start at 1, so that one that was left out is an error.
 constexpr bridle_type c_type(DataType type) { return static_cast<bridle_type>(type) + BRIDLE_BOOL; }
 
+void require_in_range(std::int32_t value, std::int32_t first, std::int32_t last, std::string_view type);
+/// One that it does not know may be a newer release's, so it throws `unsupported`.
+void require_known_flags(std::uint64_t flags, std::uint64_t known, std::string_view name);
+
+/// C's constants from `first` to `last` are in the order of the enum's.
+template <class Enum>
+Enum read_enum(std::int32_t value, std::int32_t first, std::int32_t last, std::string_view type) {
+  require_in_range(value, first, last, type);
+  return static_cast<Enum>(value - first);
+}
+
 DataType read_type(bridle_type type);
+Origin read_origin(bridle_origin origin);
 Stage read_stage(std::string_view stage);
 Shape read_shape(std::uint32_t rank, const std::int64_t* shape);
 ArrayView read_view(const bridle_view* view);

@@ -19,7 +19,8 @@ target_include_directories(bridle PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}
 target_compile_features(bridle PUBLIC $<$<BOOL:$<CXX_COMPILER_ID>>:cxx_std_20>)
 target_link_libraries(bridle PRIVATE bridle_runtime)
 if(NOT SKBUILD) # A wheel cannot hold the symbolic links.
-  set_target_properties(bridle PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+  # The soname stays for as long as the C ABI does. The C++ symbols carry a version of their own.
+  set_target_properties(bridle PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 endif()
 
 # Exported, LLVM's symbols would take the place of those in a Vulkan driver's own LLVM, and crash it.

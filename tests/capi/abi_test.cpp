@@ -31,6 +31,16 @@ TEST(Layout, NeverChanges) {
                            offsetof(Each, origin), offsetof(Each, priority), offsetof(Each, budget),
                            offsetof(Each, emit_limit), offsetof(Each, cancel)}),
               ElementsAre(8, 16, 20, 24, 28, 32, 40, 48));
+  using Host = bridle_host_function;
+  EXPECT_THAT((std::vector{offsetof(Host, name), offsetof(Host, parameters), offsetof(Host, parameter_count),
+                           offsetof(Host, result), offsetof(Host, worst_cost), offsetof(Host, open_to),
+                           offsetof(Host, flags), offsetof(Host, call), offsetof(Host, cost),
+                           offsetof(Host, release), offsetof(Host, context)}),
+              ElementsAre(8, 16, 24, 32, 40, 48, 52, 56, 64, 72, 80));
+  EXPECT_THAT((std::vector{offsetof(bridle_host_type, form), offsetof(bridle_host_type, longest),
+                           sizeof(bridle_host_type), offsetof(bridle_host_argument, count),
+                           sizeof(bridle_host_argument)}),
+              ElementsAre(4, 8, 16, 8, 16));
 }
 
 TEST(Constants, StatusesKeepTheirNumbersAndNames) {
@@ -221,6 +231,8 @@ TEST_F(Abi, NamesEachNullPointer) {
   expect_nulls_refused(bridle_check, IN(runtime), IN(kernel), none, none);
   expect_nulls_refused(bridle_explain, IN(runtime), IN(kernel), none, none);
   expect_nulls_refused(bridle_emit, IN(runtime), IN(kernel), needed("stage", "ir"), none, none);
+  const bridle_host_function function{.size = sizeof function};
+  expect_nulls_refused(bridle_define, IN(runtime), needed("function", &function));
   expect_nulls_refused(bridle_token_new, OUT(token));
   expect_nulls_refused(bridle_token_cancel, needed("token", made.token));
   expect_nulls_refused(bridle_submit, IN(runtime), IN(kernel), none, none, OUT(job));

@@ -113,7 +113,7 @@ def test_nothing_refers_to_the_checkout(prefix, library):
 def test_the_library_is_versioned_and_needs_no_llvm_or_vulkan(library):
     assert library.resolve().name == f"libbridle.so.{VERSION}"
     dynamic = call("readelf", "--dynamic", library, LC_ALL="C")
-    assert f"soname: [libbridle.so.{MAJOR}]" in dynamic
+    assert "soname: [libbridle.so.0]" in dynamic
     assert not re.search("libLLVM|libvulkan", dynamic)
 
 
