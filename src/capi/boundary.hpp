@@ -53,8 +53,7 @@ inline std::string_view required_text(const char* text, std::string_view name) {
 
 /// For a call that makes a handle: `body` returns what it holds.
 template <class Handle, class Body>
-bridle_status create(Handle** handle, std::string_view name, bridle_report** error,
-                     const Body& body) noexcept {
+bridle_status create(Handle** handle, std::string_view name, bridle_report** error, const Body& body) {
   return attempt(error, [&] {
     required(handle, name) = nullptr;
     *handle = new Handle(body());
