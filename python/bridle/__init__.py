@@ -1,0 +1,71 @@
+"""Data-parallel kernels and formulas that nobody has to trust."""
+
+from . import _core
+from ._errors import AdmissionError, CompileError, Error, InputError, RunError, UnsupportedError
+from ._formula import Formula
+from ._jobs import Job, Run, Ticket
+from ._kernel import Kernel
+from ._ledger import Ledger
+from ._options import Options
+from ._reports import (
+    Batch,
+    Decision,
+    Declaration,
+    DefaultLimit,
+    Device,
+    Estimate,
+    Field,
+    LineCost,
+    Plan,
+    Progress,
+    Seconds,
+    Stats,
+    Usage,
+)
+from ._runtime import Runtime, default_runtime
+from ._slot import Slot
+
+__all__ = [
+    "AdmissionError",
+    "Batch",
+    "CompileError",
+    "Decision",
+    "Declaration",
+    "DefaultLimit",
+    "Device",
+    "Error",
+    "Estimate",
+    "Field",
+    "Formula",
+    "InputError",
+    "Job",
+    "Kernel",
+    "Ledger",
+    "LineCost",
+    "Options",
+    "Plan",
+    "Progress",
+    "Run",
+    "RunError",
+    "Runtime",
+    "Seconds",
+    "Slot",
+    "Stats",
+    "Ticket",
+    "UnsupportedError",
+    "Usage",
+    "compile",
+    "default_runtime",
+    "devices",
+    "evaluate",
+]
+__version__: str = _core.version
+
+compile = default_runtime.compile
+devices = default_runtime.devices
+evaluate = default_runtime.evaluate
+
+# Tracebacks and pickles then name each class as its users do.
+for _exported in map(globals().get, __all__):
+    if isinstance(_exported, type):
+        _exported.__module__ = __name__

@@ -1,0 +1,3 @@
+from _bridle_command import main
+
+main()

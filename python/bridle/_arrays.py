@@ -1,0 +1,214 @@
+"""Whatever holds numbers, as a plain NumPy array: the same memory wherever that can be."""
+
+import math
+import numbers
+import sys
+from typing import Any
+
+import numpy as np
+
+from . import _core
+from ._errors import Error, bad_input
+from ._options import show
+
+Array = np.ndarray[Any, np.dtype[Any]]
+DType = np.dtype[Any]
+# Values, and which of them are null. There is no mask if none is.
+Masked = tuple[Array, Array | None]
+
+# In the order of bridle::DataType.
+TYPE_NAMES = ("bool", "i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64", "f16", "f32", "f64")
+DTYPES = [np.dtype(code) for code in ("?", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8")]
+_ARROW_TYPES = dict(zip("bcCsSiIlLefg", DTYPES, strict=True))
+
+
+def converted(array: Array, dtype: DType, label: str) -> Array:
+    """A copy by Bridle's rules, which the caller's rounding mode does not change."""
+    return _core.converted(array, DTYPES.index(dtype), label)
+
+
+def readable(value: Any, label: str, dtype: DType | None = None, fill: Any = None) -> Array:
+    """`dtype` is the declared type. The library converts to it, so only nulls and lists need it here."""
+    if type(value) is np.ndarray and not value.dtype.hasobject:
+        values, nulls = value, None
+    elif value is None:
+        raise bad_input(f"{label} is given None")
+    else:
+        try:
+            values, nulls = _with_nulls(value, label, dtype, fill)
+        except Error:
+            raise
+        except (ArithmeticError, RuntimeError, TypeError, ValueError) as error:
+            raise _unreadable(label, error) from error
+    if values.dtype.kind not in "biuf" or values.itemsize > 8:
+        raise bad_input(f"{label} holds {values.dtype}, and must hold bools or real numbers of up to 64 bits")
+    if nulls is None or not nulls.any():
+        return values
+    return _filled(values, nulls, label, dtype, fill)
+
+
+def writable(value: Any, label: str) -> Array:
+    array = _same_memory(value, label)
+    if array is None:
+        raise bad_input(f"{label} is written where it lies, so it needs an array, not {type(value).__name__}")
+    if not array.flags.writeable:
+        raise bad_input(f"{label} is given an array that is read-only")
+    return readable(array, label)
+
+
+def _same_memory(value: Any, label: str) -> Array | None:
+    if isinstance(value, np.ndarray):
+        return np.asarray(value)
+    if isinstance(value, np.generic):
+        return None
+    try:
+        try:
+            return np.asarray(memoryview(value))
+        except TypeError:
+            return np.from_dlpack(value) if hasattr(value, "__dlpack__") else None
+    except (BufferError, RuntimeError, TypeError, ValueError) as error:
+        raise _unreadable(label, error) from error
+
+
+def _unreadable(label: str, error: Exception) -> Error:
+    return bad_input(f"{label} cannot be read as an array in this machine's memory: {error}")
+
+
+def _with_nulls(value: Any, label: str, dtype: DType | None, fill: Any) -> Masked:
+    if isinstance(value, np.ma.MaskedArray) and value.dtype.names is None:
+        return np.asarray(value), None if value.mask is np.ma.nomask else np.asarray(value.mask)
+    pandas = sys.modules.get("pandas")
+    is_pandas = pandas is not None and isinstance(
+        value, pandas.Series | pandas.Index | pandas.DataFrame | pandas.api.extensions.ExtensionArray
+    )
+    if is_pandas and not hasattr(getattr(value, "dtype", None), "pyarrow_dtype"):
+        return _from_pandas(value, label, dtype, fill)
+    if is_pandas:
+        value = getattr(value, "array", value).__arrow_array__()
+    if hasattr(value, "__arrow_c_array__") or hasattr(value, "__arrow_c_stream__"):
+        return _from_arrow(value, label)
+    array = _same_memory(value, label)
+    if array is None:
+        array = np.asarray(value)
+        # On its way to one type for a list, NumPy may round a long integer.
+        if isinstance(value, list | tuple) and array.dtype.kind == "f" and _is_exact(dtype):
+            array = np.asarray(value, object)
+    return _from_objects(array, label, dtype) if array.dtype == object else (array, None)
+
+
+def _is_exact(dtype: DType | None) -> bool:
+    return dtype is not None and dtype.kind != "f"
+
+
+def _from_pandas(value: Any, label: str, dtype: DType | None, fill: Any) -> Masked:
+    """Its own way to Arrow needs PyArrow, and copies a column that has a NaN."""
+    stored = getattr(getattr(value, "dtype", None), "numpy_dtype", None)
+    values = np.asarray(value) if stored is None else value.to_numpy(stored, na_value=stored.type(0))
+    if stored is None and values.dtype.kind == "f" and fill is None and not _is_exact(dtype):
+        return values, None
+    nulls = np.asarray(value.isna())
+    if values.dtype == object:
+        return _from_objects(np.where(nulls, np.asarray(None), values), label, dtype)
+    return values, nulls
+
+
+def _from_objects(objects: Array, label: str, dtype: DType | None) -> Masked:
+    """Python's own numbers, with None for a null."""
+    items = objects.ravel().tolist()
+    for item in items:
+        if item is not None and not isinstance(item, numbers.Real | np.bool_):
+            raise bad_input(f"{label} must hold real numbers, and has {show(item)}")
+    nulls = np.array([item is None for item in items], bool).reshape(objects.shape)
+    items = [False if item is None else item for item in items]
+    if dtype is None:
+        values = np.array(items)
+        if values.dtype == object:
+            raise bad_input(f"{label} has a number that no type of 64 bits holds")
+    elif dtype.kind == "f":
+        values = np.array(items, np.float64)
+    else:
+        least, most = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+        for index, item in enumerate(items):
+            if not (least <= item <= most and item == int(item) <= most):
+                name = TYPE_NAMES[DTYPES.index(dtype)]
+                place = f" at index {index}" if objects.ndim else ""
+                raise bad_input(
+                    f"{label} has {show(item)}{place}, which {name} cannot hold exactly", index=index
+                )
+        values = np.array([int(item) for item in items], dtype)
+    return values.reshape(objects.shape), nulls
+
+
+def _from_arrow(value: Any, label: str) -> Masked:
+    import nanoarrow  # Slow to import, and most programs never need it.
+
+    with nanoarrow.c_array_stream(value) as stream:
+        schema = stream.get_schema()
+        if schema.format == "n":  # The type of a column that has only nulls.
+            count = sum(chunk.length for chunk in stream)
+            return np.zeros(count), np.ones(count, bool)
+        chunks = [_from_chunk(schema, chunk.view(), label) for chunk in stream if chunk.length > 0]
+    if len(chunks) <= 1:
+        return chunks[0] if chunks else _from_chunk(schema, None, label)
+    values = np.concatenate([values for values, _ in chunks])
+    if all(nulls is None for _, nulls in chunks):
+        return values, None
+    return values, np.concatenate(
+        [np.zeros(each.shape, bool) if nulls is None else nulls for each, nulls in chunks]
+    )
+
+
+def _from_chunk(schema: Any, view: Any, label: str) -> Masked:
+    """A list of fixed size is one more axis. An empty column has no view."""
+    rows = slice(0, 0) if view is None else slice(view.offset, view.offset + view.length)
+    count = rows.stop - rows.start
+
+    def bits(buffer: int) -> Array:
+        packed = np.frombuffer(view.buffer(buffer), np.uint8)
+        return np.unpackbits(packed, count=rows.stop, bitorder="little")[rows].view(bool)
+
+    nulls: Array | None = None
+    if schema.format.startswith("+w:"):
+        width = int(schema.format.removeprefix("+w:"))
+        values, nulls = _from_chunk(schema.child(0), None if view is None else view.child(0), label)
+        cells, shape = slice(rows.start * width, rows.stop * width), (count, width, *values.shape[1:])
+        values, nulls = values[cells].reshape(shape), None if nulls is None else nulls[cells].reshape(shape)
+    elif schema.format not in _ARROW_TYPES or schema.dictionary is not None:
+        raise bad_input(
+            f"{label} is an Arrow column of {schema._to_string()}, and must hold numbers or bools"
+        )
+    elif count == 0:
+        values = np.zeros(0, _ARROW_TYPES[schema.format])
+    else:
+        values = (
+            bits(1)
+            if schema.format == "b"
+            else np.frombuffer(view.buffer(1), _ARROW_TYPES[schema.format])[rows]
+        )
+    if count > 0 and view.null_count != 0 and view.buffer(0).size_bytes > 0:
+        absent = np.broadcast_to(~bits(0).reshape(count, *[1] * (values.ndim - 1)), values.shape)
+        nulls = absent if nulls is None else absent | nulls
+    return values, nulls
+
+
+def _filled(values: Array, nulls: Array, label: str, dtype: DType | None, fill: Any) -> Array:
+    if dtype is None:
+        dtype = values.dtype.newbyteorder("=")
+        if dtype.kind != "f" and isinstance(fill, float | np.floating):
+            dtype = np.dtype(np.float64)
+    if fill is None and dtype.kind != "f":
+        row = int(nulls.argmax()) // math.prod(values.shape[1:])
+        name = TYPE_NAMES[DTYPES.index(dtype)]
+        raise bad_input(
+            f"{label} has a null in row {row}, which {name} cannot hold",
+            index=row,
+            fix="give a value for nulls, as in `fill=0`",
+        )
+    fill_label = f"the fill for {label}"
+    filler = readable(math.nan if fill is None else fill, fill_label, dtype)
+    if filler.ndim > 0:
+        raise bad_input(f"{fill_label} must be one number")
+    # What lies under a null is arbitrary, and need not convert.
+    filled = converted(np.where(nulls, values.dtype.type(0), values), dtype, label)
+    np.copyto(filled, converted(filler, dtype, fill_label), where=nulls)
+    return filled

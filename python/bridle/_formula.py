@@ -1,0 +1,66 @@
+"""Formulas in NumExpr's syntax."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from . import _core
+from ._arrays import readable, writable
+from ._errors import bad_input
+from ._jobs import Delivery, Runnable
+from ._options import Options, encoded, native_options, plain_name, shape_of
+from ._records import names_in
+
+if TYPE_CHECKING:
+    from ._runtime import Runtime
+
+
+class Formula(Runnable):
+    """A parsed formula, whose one result is named `result`. It pickles as its text."""
+
+    def __init__(self, text: str | bytes, runtime: "Runtime | None" = None) -> None:
+        from ._runtime import Runtime, default_runtime
+
+        if not isinstance(runtime, Runtime | None):
+            raise bad_input(f"`runtime` must be a Runtime, not {type(runtime).__name__}")
+        self.text = text
+        self.runtime = runtime or default_runtime
+        self._native = _core.Formula(encoded(text, "a formula"))
+        self.names = tuple(self._native.names())
+
+    def __call__(self, /, **values: Any) -> Any:
+        """Runs with the default options, and gives the array."""
+        return self.run(values)["result"]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Formula, (self.text,)
+
+    def __copy__(self) -> "Formula":
+        return self
+
+    def __deepcopy__(self, memo: object) -> "Formula":
+        return self
+
+    def __repr__(self) -> str:
+        return f"bridle.Formula({self.text!r})"
+
+    def _bind(self, values: Any, options: Options, out: Any = None) -> tuple[_core.Call, Delivery]:
+        known = () if values is None else names_in(values)
+        if known is None:
+            raise bad_input(
+                f"a formula's values are given as a dict or a table, not as {type(values).__name__}"
+            )
+        fill = options.get("fill")
+        inputs = {}
+        for name in self.names:
+            if name in known:
+                filler = fill.get(name) if isinstance(fill, Mapping) else fill
+                inputs[name] = readable(values[name], f"`{name}`", None, filler)
+        # The library suggests the nearest of the names that it sees. It needs none of their values for that.
+        others = [name for name in known if isinstance(name, str)] if len(inputs) < len(self.names) else []
+        params = {plain_name(name): 0 for name in others if name not in inputs}
+        outputs = {} if out is None else {"result": writable(out, "`out`")}
+        if self._native.is_inherited():
+            self._native = _core.Formula(encoded(self.text, "a formula"))
+        given = _core.Values(inputs, params, outputs, shape_of(options))
+        call = self._native.bind(self.runtime._native, given, native_options(options))
+        return call, Delivery(lambda made: made if out is None else {"result": out})

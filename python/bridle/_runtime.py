@@ -1,0 +1,119 @@
+"""The threads, the devices and the host functions."""
+
+import functools
+import os
+import weakref
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, Unpack
+
+from . import _core
+from ._errors import bad_input
+from ._formula import Formula
+from ._hosts import Definition, parse_type
+from ._kernel import Kernel
+from ._ledger import Ledger
+from ._options import Options, Origin, choice, encoded, plain_name, whole_number
+from ._reports import Device
+
+_MOST_KEPT_FORMULAS = 128
+_runtimes: weakref.WeakSet["Runtime"] = weakref.WeakSet()
+
+
+class Runtime:
+    """Owns worker threads and open devices, which it starts when they are first needed."""
+
+    def __init__(
+        self, *, threads: int | None = None, ledger: Ledger | None = None, validate_vulkan: bool = False
+    ) -> None:
+        if not isinstance(ledger, Ledger | None):
+            raise bad_input(f"`ledger` must be a Ledger, not {type(ledger).__name__}")
+        self._ledger = ledger or Ledger()
+        self._threads = 0 if threads is None else whole_number(threads, "threads", 32)
+        self._validate_vulkan = bool(validate_vulkan)
+        self._definitions: dict[str, Definition] = {}
+        self._native = self._start(())
+        self._formula = functools.lru_cache(_MOST_KEPT_FORMULAS)(functools.partial(Formula, runtime=self))
+        _runtimes.add(self)
+
+    @property
+    def ledger(self) -> Ledger:
+        return self._ledger
+
+    def compile(
+        self, source: str | bytes, *, name: str = "kernel", modules: Mapping[str, str] | None = None
+    ) -> Kernel:
+        """Messages call the source `name`. `modules` has the sources that `use NAME` brings in."""
+        return Kernel(self, source, name, {} if modules is None else modules)
+
+    def evaluate(
+        self, formula: str | bytes, values: Any = None, /, *, out: Any = None, **options: Unpack[Options]
+    ) -> Any:
+        """Gives the array of a formula in NumExpr's syntax, which sees only `values`: a dict or a table."""
+        call, deliver = self._formula(encoded(formula, "a formula"))._bind(values, options, out)
+        return deliver(call.run)["result"]
+
+    def devices(self) -> list[Device]:
+        """Opens every GPU to test it."""
+        return [Device(*each) for each in self._native.devices()]
+
+    def define(
+        self,
+        name: str,
+        function: Callable[..., Any],
+        parameters: Sequence[str],
+        result: str | None,
+        *,
+        worst_cost: float,
+        cost: Callable[..., int] | None = None,
+        open_to: Iterable[Origin] = (),
+        thread_safe: bool = False,
+        repeatable: bool = False,
+    ) -> None:
+        """Lets the kernels that are compiled from now on call `function` by a dotted name.
+
+        Types are spelled as in kernels, and `[f32; 16]` is an array of up to 16 values.
+        """
+        if not callable(function) or not (cost is None or callable(cost)):
+            raise bad_input(f"`{name}` cannot be defined: its `function` and its `cost` must be callable")
+        for label, given in (("parameters", parameters), ("open_to", open_to)):
+            if isinstance(given, str) or not isinstance(given, Iterable):
+                raise bad_input(f"`{name}` cannot be defined: `{label}` must be a list")
+        types = [parse_type(each) for each in parameters]
+        definition = Definition(
+            name=plain_name(name),
+            function=function,
+            parameters=[codes for codes, _ in types],
+            longest=[longest for _, longest in types if longest is not None],
+            result=None if result is None else parse_type(result)[0],
+            worst_cost=whole_number(worst_cost, "worst_cost"),
+            cost=cost,
+            open_to=[choice(origin, "origin", Origin) for origin in open_to],
+            thread_safe=bool(thread_safe),
+            repeatable=bool(repeatable),
+        )
+        self._native.define(definition, self._definitions)
+
+    def _start(self, definitions: Iterable[Definition]) -> _core.Runtime:
+        native = _core.Runtime(self._ledger._native, self._threads, self._validate_vulkan)
+        for definition in definitions:
+            native.define(definition, {})
+        return native
+
+    def _definitions_for(self, sources: list[bytes]) -> tuple[Definition, ...]:
+        """Those that the sources may call, and perhaps more."""
+        return tuple(
+            each
+            for each in list(self._definitions.values())
+            if any(each.name.rpartition(".")[2].encode() in source for source in sources)
+        )
+
+
+def _start_afresh() -> None:
+    for runtime in _runtimes:
+        runtime._native = runtime._start(runtime._definitions.values())
+
+
+# This runs after the ledgers' hook, which was registered first.
+os.register_at_fork(after_in_child=_start_afresh)
+
+default_runtime = Runtime()

@@ -1,0 +1,211 @@
+// `bridle._core`, which only the package itself uses. Enums cross as their numbers, and source as bytes.
+#include "arrays.hpp"
+#include "calls.hpp"
+#include "hosts.hpp"
+#include "reports.hpp"
+
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/shared_ptr.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+
+#include <utility>
+
+namespace bridle::python {
+namespace {
+
+struct HeldTicket {
+  Context context;
+  Local<std::optional<Ticket>> ticket;
+
+  Ticket& get() const {
+    if (!*ticket) throw Error(Status::bad_input, "the ticket has been used or released");
+    return **ticket;
+  }
+
+  std::pair<Context, Ticket> take() {
+    Ticket taken = std::move(get());
+    ticket->reset();
+    return {std::exchange(context, {context.runtime}), std::move(taken)};
+  }
+};
+
+std::string_view text_of(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
+
+void raise_error(const std::exception_ptr& thrown, void* /*payload*/) {
+  const auto raise = [](const Error& error) {
+    const nb::object made = to_python(error);
+    PyErr_SetObject(made.type().ptr(), made.ptr());
+  };
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const Error& error) {
+    raise(error);
+  } catch (const std::bad_alloc&) {
+    raise(Error(Status::over_memory, "there is not enough memory"));
+  }
+}
+
+void bind_ledger(nb::module_& module) {
+  using Self = Local<Ledger>;
+  nb::class_<Self>(module, "Ledger")
+      .def("__init__", [](Self* self, const nb::dict& limits) { new (self) Self(Ledger(limits_of(limits))); })
+      .def("limits", [](const Self& self) { return to_python(self->limits()); })
+      .def("set_limits",
+           [](const Self& self, const nb::dict& limits) { self->set_limits(limits_of(limits)); })
+      .def("stats", [](const Self& self) { return to_python(self->stats()); });
+}
+
+void bind_runtime(nb::module_& module) {
+  using Self = Local<Runtime>;
+  nb::class_<Self>(module, "Runtime")
+      .def("__init__",
+           [](Self* self, const Local<Ledger>& ledger, unsigned threads, bool validate_vulkan) {
+             new (self)
+                 Self(Runtime({.validate_vulkan = validate_vulkan, .ledger = *ledger, .threads = threads}));
+           })
+      .def("define",
+           [](const Self& self, nb::handle definition, const nb::dict& kept) {
+             // In one step, so that no thread compiles against a definition that is not yet kept.
+             self->define(host_function_of(definition));
+             kept[definition.attr("name")] = definition;
+           })
+      .def("devices", [](const Self& self) {
+        note_gpu_use();
+        return to_python(briefly_without_gil([&] { return self->devices(); }));
+      });
+}
+
+void bind_values(nb::module_& module) {
+  nb::class_<Values>(module, "Values")
+      .def(nb::init<nb::dict, nb::dict, nb::dict, std::optional<Shape>>(), nb::arg(), nb::arg(), nb::arg(),
+           nb::arg().none());
+  nb::class_<RunOptions>(module, "Options")
+      .def(nb::init<>())
+      .def_prop_rw(
+          "device", [](const RunOptions& self) { return self.device; },
+          [](RunOptions& self, std::string device) {
+            if (device.starts_with("gpu")) note_gpu_use();
+            self.device = std::move(device);
+          })
+      .def_rw("threads", &RunOptions::threads)
+      .def_rw("budget", &RunOptions::budget)
+      .def_rw("emit_limit", &RunOptions::emit_limit)
+      .def_rw("all_or_nothing", &RunOptions::all_or_nothing)
+      .def("choose", [](RunOptions& self, int origin, int priority, int when_busy) {
+        self.origin = static_cast<Origin>(origin);
+        self.priority = static_cast<Priority>(priority);
+        self.when_busy = static_cast<WhenBusy>(when_busy);
+      });
+  module.def("converted", [](nb::handle array, int type, std::string_view label) {
+    return to_numpy(Array::converted(view_of(array).value(), static_cast<DataType>(type), label));
+  });
+}
+
+void bind_kernel(nb::module_& module) {
+  using Self = CompiledKernel;
+  nb::class_<Self>(module, "Kernel")
+      .def("__init__",
+           [](Self* self, const Local<Runtime>& runtime, const Local<Runtime>& compiler,
+              const nb::bytes& source, const nb::bytes& name, const nb::dict& modules, bool calls_host) {
+             CompileOptions options;
+             for (const auto [key, text] : modules)
+               options.modules.emplace(text_of(nb::cast<nb::bytes>(key)), text_of(nb::cast<nb::bytes>(text)));
+             const std::string_view text = text_of(source);
+             const std::string_view title = text_of(name);
+             new (self)
+                 Self(runtime, briefly_without_gil([&] { return compiler->compile(text, title, options); }),
+                      calls_host);
+           })
+      .def("is_inherited", [](const Self& self) { return self.kernel().is_inherited(); })
+      .def("declarations", [](const Self& self) { return to_python(self.kernel()->declarations()); })
+      .def("bind", &Self::bind)
+      .def("try_call", &Self::try_call);
+}
+
+void bind_formula(nb::module_& module) {
+  using Self = Local<Formula>;
+  nb::class_<Self>(module, "Formula")
+      .def("__init__", [](Self* self, const nb::bytes& text) { new (self) Self(Formula(text_of(text))); })
+      .def("is_inherited", &Self::is_inherited)
+      .def("names", [](const Self& self) { return self->names(); })
+      .def("bind", [](const Self& self, const Local<Runtime>& runtime, const Values& values,
+                      const RunOptions& options) { return bind(runtime, *self, values, options); });
+}
+
+void bind_call(nb::module_& module) {
+  nb::class_<Call>(module, "Call")
+      .def("run", [](const Call& self) { return to_python(self.run()); })
+      .def("submit", &Call::submit)
+      .def("admit",
+           [](const Call& self) {
+             Ticket ticket = self.context.runtime->admit(*self.kernel, self.arguments, self.options);
+             return HeldTicket{self.context, Local(std::optional(std::move(ticket)))};
+           })
+      .def("check",
+           [](const Call& self) {
+             return to_python(self.context.runtime->check(*self.kernel, self.arguments, self.options));
+           })
+      .def("explain",
+           [](const Call& self) {
+             return to_python(briefly_without_gil(
+                 [&] { return self.context.runtime->explain(*self.kernel, self.arguments, self.options); }));
+           })
+      .def("emit", [](const Call& self, int stage) {
+        return to_text(briefly_without_gil([&] {
+          return self.context.runtime->emit(*self.kernel, static_cast<Stage>(stage), self.arguments,
+                                            self.options);
+        }));
+      });
+}
+
+void bind_ticket(nb::module_& module) {
+  nb::class_<HeldTicket>(module, "Ticket")
+      .def("charge", [](const HeldTicket& self) { return to_python(self.get().charge()); })
+      .def("estimate", [](const HeldTicket& self) { return to_python(self.get().estimate()); })
+      .def("release",
+           [](HeldTicket& self) {
+             if (!self.ticket.is_inherited() && *self.ticket) self.take();
+           })
+      .def("run",
+           [](HeldTicket& self) {
+             auto [context, ticket] = self.take();
+             return to_python(run(std::move(context), std::move(ticket)));
+           })
+      .def("submit", [](HeldTicket& self) {
+        auto [context, ticket] = self.take();
+        JobHandle handle = context.runtime->submit(std::move(ticket));
+        return adopt(std::move(context), std::move(handle));
+      });
+}
+
+void bind_job(nb::module_& module) {
+  nb::class_<Job>(module, "Job")
+      .def("wait", &Job::wait, nb::arg().none())
+      .def("report", [](const Job& self) { return to_python(self.report()); })
+      .def("cancel", [](const Job& self) { self.handle->cancel(); })
+      .def("stop", &Job::stop)
+      .def("progress", [](const Job& self) { return to_python(self.handle->progress()); });
+}
+
+}  // namespace
+}  // namespace bridle::python
+
+NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
+  using namespace bridle::python;
+  nb::set_leak_warnings(false);  // Daemon threads and live jobs keep objects past the exit.
+  import_numpy();
+  watch_process();
+  set_error_maker(nb::module_::import_("bridle._errors").attr("make_error"));
+  nb::register_exception_translator(raise_error);
+  module.attr("version") = bridle::version();
+  bind_ledger(module);
+  bind_runtime(module);
+  bind_values(module);
+  bind_job(module);
+  bind_ticket(module);
+  bind_call(module);
+  bind_kernel(module);
+  bind_formula(module);
+}

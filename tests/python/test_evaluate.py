@@ -1,0 +1,93 @@
+"""`evaluate` in NumExpr's place. tests/formula has the language itself."""
+
+import collections
+import pickle
+
+import bridle
+import numexpr
+import numpy as np
+import pytest
+from samples import fails, same
+
+RANDOM = np.random.default_rng(1)
+VALUES = {
+    "a": RANDOM.normal(size=(4, 5)),
+    "x": RANDOM.standard_normal(5, np.float32),
+    "k": RANDOM.integers(-50, 50, (4, 1), np.int16),
+    "n": 3,
+    "h": 0.5,
+    "f": np.float32(1.5),
+    "yes": True,
+    "row": [1, 2, 3, 4, 5],
+}
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "a * x + k",
+        "x * f",
+        "x * h",
+        "k // n",
+        "k % row",
+        "where(yes & (a > 0), a, h)",
+        "n + 1",
+        "2.5",
+        "sum(k * row, axis=1)",
+    ],
+)
+def test_beside_numexpr(formula):
+    result = bridle.evaluate(formula, VALUES, origin="ai")
+    assert type(result) is np.ndarray
+    same(result, numexpr.evaluate(formula, VALUES))
+
+
+def test_out_may_be_an_operand_or_strided():
+    a = np.arange(4.0)
+    assert bridle.evaluate("a * 2", {"a": a}, out=a) is a
+    bridle.evaluate("b + 1", {"b": [7, 8]}, out=a[::-2])
+    same(a, [0, 9, 4, 8], "f8")
+
+
+def test_the_row_sums_of_no_columns():
+    same(bridle.evaluate("sum(a, axis=1)", {"a": np.zeros((3, 0))}), [0, 0, 0], "f8")
+
+
+def test_only_the_given_names_are_seen():
+    secret = np.ones(1)
+    values = collections.defaultdict(lambda: secret, height=1.0, other=object())
+    for formula in "secret", "np", "VALUES":
+        with fails("bad_input", "no value is given"):
+            bridle.evaluate(formula, values)
+    with fails("bad_input", "did you mean `height`"):
+        bridle.evaluate("heigth", values)
+    same(bridle.evaluate("height", values), 1.0)
+
+
+@pytest.mark.parametrize(
+    "formula", ["__import__('os').getpid()", "a.__class__", "[a for a in ()]", "lambda: 1"]
+)
+def test_python_is_not_a_formula(formula):
+    with pytest.raises(bridle.CompileError, match=r"\^"):
+        bridle.evaluate(formula, {"a": 1}, origin="ai")
+
+
+def test_a_formula_is_admitted_and_counted():
+    values = {"a": np.zeros((100_000, 1)), "b": np.zeros(100_000)}
+    with fails("over_memory"):
+        bridle.evaluate("a + b", values, origin="ai")
+    with fails("over_budget"):
+        bridle.evaluate("sum(a + b)", values, origin="ai", budget=1e5)
+
+
+def test_a_formula_is_used_as_a_kernel_is():
+    formula = pickle.loads(pickle.dumps(bridle.Formula("b - a")))
+    values = {"a": [1, 2], "b": 10}
+    assert formula.names == ("b", "a")
+    same(formula(**values), [9, 8], "i8")
+    same(formula.submit(values, device="cpu").result()["result"], [9, 8], "i8")
+    assert formula.check(values).worst_case == formula.run(values).work
+
+
+def test_a_structured_array_is_a_table():
+    same(bridle.evaluate("u * v", np.array([(2, 1.5)], [("u", "i4"), ("v", "f8")])), [3], "f8")
