@@ -2,8 +2,9 @@
 
     .tools/venv/bin/python bench/files/read_tables.py [--rows N] [--program build/bridle]
 
-Each figure is the least wall time of several turns. Bridle's is the `read` time of its report, with one thread and with
-every core. pandas' is that of the one call, which uses one thread and is given the types.
+It needs pandas. Each figure is the least wall time of several turns. Bridle's is the `read` time of its
+report, with one thread and with every core. pandas' is that of the one call, which uses one thread and is
+given the types.
 """
 
 import argparse
@@ -84,10 +85,9 @@ def compare(workload: Workload, program: Path, folder: Path) -> tuple[float, flo
     turns = [(with_pandas(), with_bridle("--threads", "1"), with_bridle()) for _ in range(TURNS)]
     theirs, alone, together = (min(times) for times in zip(*turns, strict=True))
     megabytes = table.stat().st_size / 1e6
-    print(
-        f"{workload.name:18}{megabytes:4.0f}{theirs * 1e3:12.0f}{theirs / alone:12.2f}{theirs / together:12.2f}"
-    )
-    return theirs / alone, theirs / together
+    ratios = theirs / alone, theirs / together
+    print(f"{workload.name:18}{megabytes:4.0f}{theirs * 1e3:12.0f}{ratios[0]:12.2f}{ratios[1]:12.2f}")
+    return ratios
 
 
 def main() -> None:
