@@ -174,9 +174,8 @@ def _from_chunk(schema: Any, view: Any, label: str) -> Masked:
         cells, shape = slice(rows.start * width, rows.stop * width), (count, width, *values.shape[1:])
         values, nulls = values[cells].reshape(shape), None if nulls is None else nulls[cells].reshape(shape)
     elif schema.format not in _ARROW_TYPES or schema.dictionary is not None:
-        raise bad_input(
-            f"{label} is an Arrow column of {schema._to_string()}, and must hold numbers or bools"
-        )
+        kind = sys.modules["nanoarrow"].schema(schema).type.name.lower()
+        raise bad_input(f"{label} is an Arrow column of {kind}, and must hold numbers or bools")
     elif count == 0:
         values = np.zeros(0, _ARROW_TYPES[schema.format])
     else:

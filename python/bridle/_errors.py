@@ -44,6 +44,13 @@ class InputError(Error, ValueError):
     """A value, a name or an option is wrong."""
 
 
+class NoSuchResultError(InputError, KeyError):
+    """A mapping must raise KeyError."""
+
+    def __str__(self) -> str:
+        return str(self.args[0])
+
+
 class UnsupportedError(Error):
     """The device that was named cannot run this job."""
 

@@ -7,7 +7,7 @@ from typing import Any, Self, Unpack
 
 from . import _core
 from ._arrays import Array
-from ._errors import RunError, bad_input
+from ._errors import NoSuchResultError, RunError, bad_input
 from ._hosts import Definition, cause_of
 from ._options import Options, Stage, choice, show
 from ._reports import Batch, Estimate, Plan, Progress, Seconds, Usage, make_estimate, make_plan
@@ -38,6 +38,9 @@ class Run(Mapping[str, Any]):
         return [Batch(*each) for each in self._report["batches"]]
 
     def __getitem__(self, name: str) -> Any:
+        if name not in self._results:
+            message = f"the run has no result named {show(name)}"
+            raise NoSuchResultError("bad_input", message, {}, f"bad_input: {message}")
         return self._results[name]
 
     def __iter__(self) -> Iterator[str]:

@@ -1,7 +1,9 @@
 """The threads, the devices and the host functions."""
 
+import collections
 import functools
 import os
+import sys
 import weakref
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Unpack
@@ -46,10 +48,16 @@ class Runtime:
         return Kernel(self, source, name, {} if modules is None else modules)
 
     def evaluate(
-        self, formula: str | bytes, values: Any = None, /, *, out: Any = None, **options: Unpack[Options]
+        self, formula: str | bytes, /, local_dict: Any = None, *, out: Any = None, **options: Unpack[Options]
     ) -> Any:
-        """Gives the array of a formula in NumExpr's syntax, which sees only `values`: a dict or a table."""
-        call, deliver = self._formula(encoded(formula, "a formula"))._bind(values, options, out)
+        """Gives the array of a formula in NumExpr's syntax. It sees only `local_dict`: a dict or a table.
+
+        If that is left out, the host's own formula sees the caller's variables, and an untrusted one nothing.
+        """
+        if local_dict is None and options.get("origin", "host") == "host":
+            caller = sys._getframe(1)
+            local_dict = collections.ChainMap(caller.f_locals, caller.f_globals)
+        call, deliver = self._formula(encoded(formula, "a formula"))._bind(local_dict, options, out)
         return deliver(call.run)["result"]
 
     def devices(self) -> list[Device]:

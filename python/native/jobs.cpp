@@ -39,10 +39,11 @@ bool fits(const Ledger::Usage& size, const Ledger::Usage& limit) {
   return size.ops <= limit.ops && size.bytes <= limit.bytes;
 }
 
-// The charge is quicker to get than an estimate, but a small ledger charges a long job only a little.
+// The charge is quicker to get than an estimate, but a budget or a small ledger makes it less than the job.
 Ledger::Usage size_of(const Ticket& ticket, const Runtime& runtime) {
   Ledger::Usage size = ticket.charge();
-  if (runtime.ledger().limits().max_in_flight < Ledger::Limits{}.max_in_flight)
+  if (size.ops == ticket.work_limit() ||
+      runtime.ledger().limits().max_in_flight < Ledger::Limits{}.max_in_flight)
     size.ops = ticket.estimate().worst_case.value();
   return size;
 }
@@ -109,6 +110,7 @@ Report run(Context context, Ticket ticket) {
   const Ledger::Usage size = size_of(ticket, runtime);
   if (context.calls_host || context.may_wait_for_device || !fits(size, small_job))
     return finish(*adopt(std::move(context), runtime.submit(std::move(ticket))));
+  release_ended_jobs();
   if (fits(size, tiny_job)) return runtime.run(std::move(ticket));
   return briefly_without_gil([&] { return runtime.run(std::move(ticket)); });
 }

@@ -25,14 +25,20 @@ void wait_until(std::chrono::seconds patience, const Condition& holds) {
   while (!holds() && std::chrono::steady_clock::now() < deadline) std::this_thread::sleep_for(200us);
 }
 
-// `call` is into C, so all that it can throw is the end of this thread.
+// `call` is into C, so all that can unwind it is the end of this thread. Catching that would end the process
+// if another exception were being handled.
 template <class Call>
 auto or_sleep_for_good(const Call& call) {
-  try {
-    return call();
-  } catch (...) {
-    for (;;) pause();
-  }
+  struct Sleeper {
+    bool has_returned = false;
+    ~Sleeper() {
+      if (has_returned) return;
+      for (;;) pause();
+    }
+  } sleeper;
+  const auto result = call();
+  sleeper.has_returned = true;
+  return result;
 }
 
 // The compilers have locks that belong to the process, and a child would find them taken for ever. Holding
@@ -88,7 +94,10 @@ void note_gpu_use() {
 }
 
 void take_gil(PyThreadState* thread) {
-  or_sleep_for_good([&] { PyEval_RestoreThread(thread); });
+  or_sleep_for_good([&] {
+    PyEval_RestoreThread(thread);
+    return true;
+  });
 }
 
 PyGILState_STATE ensure_gil() {

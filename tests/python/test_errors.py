@@ -142,6 +142,7 @@ def test_wrong_options(options):
         lambda: bridle.compile(SCALE).run([1]),
         lambda: bridle.compile(SCALE).run(np.zeros(3)),
         lambda: bridle.compile(SCALE).run({1: 2}),
+        lambda: bridle.compile(SCALE).run({"a": [1]})["a"],
         lambda: bridle.compile(SCALE).emit("c"),
         lambda: bridle.compile(SCALE).submit({"a": [1]}).wait("1"),
         lambda: bridle.evaluate(["a"]),

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from samples import fails, same
 
+SCALE = 2.5
 RANDOM = np.random.default_rng(1)
 VALUES = {
     "a": RANDOM.normal(size=(4, 5)),
@@ -61,7 +62,16 @@ def test_only_the_given_names_are_seen():
             bridle.evaluate(formula, values)
     with fails("bad_input", "did you mean `height`"):
         bridle.evaluate("heigth", values)
-    same(bridle.evaluate("height", values), 1.0)
+    same(bridle.evaluate("height", local_dict=values), 1.0)
+
+
+def test_only_the_hosts_formula_with_no_values_sees_the_callers_variables():
+    secret = np.ones(1)
+    same(bridle.evaluate("secret * SCALE"), secret * SCALE)
+    for values, origin in ({}, "host"), (None, "ai"), (None, "store"), (None, "lan"), (None, "livecode"):
+        with fails("bad_input", "no value is given") as caught:
+            bridle.evaluate("secret", values, origin=origin)
+        assert "SCALE" not in str(caught.value)
 
 
 @pytest.mark.parametrize(

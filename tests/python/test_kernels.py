@@ -64,6 +64,7 @@ def test_a_run_has_its_report(device):
     run = kernel.run({"a": [1, 2, 3]}, device=device, origin="ai", budget=1e3, threads=1, priority="high")
     same(run["o"], [2, 4, 6], "f4")
     assert list(run) == ["o"]
+    assert "a" not in run
     assert run.work == kernel.check({"a": [1, 2, 3]}).worst_case
     assert (run.elements, run.batches[0].elements) == (3, 3)
     assert run.device.startswith(device)

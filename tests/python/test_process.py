@@ -128,6 +128,23 @@ def test_the_interpreter_exits_with_live_jobs(start):
     """) == ["end"]
 
 
+def test_the_interpreter_exits_while_a_thread_makes_an_error():
+    assert run_program("""
+        def linger(*arguments):
+            arrived.set()
+            while True:
+                time.sleep(0.001)
+
+        class Slow:
+            def __del__(self, sleep=time.sleep):
+                sleep(0.1)
+
+        arrived, sys.slow, bridle.Error.__init__ = threading.Event(), Slow(), linger
+        threading.Thread(target=bridle.compile, args=["x"], daemon=True).start()
+        print(arrived.wait())
+    """) == ["True"]
+
+
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="it sets the MXCSR register")
 @pytest.mark.parametrize("device", ["interp", "cpu"])
 def test_the_callers_float_mode_neither_matters_nor_changes(device):
