@@ -5,6 +5,7 @@
 #include "base/float_mode.hpp"
 #include "formula/call.hpp"
 #include "formula/parser.hpp"
+#include "runtime/internals.hpp"
 #include "runtime/views.hpp"
 
 #include <algorithm>
@@ -70,14 +71,6 @@ class KernelCache {
   std::list<Entry> kept_;
 };
 
-// A refusal points at the dearest part of the kernel, which the formula's author never saw.
-Error without_place(const Error& error) {
-  Error::Facts facts = error.facts();
-  if (facts.erase("excerpt") == 0) return error;
-  for (const char* fact : {"source", "line", "column", "fix"}) facts.erase(fact);
-  return {error.status(), error.what(), std::move(facts)};
-}
-
 DataType result_type(const Kernel& kernel) {
   return std::ranges::find(kernel.declarations(), formula::result_name, &Declaration::name)->fields[0].type;
 }
@@ -91,7 +84,9 @@ struct Formula::State {
 
   Kernel kernel_for(const Runtime& runtime, const Call& call) {
     return kernels.find(call.signature, [&] {
-      return runtime.compile(formula::write_kernel(syntax, call.signature), source_name);
+      Kernel kernel = runtime.compile(formula::write_kernel(syntax, call.signature), source_name);
+      Internals::state(kernel)->is_generated = true;
+      return kernel;
     });
   }
 
@@ -123,11 +118,7 @@ BoundFormula Formula::bind(const Runtime& runtime, const Arguments& values) cons
 
 Report Formula::run(Runtime& runtime, const Arguments& values, const RunOptions& options) const {
   const BoundFormula bound = bind(runtime, values);
-  try {
-    return runtime.run(bound.kernel, bound.arguments, options);
-  } catch (const Error& error) {
-    throw without_place(error);
-  }
+  return runtime.run(bound.kernel, bound.arguments, options);
 }
 
 Array evaluate(Runtime& runtime, std::string_view formula, const Arguments& values,

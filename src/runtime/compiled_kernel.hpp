@@ -24,6 +24,7 @@ struct CompiledKernel {
   const ir::Kernel checked;
   const std::vector<Declaration> declarations;
   ProgramCache programs;
+  bool is_generated = false;  ///< Its author never saw the source, so no refusal may point into it.
 };
 
 }  // namespace bridle::runtime

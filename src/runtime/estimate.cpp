@@ -94,7 +94,7 @@ admission::Demand demand_of(const Binding& binding, const Footprint& footprint, 
 Error error_of(const admission::Refusal& refusal, const CompiledKernel& kernel, const Binding& binding) {
   Mistake mistake = words_for(refusal);
   Error::Facts facts{{"asked", refusal.asked}, {"limit", refusal.limit}};
-  const std::optional<Span> span = dearest(kernel, binding);
+  const std::optional<Span> span = kernel.is_generated ? std::nullopt : dearest(kernel, binding);
   if (!span) return {refusal.status, std::move(mistake.message), std::move(facts)};
   mistake.span = *span;
   return kernel.source.error(refusal.status, mistake, std::move(facts));

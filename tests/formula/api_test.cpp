@@ -84,7 +84,9 @@ TEST_F(FormulaTest, IsAdmittedAsAnyKernel) {
   for (const auto& [length, status] :
        {std::pair{1LL << 28, Status::over_memory}, {1LL << 50, Status::over_ceiling}}) {
     values.shape = Shape{length};
-    const Error error = failure_of([&] { formula.run(runtime, values, {.origin = Origin::ai}); });
+    const BoundFormula bound = formula.bind(runtime, values);
+    const Error error =
+        failure_of([&] { runtime.run(bound.kernel, bound.arguments, {.origin = Origin::ai}); });
     EXPECT_EQ(error.status(), status);
     EXPECT_THAT(error.facts(), ElementsAre(testing::Key("asked"), testing::Key("limit")));
   }
