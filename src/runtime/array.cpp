@@ -30,10 +30,15 @@ std::shared_ptr<void> allocate_zeros(std::uint64_t bytes) {
   fail(Status::over_memory, "there is no memory for an array of {} bytes", bytes);
 }
 
+DataType known(DataType type) {
+  if (type > DataType::f64) fail(Status::bad_input, "the array has no known type");
+  return type;
+}
+
 }  // namespace
 
 Array::Array(DataType type, Shape shape)
-    : type_(type),
+    : type_(known(type)),
       shape_(std::move(shape)),
       size_(runtime::count_of(shape_, {"the array"})),
       memory_(allocate_zeros(saturating_mul(size_, size_of(type)))) {}

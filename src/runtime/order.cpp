@@ -19,6 +19,7 @@ void validate(const RunOptions& options) {
   validate_threads(options.threads);
   plan::parse_device(options.device);
   if (options.origin > Origin::livecode) fail(Status::bad_input, "the origin is none that Bridle knows");
+  if (options.when_busy > WhenBusy::refuse) fail(Status::bad_input, "`when_busy` is none that Bridle knows");
   if (options.priority > Priority::urgent) fail(Status::bad_input, "the priority is none that Bridle knows");
 }
 

@@ -48,8 +48,9 @@ struct Runtime::State {
 
   JobHandle submit(std::unique_ptr<Order> order, bool is_admitted) {
     JobHandle handle = Internals::make_shared<JobHandle>(engine, std::move(order));
-    remember(Internals::state(handle));
+    // First, since the handle can only end a task that has been submitted.
     Internals::state(handle)->submit(is_admitted);
+    remember(Internals::state(handle));
     return handle;
   }
 

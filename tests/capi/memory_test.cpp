@@ -76,8 +76,7 @@ TEST_F(Memory, RunsOutWhileCompiling) {
   EXPECT_EQ(number("work"), 27);
 }
 
-// Runtime::submit hangs if it cannot note the job: the handle then waits for one that was never started.
-TEST_F(Memory, DISABLED_RunsOutWhileSubmitting) {
+TEST_F(Memory, RunsOutWhileSubmitting) {
   const Kernel kernel = roots();
   starve([&](auto out) {
     Job job;

@@ -208,6 +208,8 @@ TEST_F(Admission, TakesAWrongCallAsBadInput) {
             Status::bad_input);
   EXPECT_EQ(refusal(spinner, spin(1, 1), {.origin = Origin{9}}).status(), Status::bad_input);
   EXPECT_EQ(refusal(spinner, spin(1, 1), {.priority = Priority{4}}).status(), Status::bad_input);
+  EXPECT_EQ(refusal(spinner, spin(1, 1), {.when_busy = WhenBusy{2}}).status(), Status::bad_input);
+  EXPECT_EQ(status_of([] { Array(DataType{12}, {1}); }), "bad_input");
   EXPECT_EQ(refusal(spinner, {}).status(), Status::bad_input);
   EXPECT_EQ(status_of([&] { Runtime().run(runtime.admit(spinner, spin(1, 1))); }), "bad_input");
 }

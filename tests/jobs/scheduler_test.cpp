@@ -149,9 +149,8 @@ TEST(OwnPool, RunsAJobThatNobodyWaitsFor) {
 TEST(OwnPool, RunsAnUrgentJobWhileEveryWorkerIsInsideAnEndlessElement) {
   Runtime runtime({.threads = 2});
   const Kernel churner = runtime.compile(churn_source);
-  std::vector<JobHandle> hogs;
-  for (int k = 0; k < 2; ++k)
-    hogs.push_back(runtime.submit(churner, churn(1, endless), {.device = "interp"}));
+  const auto start_hog = [&] { return runtime.submit(churner, churn(1, endless), {.device = "interp"}); };
+  const JobHandle hogs[] = {start_hog(), start_hog()};
   for (const JobHandle& hog : hogs) await([&] { return hog.progress().phase == Progress::Phase::running; });
   std::this_thread::sleep_for(std::chrono::milliseconds(10));
   const JobHandle urgent = runtime.submit(churner, churn(10, 10), {.priority = Priority::urgent});
