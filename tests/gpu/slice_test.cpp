@@ -128,5 +128,19 @@ TEST(Slicing, KeepsTheScratchOfAWideReductionWithinItsBound) {
   EXPECT_EQ(slicing.elements, 4096 * 32) << "4,096 totals of 4,000 bytes";
 }
 
+TEST(Slicing, KeepsLargeLocalsWithinTheJobsScratch) {
+  const vulkan::Capacity capacity{
+      .slice_ops = saturated, .local_bytes = 1 << 30, .busy_groups = 1, .most_groups = 1 << 30};
+  spirv::Layout layout{.bundle = 32};
+  layout.outside_local_bytes = 4000;
+  const auto elements_with = [&](std::uint64_t scratch) {
+    const backend::Job job{.elements = 1 << 30, .element_worst_case = 9, .scratch_bytes = scratch};
+    return vulkan::choose_slicing(capacity, {}, layout, job).elements;
+  };
+  EXPECT_EQ(elements_with(saturated), 262'144);
+  EXPECT_EQ(elements_with(10'000'000), 2048);
+  EXPECT_EQ(elements_with(0), layout.tile());
+}
+
 }  // namespace
 }  // namespace bridle::test
