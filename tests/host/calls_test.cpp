@@ -71,7 +71,7 @@ TEST_P(Calls, TakeArraysWhereverTheyLie) {
       [](std::span<const std::int8_t> a, std::span<const double> b) { return weighted(a) - weighted(b); },
       {.worst_cost = 1, .longest = {3, 20}}));
   const std::vector<float> given{1, 2, 3};
-  const std::vector<std::int64_t> rows(70 * 20, 2);
+  const std::vector<std::int64_t> rows(std::size_t{70} * 20, 2);
   const Report report = run(R"(
     let given = input(f32); let rows = input([i64; 20]); let set = param([f32; 20], 3.0); let o = output([f64; 9])
     const TABLE = [5.0; 40]
