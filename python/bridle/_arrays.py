@@ -76,6 +76,8 @@ def _unreadable(label: str, error: Exception) -> Error:
 
 def _with_nulls(value: Any, label: str, dtype: DType | None, fill: Any) -> Masked:
     if isinstance(value, np.ma.MaskedArray) and value.dtype.names is None:
+        if value.dtype == object:
+            return _from_objects(np.where(value.mask, np.asarray(None), value), label, dtype)
         return np.asarray(value), None if value.mask is np.ma.nomask else np.asarray(value.mask)
     pandas = sys.modules.get("pandas")
     is_pandas = pandas is not None and isinstance(
@@ -106,6 +108,10 @@ def _from_pandas(value: Any, label: str, dtype: DType | None, fill: Any) -> Mask
     values = np.asarray(value) if stored is None else value.to_numpy(stored, na_value=stored.type(0))
     if stored is None and values.dtype.kind == "f" and fill is None and not _is_exact(dtype):
         return values, None
+    # A frame's columns, or categories with a null, meet in a float, which may round a long integer.
+    has_one_type = stored is not None or isinstance(getattr(value, "dtype", None), np.dtype)
+    if values.dtype.kind == "f" and _is_exact(dtype) and not has_one_type:
+        values = np.asarray(value.astype(object))
     nulls = np.asarray(value.isna())
     if values.dtype == object:
         return _from_objects(np.where(nulls, np.asarray(None), values), label, dtype)
@@ -114,7 +120,8 @@ def _from_pandas(value: Any, label: str, dtype: DType | None, fill: Any) -> Mask
 
 def _from_objects(objects: Array, label: str, dtype: DType | None) -> Masked:
     """Python's own numbers, with None for a null."""
-    items = objects.ravel().tolist()
+    missing = getattr(sys.modules.get("pandas"), "NA", None)
+    items: list[Any] = [None if item is missing else item for item in objects.ravel().tolist()]
     for item in items:
         if item is not None and not isinstance(item, numbers.Real | np.bool_):
             raise bad_input(f"{label} must hold real numbers, and has {show(item)}")

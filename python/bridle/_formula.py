@@ -8,7 +8,7 @@ from ._arrays import readable, writable
 from ._errors import bad_input
 from ._jobs import Delivery, Runnable
 from ._options import Options, encoded, native_options, plain_name, shape_of
-from ._records import names_in
+from ._records import column_of, names_in
 
 if TYPE_CHECKING:
     from ._runtime import Runtime
@@ -54,7 +54,7 @@ class Formula(Runnable):
         for name in self.names:
             if name in known:
                 filler = fill.get(name) if isinstance(fill, Mapping) else fill
-                inputs[name] = readable(values[name], f"`{name}`", None, filler)
+                inputs[name] = readable(column_of(values, known, name), f"`{name}`", None, filler)
         # The library suggests the nearest of the names that it sees. It needs none of their values for that.
         others = [name for name in known if isinstance(name, str)] if len(inputs) < len(self.names) else []
         params = {plain_name(name): 0 for name in others if name not in inputs}

@@ -1,7 +1,7 @@
 """A job before it starts, while it runs, and once it has succeeded."""
 
-import math
 import numbers
+import sys
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Self, Unpack
 
@@ -86,9 +86,9 @@ class Job:
 
     def wait(self, timeout: float | None = None) -> bool:
         """Tells whether it has ended, well or not, within this many seconds."""
-        if timeout is not None and not (isinstance(timeout, numbers.Real) and not math.isnan(timeout)):
+        if timeout is not None and not (isinstance(timeout, numbers.Real) and timeout == timeout):
             raise bad_input(f"`timeout` must be a number of seconds, and is {show(timeout)}")
-        return self._native.wait(None if timeout is None else float(timeout))
+        return self._native.wait(None if timeout is None else float(min(max(timeout, 0), sys.float_info.max)))
 
     def result(self) -> Run:
         """Waits for it, and raises its failure."""

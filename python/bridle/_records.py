@@ -20,10 +20,18 @@ def names_in(table: Any) -> Collection[Any] | None:
         return table.keys()
     if isinstance(table, np.ndarray | np.void):
         return table.dtype.names
+    if hasattr(type(table), "collect"):  # A lazy frame has no values yet.
+        return None
     for attribute in ("column_names", "columns"):
         if hasattr(type(table), attribute):
             return list(getattr(table, attribute))
     return None
+
+
+def column_of(table: Any, names: Collection[Any], name: str) -> Any:
+    if isinstance(names, list) and names.count(name) > 1:
+        raise bad_input(f"the table has several columns named `{name}`")
+    return table[name]
 
 
 def field_of(record: Any, name: str) -> Any:
@@ -36,7 +44,7 @@ def field_of(record: Any, name: str) -> Any:
                 f"`{'.'.join(path[:depth])}` is a record, so it needs a structured array, a table or a dict"
             )
         if (rest := ".".join(path[depth:])) in names:
-            return record[rest]
+            return column_of(record, names, rest)
         if path[depth] not in names:
             break
         record = record[path[depth]]

@@ -74,6 +74,7 @@ auto briefly_without_gil(const Call& call) {
 template <class T>
 class Local {
  public:
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): only some of them can be moved.
   explicit Local(T value) : object_(new T(std::move(value)), Deleter{born_}) {}
 
   bool is_inherited() const { return born_ != process.generation; }

@@ -42,6 +42,7 @@ nb::tuple tuple_of(const Shape& shape) {
 }  // namespace
 
 nb::object to_text(std::string_view text) {
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): it is given the size.
   nb::object decoded = nb::steal(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
   if (!decoded) throw nb::python_error();
   return decoded;

@@ -43,9 +43,24 @@ def test_a_column_and_its_nulls(kind):
         integers.run({"a": holed}, fill=0.5)
 
 
-@pytest.mark.parametrize("make", [list, pa.array, pl.Series, lambda values: pd.array(values, "Int64")])
+@pytest.mark.parametrize(
+    "make",
+    [
+        list,
+        pa.array,
+        pl.Series,
+        lambda values: pd.array(values, "Int64"),
+        lambda values: list(pd.array(values, "Int64")),
+        lambda values: pd.Series(values, dtype="Int64").astype("category"),
+        lambda values: np.ma.array(values, mask=[False, True]),
+    ],
+)
 def test_a_long_integer_survives_beside_a_null(make):
     same(copier("i64").run({"a": make([2**53 + 1, None])}, fill=0)["o"], [2**53 + 1, 0], "i8")
+
+
+def test_a_long_integer_survives_beside_a_column_of_floats():
+    same(copier("[i64; 2]")(a=pd.DataFrame({"x": [2**53 + 1], "y": [1.0]})), [[2**53 + 1, 1]], "i8")
 
 
 @pytest.mark.parametrize("make", [pa.array, pl.Series, lambda values: pd.Series(values, dtype="boolean")])
@@ -134,6 +149,14 @@ def test_a_formula_takes_a_table(table):
     columns = table({"x": [1.0, None], "n": [2, 3], "a note": ["a", "b"]})
     same(bridle.evaluate("x * n", columns), [2, NAN], "f8")
     same(bridle.evaluate("x * n", columns, fill={"x": 10}), [2, 30], "f8")
+
+
+def test_a_table_must_have_one_column_of_each_name_at_hand():
+    for table in pd.DataFrame([[1, 2]], columns=["a", "a"]), pa.table([[1], [2]], names=["a", "a"]):
+        with fails("bad_input", "several columns named `a`"):
+            bridle.evaluate("a", table)
+    with fails("bad_input", "LazyFrame"):
+        bridle.evaluate("a", pl.LazyFrame({"a": [1]}))
 
 
 def test_a_formulas_integers_keep_their_type_unless_the_fill_is_a_float():

@@ -21,7 +21,7 @@ def runtime():
 
 def test_a_job_gives_its_result_every_time(runtime):
     job = runtime.compile(SCALE).submit({"a": [1, 2]})
-    assert job.wait()
+    assert job.wait(10**400)
     assert job.done()
     assert job.result() is job.result()
     same(job.result()["o"], [2, 4], "f4")
