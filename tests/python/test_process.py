@@ -67,7 +67,7 @@ def test_a_child_works_whatever_its_parents_threads_were_doing():
             if os.fork() == 0:
                 assert (ledger.stats(), ledger.limits["max_jobs"]) == (bridle.Stats(), 77)
                 results = [kernel(a=a), kernel.run({"a": a}, device="cpu")["o"], formula(a=a)]
-                print(sum(map(np.sum, results)), flush=True)
+                print(int(sum(map(np.sum, results))), flush=True)
                 try:
                     job.result()
                 except bridle.Error as error:
@@ -76,7 +76,7 @@ def test_a_child_works_whatever_its_parents_threads_were_doing():
             assert os.wait()[1] == 0
         assert not job.done()
     """)
-    assert printed == ["1.8e+06"] * 6
+    assert printed == ["1800000"] * 6
 
 
 @pytest.mark.parametrize(("parents_device", "expected"), [("cpu", "2.0"), ("gpu", "device_error")])
