@@ -36,7 +36,9 @@ struct Emitted {
   std::size_t emitter = 0;
   std::uint64_t first_element = 0;  ///< Of the range that they came from.
   std::uint64_t count = 0;
-  std::vector<Array> columns;  ///< Each starts with `count` packed cells, whatever its own type and shape.
+  /// Each has `count` packed cells from `first_cell`, whatever its own type and shape. Pieces may share them.
+  std::vector<Array> columns;
+  std::uint64_t first_cell = 0;
 };
 
 }  // namespace bridle::collect

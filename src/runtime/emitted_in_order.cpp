@@ -34,8 +34,8 @@ void EmittedInOrder::append(collect::Emitted piece) {
   gathered.count += piece.count;
   gathered.columns.resize(piece.columns.size());
   for (std::size_t k = 0; k < piece.columns.size(); ++k) {
-    const auto values =
-        bytes_of(piece.columns[k]).first(piece.count * kernel_.emitters[piece.emitter][k].cell_bytes());
+    const std::uint64_t bytes = kernel_.emitters[piece.emitter][k].cell_bytes();
+    const auto values = bytes_of(piece.columns[k]).subspan(piece.first_cell * bytes, piece.count * bytes);
     gathered.columns[k].insert(gathered.columns[k].end(), values.begin(), values.end());
   }
   if (gathered.count >= least_piece_values) seal(piece.emitter);

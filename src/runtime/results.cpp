@@ -122,10 +122,13 @@ std::map<std::string, Array, std::less<>> join_emitted(const ir::Kernel& kernel,
           results.try_emplace(field.name, field.type, concatenated({count}, field.shape)).first->second;
       std::byte* to = bytes_of(joined).data();
       for (const collect::Emitted& piece : own) {
-        const std::size_t bytes = piece.count * kernel.emitters[declared.first][column].cell_bytes();
+        const std::size_t cell_bytes = kernel.emitters[declared.first][column].cell_bytes();
+        const std::size_t start = piece.first_cell * cell_bytes;
+        const std::size_t bytes = piece.count * cell_bytes;
         for (std::size_t at = 0; at < bytes; at += share_bytes) {
           const Array& from = piece.columns[column];
-          copies.push_back({from, bytes_of(from).subspan(at, std::min(share_bytes, bytes - at)), to + at});
+          copies.push_back(
+              {from, bytes_of(from).subspan(start + at, std::min(share_bytes, bytes - at)), to + at});
         }
         to += bytes;
       }

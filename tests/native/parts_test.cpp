@@ -5,6 +5,7 @@
 #include <gtest/gtest.h>
 
 #include <bit>
+#include <map>
 #include <random>
 #include <thread>
 
@@ -181,16 +182,31 @@ TEST_P(Parts, PauseOnAGranuleWhereStoresAreStreamed) {
 }
 
 TEST_P(Parts, KeepNoRoomForElementsThatDidNotRun) {
-  inspect("let e = emit(i64)\nfn element(i) { e.add(i) }", {.shape = Shape{1 << 21}},
-          [](const backend::Program& program, backend::Job& job) {
-            const auto launch = program.launch(job);
-            const std::uint64_t part = launch->pace().part;
-            const Tally tally = run_checked(*launch, job, {0, part}, part / 8 * job.element_worst_case);
-            ASSERT_EQ(tally.emitted.size(), 1U);
-            const Array& column = tally.emitted[0].columns[0];
-            EXPECT_EQ(tally.emitted[0].count, part / 8);
-            EXPECT_EQ(column.size() * size_of(column.type()), part);
-          });
+  constexpr std::int64_t count = 5'000'000;
+  for (const char* adds : {"e.add(i)", "if i % 2 == 0 { e.add(i); e.add(i + 1) }"}) {
+    inspect(std::string("let e = emit(i64)\nfn element(i) { ") + adds + " }", {.shape = Shape{count}},
+            [&](const backend::Program& program, backend::Job& job) {
+              const auto launch = program.launch(job);
+              Tally total;
+              while (total.elements < count) {
+                const Range range{total.elements, std::min(launch->pace().part, count - total.elements)};
+                total.merge(run_checked(*launch, job, range, total.emitted.size() % 3 == 0 ? 1000 : 200'000));
+              }
+              std::map<const void*, std::uint64_t> held;
+              std::int64_t right = 0;
+              for (const collect::Emitted& piece : total.emitted) {
+                const Array& column = piece.columns[0];
+                held[column.data()] = column.size() * size_of(column.type());
+                for (const std::int64_t value :
+                     std::span(static_cast<std::int64_t*>(column.data()) + piece.first_cell, piece.count))
+                  right += value == right ? 1 : 0;
+              }
+              EXPECT_EQ(right, count);
+              std::uint64_t bytes = 0;
+              for (const auto& [start, size] : held) bytes += size;
+              EXPECT_LE(bytes, 8 * count + (16 << 20));
+            });
+  }
 }
 
 const char* const endless = R"(

@@ -12,10 +12,10 @@ namespace {
 
 // The most that an emitter holds without having taken room for it.
 constexpr std::uint64_t untaken_bytes = std::uint64_t{1} << 20;
-// A part can fill this much. Pieces of several large pages cost far fewer page faults than small ones.
-constexpr std::uint64_t part_bytes = std::uint64_t{16} << 20;
-// Less than this is copied out, so that the shelf can be used again.
-constexpr std::uint64_t least_handed_bytes = std::uint64_t{1} << 20;
+// Part after part fills this much. Large pages cost far fewer page faults than each part's own small ones.
+constexpr std::uint64_t shelf_bytes = std::uint64_t{16} << 20;
+// A smaller piece is copied out, so that it does not keep a whole shelf.
+constexpr std::uint64_t least_shared_cells = 4096;
 // So that a log usually stays in the cache.
 constexpr std::uint64_t most_logged_elements = 2048;
 constexpr std::uint64_t most_logged_ops = std::uint64_t{1} << 24;
@@ -56,24 +56,32 @@ void Shelf::reserve(std::uint64_t wanted, std::uint64_t count) {
   wanted = std::max(wanted, 2 * count);
   columns_ = copied(wanted, count);
   std::ranges::transform(columns_, starts_.begin(), bytes_of);
+  given_ = 0;
   capacity_ = wanted;
 }
 
-std::vector<Array> Shelf::give(std::uint64_t count, std::uint64_t most) {
-  if (capacity_ > most ||
-      count * std::reduce(cell_bytes_.begin(), cell_bytes_.end()) < least_handed_bytes * cell_bytes_.size())
-    return copied(count, count);
-  capacity_ = 0;
-  return std::exchange(columns_, {});
+void Shelf::give(collect::Emitted& piece) {
+  if (piece.count < least_shared_cells) {
+    piece.columns = copied(piece.count, piece.count);
+    return;
+  }
+  piece.columns = columns_;
+  piece.first_cell = given_;
+  for (std::size_t k = 0; k < starts_.size(); ++k) starts_[k] += piece.count * cell_bytes_[k];
+  given_ += piece.count;
+  capacity_ -= piece.count;
 }
 
-Outbox::Outbox(const Blueprint& blueprint, std::size_t emitter, collect::Room& room)
+Outbox::Outbox(const Blueprint& blueprint, std::size_t emitter, const backend::Job& job,
+               backend::Tally& tally)
     : emitter_(emitter),
       width_(blueprint.kernel.emitters[emitter].size()),
       in_order_(blueprint.in_order[emitter]),
       lanes_(blueprint.shape.lanes()),
       value_bytes_(value_bytes(blueprint, emitter)),
-      room_(room),
+      room_(*job.room),
+      tally_(tally),
+      shelf_cells_(job.elements + lanes_),
       ordered_(cell_bytes_of(blueprint.kernel.emitters[emitter], false)),
       log_(cell_bytes_of(blueprint.kernel.emitters[emitter], true)) {
   columns = in_order_ ? ordered_.starts() : log_.starts();
@@ -81,18 +89,22 @@ Outbox::Outbox(const Blueprint& blueprint, std::size_t emitter, collect::Room& r
   if (!in_order_) log_.reserve(lanes_, 0);
 }
 
-std::uint64_t Outbox::most_in_part(const Blueprint& blueprint, std::size_t emitter) {
-  return part_bytes / value_bytes(blueprint, emitter);
-}
-
 std::uint64_t Outbox::most_in_call(const Blueprint& blueprint, std::size_t emitter, const backend::Job& job) {
   if (blueprint.in_order[emitter]) return untaken_bytes / value_bytes(blueprint, emitter);
   return std::min(most_logged_elements, most_logged_ops / std::max<std::uint64_t>(job.element_worst_case, 1));
 }
 
-void Outbox::begin_part(std::uint64_t elements) {
-  count = accounted_ = sorted_ = 0;
-  if (in_order_) ordered_.reserve(elements + lanes_, 0);
+void Outbox::begin_call(std::uint64_t elements) {
+  if (in_order_) make_space(elements + lanes_);
+}
+
+// What is on a full shelf stays there, as a piece of its own.
+void Outbox::make_space(std::uint64_t more) {
+  if ((in_order_ ? count : sorted_) + more <= ordered_.capacity()) return;
+  hand_over();
+  const std::uint64_t cells = std::max(more, std::min(shelf_cells_, shelf_bytes / value_bytes_));
+  if (more > ordered_.capacity()) ordered_.reserve(cells, 0);
+  shelf_cells_ = 2 * cells;
 }
 
 void Outbox::account() {
@@ -114,10 +126,10 @@ void Outbox::extend_log() noexcept {
 // A counting sort by element, which keeps each element's values in the order of the program.
 void Outbox::sort_log(std::uint64_t elements) {
   const std::span tags(reinterpret_cast<const Tag*>(log_.starts()[width_]), count);
+  make_space(count);
   places_.assign(elements, 0);
   for (const Tag tag : tags) ++places_[tag];
   std::exclusive_scan(places_.begin(), places_.end(), places_.begin(), sorted_);
-  ordered_.reserve(sorted_ + count, sorted_);
   for (std::size_t k = 0; k < width_; ++k) {
     const auto place = [&](auto size) {
       place_cells(ordered_.starts()[k], log_.starts()[k], tags, places_, size);
@@ -143,11 +155,10 @@ void Outbox::end_call(std::uint64_t elements) {
   limit = std::min(limit, untaken_bytes / value_bytes_);
 }
 
-void Outbox::end_part(std::uint64_t first_element, backend::Tally& tally) {
-  const std::uint64_t values = in_order_ ? count : sorted_;
-  // A part that paused has far more room than its elements could fill.
-  const std::uint64_t most = 2 * std::max(values, tally.elements + lanes_);
-  if (values > 0) tally.emitted.push_back({emitter_, first_element, values, ordered_.give(values, most)});
+void Outbox::hand_over() {
+  const std::uint64_t values = std::exchange(in_order_ ? count : sorted_, 0);
+  if (in_order_) accounted_ = 0;
+  if (values > 0) ordered_.give(tally_.emitted.emplace_back(emitter_, first_element_, values));
 }
 
 }  // namespace bridle::cpu

@@ -23,8 +23,9 @@ class Shelf {
 
   /// Makes room for `wanted` cells in all, and keeps the first `count`.
   void reserve(std::uint64_t wanted, std::uint64_t count);
-  /// The first `count` cells, in memory that has room for `most` at the most.
-  std::vector<Array> give(std::uint64_t count, std::uint64_t most);
+  /// Gives the piece the first `piece.count` cells. The shelf may go on after them, in memory that they
+  /// share.
+  void give(collect::Emitted& piece);
 
  private:
   std::vector<Array> copied(std::uint64_t capacity, std::uint64_t count) const;
@@ -32,6 +33,7 @@ class Shelf {
   std::vector<std::uint64_t> cell_bytes_;
   std::vector<Array> columns_;
   std::vector<std::byte*> starts_;
+  std::uint64_t given_ = 0;  // The cells before `starts_`.
   std::uint64_t capacity_ = 0;
 };
 
@@ -39,23 +41,24 @@ class Shelf {
 /// call.
 class Outbox : private EmitCursor {
  public:
-  Outbox(const Blueprint& blueprint, std::size_t emitter, collect::Room& room);
+  Outbox(const Blueprint& blueprint, std::size_t emitter, const backend::Job& job, backend::Tally& tally);
 
-  /// The most elements in a part, and in a call.
-  static std::uint64_t most_in_part(const Blueprint& blueprint, std::size_t emitter);
+  /// The most elements in a call.
   static std::uint64_t most_in_call(const Blueprint& blueprint, std::size_t emitter, const backend::Job& job);
 
   EmitCursor* cursor() { return this; }
 
-  void begin_part(std::uint64_t elements);
+  void begin_part(std::uint64_t first_element) { first_element_ = first_element; }
+  void begin_call(std::uint64_t elements);
   /// Throws what the code's call back could not.
   void end_call(std::uint64_t elements);
-  /// For a tally that has its `elements`.
-  void end_part(std::uint64_t first_element, backend::Tally& tally);
+  /// Adds what is in order to the tally. A part ends with this.
+  void hand_over();
 
  private:
   /// Takes room for what is new, or else drops everything.
   void account();
+  void make_space(std::uint64_t more);
   void extend_log() noexcept;
   void sort_log(std::uint64_t elements);
 
@@ -65,6 +68,9 @@ class Outbox : private EmitCursor {
   std::uint64_t lanes_;
   std::uint64_t value_bytes_;
   collect::Room& room_;
+  backend::Tally& tally_;
+  std::uint64_t shelf_cells_;  // For the next memory of `ordered_`.
+  std::uint64_t first_element_ = 0;
   Shelf ordered_;
   Shelf log_;
   std::uint64_t sorted_ = 0;  // The values that have gone from the log to `ordered_`.

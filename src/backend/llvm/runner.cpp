@@ -19,7 +19,6 @@ namespace {
 
 // Outputs this large would not stay in the cache, so reading their old bytes in only halves the bandwidth.
 constexpr std::uint64_t least_streamed_bytes = std::uint64_t{16} << 20;
-constexpr std::uint64_t most_part_elements = std::uint64_t{1} << 18;
 // Of the groups' totals in one call, which should stay in the first cache.
 constexpr std::uint64_t most_totals_bytes = std::uint64_t{16} << 10;
 
@@ -67,15 +66,11 @@ Setup::Setup(const Blueprint& blueprint, Entry entry, const backend::Job& job)
   }
   streams = streamed_bytes >= least_streamed_bytes;
 
-  part = kernel.emitters.empty() ? most_part_elements : saturated;
-  call = most_part_elements;
-  for (std::size_t k = 0; k < kernel.emitters.size(); ++k) {
-    part = std::min(part, Outbox::most_in_part(blueprint, k));
+  call = part;
+  for (std::size_t k = 0; k < kernel.emitters.size(); ++k)
     call = std::min(call, Outbox::most_in_call(blueprint, k, job));
-  }
   std::uint64_t totals_bytes = 1;
   for (const ir::Collector& reduction : kernel.reductions) totals_bytes += cell_bytes(reduction);
-  part = whole_groups(part, blueprint.shape);
   call = whole_groups(std::min(call, most_totals_bytes / totals_bytes * blueprint.shape.lanes()),
                       blueprint.shape);
 }
@@ -99,7 +94,8 @@ Runner::Runner(const Setup& setup)
     slots_[layout_.table_is_shared(k)] = setup.copies[k] == 0 ? 1 : 0;
   }
   for (std::size_t k = 0; k < kernel_.emitters.size(); ++k)
-    slots_[layout_.cursor(k)] = as_slot(outboxes_.emplace_back(setup.blueprint, k, *setup.job.room).cursor());
+    slots_[layout_.cursor(k)] =
+        as_slot(outboxes_.emplace_back(setup.blueprint, k, setup.job, tally_).cursor());
   if (setup.blueprint.calls_host()) prepare_host_calls();
 }
 
@@ -149,7 +145,7 @@ backend::Tally Runner::run(backend::Range range, backend::Allowance allowance) {
   budget_ = allowance.budget;
   outcome_ = {};
   tally_ = {};
-  for (Outbox& outbox : outboxes_) outbox.begin_part(range.count);
+  for (Outbox& outbox : outboxes_) outbox.begin_part(range.first);
 
   const std::uint64_t end = range.first + range.count;
   if (const std::optional<std::uint64_t> streamed = first_streamed(range))
@@ -157,7 +153,7 @@ backend::Tally Runner::run(backend::Range range, backend::Allowance allowance) {
   run_until(end, allowance.pause, false);
 
   tally_.elements = next_ - range.first;
-  for (Outbox& outbox : outboxes_) outbox.end_part(range.first, tally_);
+  for (Outbox& outbox : outboxes_) outbox.hand_over();
   const FaultRecord& fault = outcome_.fault;
   if (fault.element != FaultRecord::none) tally_.fault = {fault.element, fault.site, fault.detail};
   if (hosts_) hosts_->end_part(tally_);
@@ -227,6 +223,7 @@ void Runner::run_padded(std::uint64_t elements) {
 }
 
 void Runner::call(std::uint64_t groups, std::uint64_t live_lanes, std::uint64_t pause, bool streams) {
+  for (Outbox& outbox : outboxes_) outbox.begin_call(groups * live_lanes);
   slots_[layout_.budget()] = budget_ - tally_.work;
   outcome_.ended_lanes = groups * lanes_;
   {

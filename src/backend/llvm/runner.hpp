@@ -20,10 +20,10 @@ struct Setup {
   const Blueprint& blueprint;
   Entry entry;
   const backend::Job& job;
-  std::vector<std::uint64_t> slots;  ///< Without what differs among threads and calls.
-  std::vector<unsigned> copies;      ///< By choose_copies.
-  std::uint64_t part;                ///< The most elements in one: whole groups.
-  std::uint64_t call;                ///< Likewise.
+  std::vector<std::uint64_t> slots;             ///< Without what differs among threads and calls.
+  std::vector<unsigned> copies;                 ///< By choose_copies.
+  std::uint64_t part = std::uint64_t{1} << 18;  ///< The most elements in one: whole groups.
+  std::uint64_t call;                           ///< Likewise.
   bool streams;
 };
 
