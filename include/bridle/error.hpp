@@ -76,7 +76,7 @@ class BRIDLE_API Error : public std::exception {
   Status status() const noexcept { return status_; }
 
   /// Whichever of these apply: `source`, `line`, `column`, `excerpt` (the line, with a caret below it),
-  /// `fix`, `element`, `buffer`, `axis`, `index`, `asked`, `limit`, `work` and `device`.
+  /// `fix`, `element`, `function`, `buffer`, `axis`, `index`, `asked`, `limit`, `work` and `device`.
   const Facts& facts() const noexcept { return facts_; }
 
  private:

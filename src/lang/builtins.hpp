@@ -90,6 +90,8 @@ inline constexpr unsigned conversion = info(ir::Op::convert).price;
 inline constexpr unsigned add_to_leaf = 1;
 inline constexpr unsigned add_to_memory = 8;
 inline constexpr unsigned add_exactly = 32;
+/// A branch or a loop's exit passes on fewer than this for nothing.
+inline constexpr unsigned passed_values_in_an_op = 32;
 }  // namespace price
 
 }  // namespace bridle::lang

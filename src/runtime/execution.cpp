@@ -52,6 +52,19 @@ collect::Workers Execution::cancellable_workers() const {
   };
 }
 
+// A host function may cancel its own job, whose last element written must then be the caller. Elements that
+// ran beside it could have written rows already, or be too slow to wait for.
+backend::Pace Execution::pace() const {
+  backend::Pace pace = launch_->pace();
+  const ir::Kernel& kernel = order_.kernel->checked;
+  const bool may_cancel_itself =
+      !kernel.host_calls.empty() && threads_ == 1 && order_.options.cancel.stop_possible();
+  if (may_cancel_itself &&
+      (order_.binding.variant.slow_elements || std::ranges::any_of(kernel.outputs, &ir::Buffer::addressed)))
+    pace.granule = pace.part = 1;
+  return pace;
+}
+
 void Execution::start(const plan::Device& device) {
   const backend::Job& job = staged_->job();
   const backend::Program& program = engine_.program(*order_.kernel, order_.binding.variant, device);
@@ -59,8 +72,8 @@ void Execution::start(const plan::Device& device) {
   if (cancel_) throw cancellation(report_);
   launch_ = program.launch(job);
   const std::optional<std::uint64_t>& limit = order_.share.terms().work_limit;
-  dealer_.emplace(launch_->pace(), job.elements, job.element_worst_case,
-                  limit ? *limit - report_.work : saturated, threads_);
+  dealer_.emplace(pace(), job.elements, job.element_worst_case, limit ? *limit - report_.work : saturated,
+                  threads_);
   report_.seconds.upload += watch_.lap();
 }
 

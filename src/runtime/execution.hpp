@@ -44,6 +44,7 @@ class Execution {
  private:
   bool is_decided() const;
   collect::Workers cancellable_workers() const;
+  backend::Pace pace() const;
   void start(const plan::Device& device);
   void finish_on_device();
 

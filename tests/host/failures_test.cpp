@@ -147,14 +147,28 @@ TEST_P(Cancels, KeepLaterElementsFromTheirRows) {
   expect_last_written("let o = output(i32, 1)\nfn element(i) { o[i, 0] = max(job.step(i), 1) }", {count, 1});
 }
 
-TEST_P(Cancels, AbandonAGroupThatWouldRunOn) {
+TEST_P(Cancels, KeepLaterElementsFromRowsThatTheyWriteBeforeTheCall) {
+  expect_last_written("let o = output(i32, 1)\nfn element(i) { o[i, 0] = i + 1; let unused = job.step(i) }",
+                      {count, 1});
+}
+
+TEST_P(Cancels, LetAHeavyElementEnd) {
+  expect_last_written(R"(
+    let o = output(i32)
+    fn element(i) {
+      o[i] = job.step(i)
+      if i == 7 || i == 9000 { for k in 0..20000 { o[i] ^= k } }
+    })");
+}
+
+TEST_P(Cancels, AbandonAnElementThatWouldRunOn) {
   for (const char* turn : {"x = x * 3 ^ k", "x += job.step(i)"}) {
     run_until(130,
               std::string("let o = output(i32)\nfn element(i) { let x = i64(job.step(i))\n") +
-                  "if i >= 128 { for k in 0..i64(1) << 50 { " + turn + " } }\no[i] = int(x) | 1 }",
+                  "if i >= 130 { for k in 0..i64(1) << 50 { " + turn + " } }\no[i] = int(x) | 1 }",
               {count});
     EXPECT_EQ(late_calls, 0);
-    EXPECT_EQ(std::ranges::count(o, 0), count - 128);
+    EXPECT_EQ(std::ranges::count(o, 0), count - 130);
   }
 }
 

@@ -96,6 +96,19 @@ TEST(Prices, OfAggregates) {
     EXPECT_EQ(bound(made + statement, 10, declarations).ops, before + price) << statement;
 }
 
+TEST(Prices, OfVariablesThatAreOnlyPassedOn) {
+  std::string lets;
+  std::string sums;
+  for (int k = 0; k < 70; ++k) {
+    lets += "let v" + std::to_string(k) + " = i\n";
+    sums += "v" + std::to_string(k) + " += 1\n";
+  }
+  EXPECT_EQ(bound(lets + "if i > 0 {" + sums + "}").ops, base + 2 + 70 + 2);
+  // The outer loop has 11 tests and 10 turns, in each of which the inner is entered and tested.
+  EXPECT_EQ(bound(lets + "for k in 0..n { for z in n..n {" + sums + "} }").ops,
+            base + 1 + 11UL * 2 + 10UL * (1 + 1 + 2));
+}
+
 TEST(Prices, OfWideTypes) {
   EXPECT_EQ(bound("let x = f64(i) * 0.1").ops, base + 2);
   EXPECT_EQ(bound("let x = exp(f64(i))").ops, base + 1 + 4UL * 16);

@@ -14,6 +14,9 @@ namespace {
 
 using Passed = ir::HostCall::Passed;
 
+// Enough for a whole group of quick elements, or for one as heavy as an untrusted one may usually be.
+constexpr std::uint64_t grace_ops = std::uint64_t{1} << 21;
+
 // A size that is known here makes the copy one instruction.
 void copy_value(void* to, const void* from, std::size_t bytes) {
   bytes == 4   ? std::memcpy(to, from, 4)
@@ -141,8 +144,7 @@ std::uint64_t Caller::call(std::size_t index, std::uint64_t first, std::span<con
     if (!call_in_lane(call, lane, first + lane, cost)) results[call.results * group_.lanes + lane] = 1;
     work = saturating_add(work, cost);
     if (*job_.cancel && cut_.end == saturated)
-      cut_ = {first, first + lane + 1,
-              saturating_add(work, backend::Variant::quick_element_ops * group_.lanes)};
+      cut_ = {first, first + lane + 1, saturating_add(work, grace_ops)};
   }
   return work;
 }

@@ -83,6 +83,11 @@ void Lowering::count(std::uint64_t price) {
   });
 }
 
+// Every device moves them, whether or not they were assigned this time.
+void Lowering::count_passing(std::size_t values) {
+  if (purpose_ != Purpose::library) builder_.count(values / price::passed_values_in_an_op, at_);
+}
+
 // The source's own size is bounded before lowering starts. This bounds what aggregates multiply it by.
 void Lowering::spend(std::uint64_t operations, Span span) {
   spent_ += operations;

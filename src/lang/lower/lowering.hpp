@@ -34,7 +34,7 @@ class Lowering {
         library_(library),
         kernel_(kernel),
         declared_(declared),
-        variables_(builder_),
+        variables_(builder_, [this](std::size_t values) { count_passing(values); }),
         memory_(builder_, kernel, limits) {}
 
   ir::Function entry(const typed::Function& function);
@@ -106,6 +106,7 @@ class Lowering {
   Operands dispatch(const Expr& expr);
   Operand fixed(ir::Type type, ir::Bits bits) { return {builder_.constant(type, bits), Form::fixed}; }
   void count(std::uint64_t price);
+  void count_passing(std::size_t values);
   void spend(std::uint64_t operations, Span span);
   Operands operations(const Expr& outermost);
   Operands apply(const Expr& expr, Operands first);

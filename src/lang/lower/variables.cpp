@@ -133,6 +133,7 @@ Operands Variables::branch(const Operand& condition, const std::function<Operand
   second.result.resize(first.result.size());
   for (std::size_t k = 0; k < first.result.size(); ++k) merger.add(first.result[k], second.result[k]);
   passed_ += second.assigned.size() + (first.result.size() > 1 ? first.result.size() : 0);
+  pay_(second.assigned.size());
 
   const std::vector<Operand> merged = merger.finish(std::move(first.region), std::move(second.region), rare);
   auto next = merged.begin();
@@ -163,6 +164,7 @@ void Variables::loop(std::vector<Variable> changed, const std::function<void()>&
 
 void Variables::exit_if(ir::Value condition) {
   ir::Values operands = values_of(carried_.back());
+  pay_(operands.size());
   operands.insert(operands.begin(), condition);
   builder_.effect(ir::Op::exit_if, std::move(operands));
 }

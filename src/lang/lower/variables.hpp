@@ -16,7 +16,10 @@ using Variable = std::uint32_t;
 
 class Variables {
  public:
-  explicit Variables(ir::Builder& builder) : builder_(builder) {}
+  /// Is told how many values a branch or a loop's exit passes on, where their price is to be counted.
+  using Pay = std::function<void(std::size_t values)>;
+
+  Variables(ir::Builder& builder, Pay pay) : builder_(builder), pay_(std::move(pay)) {}
 
   /// Variables form a stack. Gives the first of `count` new ones, which have no value.
   Variable push(std::size_t count = 1);
@@ -47,6 +50,7 @@ class Variables {
   ir::Values values_of(const std::vector<Variable>& variables);
 
   ir::Builder& builder_;
+  Pay pay_;
   std::uint64_t passed_ = 0;
   std::vector<Operand> current_;
   std::vector<std::map<Variable, Operand>> before_arms_;  // For each open arm: what it overwrote.
