@@ -2,24 +2,18 @@
 
 import argparse
 import contextlib
-import math
 import os
 import signal
 import statistics
-import sys
 import threading
 import time
 import timeit
 from functools import partial
-from pathlib import Path
 
 import bridle
 import numexpr
 import numpy as np
-
-sys.path.append(str(Path(__file__).resolve().parents[1] / "formula"))
-
-from compare import FORMULAS, LARGE, TILE, best_times, make_values, milliseconds  # noqa: E402
+from formulas import best_times, compare_formulas
 
 SMALL = """
 let a = input(f32); let gain = param(f32); let o = output(f32)
@@ -27,30 +21,6 @@ fn element(i) { o[i] = a[i] * gain + 1.0 }"""
 ENDLESS = """
 let total = reduce(f32, sum); domain(1000000000000)
 fn element(i: i64) { total.add(sin(float(i))) }"""
-
-
-def compare_formulas(threads: int, rounds: int) -> None:
-    large, tile = make_values(LARGE), make_values(TILE)
-    print(f"In ms, with {threads} thread(s) each: {math.prod(LARGE):,} values, the best of {rounds};")
-    print(f"and a new formula on a {TILE[0]} x {TILE[1]} tile, the median")
-    print(f"{'':14}{'NumExpr':>9}{'Bridle':>9}{'faster':>9}{'new':>9}")
-    ratios = []
-    for name, formula in FORMULAS.items():
-        peer = partial(numexpr.evaluate, formula, large)
-        ours = partial(bridle.evaluate, formula, large, threads=threads, origin="ai")
-        expected = peer()
-        np.testing.assert_allclose(
-            ours(), expected, 1e-6 if expected.dtype == np.float32 else 1e-11, strict=True
-        )
-        theirs, mine = best_times([peer, ours], rounds)
-        ratios.append(theirs / mine)
-        # Formulas are kept by their text.
-        texts = [formula + " " * (turn + 1) for turn in range(rounds)]
-        new = statistics.median(
-            milliseconds(partial(bridle.evaluate, text, tile, threads=threads, origin="ai")) for text in texts
-        )
-        print(f"{name:14}{theirs:9.1f}{mine:9.1f}{theirs / mine:8.1f}x{new:9.1f}")
-    print(f"{'geometric mean':14}{statistics.geometric_mean(ratios):26.1f}x")
 
 
 def compare_small_calls(rounds: int) -> None:
@@ -99,7 +69,6 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--rounds", type=int, default=9)
     options = parser.parse_args()
-    numexpr.set_num_threads(options.threads)
     compare_formulas(options.threads, options.rounds)
     compare_small_calls(options.rounds)
     time_interrupts(options.rounds)

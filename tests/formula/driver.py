@@ -62,7 +62,7 @@ class Driver:
         self.device = ""
         self.work = 0
 
-    def borrow(
+    def evaluate(
         self,
         formula: str | bytes,
         values: dict[str, Any],
@@ -71,7 +71,6 @@ class Driver:
         threads: int = 0,
         trusted: bool = True,
     ) -> np.ndarray[Any, Any]:
-        """The result, in memory that lasts only until the next call."""
         text = formula.encode() if isinstance(formula, str) else formula
         arrays = {name.encode(): np.asarray(value) for name, value in values.items()}
         given = [describe(*each) for each in arrays.items()] + ([] if out is None else [describe(None, out)])
@@ -86,7 +85,5 @@ class Driver:
             return out
         dtype, shape = TYPES[reply.result.type], reply.result.shape[: reply.result.rank]
         memory = (ctypes.c_char * (math.prod(shape) * dtype.itemsize)).from_address(reply.result.data)
-        return np.frombuffer(memory, dtype).reshape(shape)
-
-    def evaluate(self, formula: str | bytes, values: dict[str, Any], **options: Any) -> np.ndarray[Any, Any]:
-        return self.borrow(formula, values, **options).copy()
+        # That memory lasts only until the next call.
+        return np.frombuffer(memory, dtype).reshape(shape).copy()
