@@ -4,6 +4,8 @@
 #include "backend/vulkan/stream.hpp"
 #include "gpu/helpers.hpp"
 
+#include <bridle/bridle.hpp>
+
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
