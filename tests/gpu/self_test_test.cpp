@@ -169,7 +169,9 @@ TEST(SelfTest, LeavesNothingInexactOnTheRealDevice) {
   // Measured with GLSL shaders, apart from Bridle.
   const vulkan::Adapter& adapter = device->adapter();
   if (adapter.driver.starts_with("llvmpipe Mesa 22.3")) {
-    EXPECT_THAT(mends(gpu.findings()), ElementsAre("flush", "divide", "fma", "rounding"));
+    // Whether it rounds f64 exactly depends on the processor: with AVX-512 it does.
+    EXPECT_THAT(mends(gpu.findings()), testing::AnyOf(ElementsAre("flush", "divide", "fma", "rounding"),
+                                                      ElementsAre("flush", "divide", "fma")));
     EXPECT_TRUE(gpu.findings().options.capped_loops);
   } else if (adapter.name.starts_with("NVIDIA H100")) {
     EXPECT_THAT(mends(gpu.findings()), ElementsAre("divide", "root"));

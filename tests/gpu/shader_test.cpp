@@ -110,8 +110,9 @@ TEST(Shader, EveryOpIsValidUnderEachTargetAndVariant) {
                                [&](const ir::Instruction& used) { missing.erase(ir::info(used.op).name); });
     }
   }
-  EXPECT_THAT(missing, testing::UnorderedElementsAre("rem", "to_bits", "from_bits", "constant", "argument",
-                                                     "to_half", "from_half", "call", "locate", "turn"))
+  EXPECT_THAT(missing,
+              testing::UnorderedElementsAre("rem", "to_bits", "from_bits", "constant", "argument", "to_half",
+                                            "from_half", "call", "host", "locate", "turn"))
       << "only the ops that no native body has";
 }
 
