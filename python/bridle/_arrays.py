@@ -3,6 +3,8 @@
 import math
 import numbers
 import sys
+from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -20,6 +22,7 @@ Masked = tuple[Array, Array | None]
 TYPE_NAMES = ("bool", "i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64", "f16", "f32", "f64")
 DTYPES = [np.dtype(code) for code in ("?", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8")]
 _ARROW_TYPES = dict(zip("bcCsSiIlLefg", DTYPES, strict=True))
+_MOST_AXES = 64  # NumPy's.
 
 
 def converted(array: Array, dtype: DType, label: str) -> Array:
@@ -40,8 +43,7 @@ def readable(value: Any, label: str, dtype: DType | None = None, fill: Any = Non
             raise
         except (ArithmeticError, RuntimeError, TypeError, ValueError) as error:
             raise _unreadable(label, error) from error
-    if values.dtype.kind not in "biuf" or values.itemsize > 8:
-        raise bad_input(f"{label} holds {values.dtype}, and must hold bools or real numbers of up to 64 bits")
+    _require_numbers(values, label)
     if nulls is None or not nulls.any():
         return values
     return _filled(values, nulls, label, dtype, fill)
@@ -53,7 +55,13 @@ def writable(value: Any, label: str) -> Array:
         raise bad_input(f"{label} is written where it lies, so it needs an array, not {type(value).__name__}")
     if not array.flags.writeable:
         raise bad_input(f"{label} is given an array that is read-only")
-    return readable(array, label)
+    array = readable(array, label)
+    if isinstance(value, np.ma.MaskedArray) and value.mask.any():
+        raise bad_input(
+            f"{label} is written where it lies, so it cannot have masked values",
+            fix="give its `.data`, or a copy from `.filled(…)`",
+        )
+    return array
 
 
 def _same_memory(value: Any, label: str) -> Array | None:
@@ -87,15 +95,54 @@ def _with_nulls(value: Any, label: str, dtype: DType | None, fill: Any) -> Maske
         return _from_pandas(value, label, dtype, fill)
     if is_pandas:
         value = getattr(value, "array", value).__arrow_array__()
-    if hasattr(value, "__arrow_c_array__") or hasattr(value, "__arrow_c_stream__"):
+    if _is_arrow(type(value)):
         return _from_arrow(value, label)
     array = _same_memory(value, label)
     if array is None:
+        is_list = isinstance(value, Sequence) and not isinstance(value, str)
+        if is_list and _holds_columns(value):
+            return _stacked([_with_nulls(item, label, dtype, fill) for item in value], label, dtype)
         array = np.asarray(value)
         # On its way to one type for a list, NumPy may round a long integer.
-        if isinstance(value, list | tuple) and array.dtype.kind == "f" and _is_exact(dtype):
+        if is_list and array.dtype.kind == "f" and _is_exact(dtype):
             array = np.asarray(value, object)
     return _from_objects(array, label, dtype) if array.dtype == object else (array, None)
+
+
+def _is_arrow(kind: type) -> bool:
+    """An image of Pillow's has both interfaces, and through Arrow's it is one long row of padded pixels."""
+    has_arrow = hasattr(kind, "__arrow_c_array__") or hasattr(kind, "__arrow_c_stream__")
+    return has_arrow and not hasattr(kind, "__array_interface__")
+
+
+def _holds_columns(items: Sequence[Any]) -> bool:
+    """At any depth. NumPy would read what lies under their nulls, or round their integers to make a NaN."""
+    for _ in range(_MOST_AXES):
+        kinds = set(map(type, items))
+        if any(
+            issubclass(kind, np.ma.MaskedArray) or _is_arrow(kind) or hasattr(kind, "isna") for kind in kinds
+        ):
+            return True
+        if not any(issubclass(kind, list | tuple) for kind in kinds):
+            break
+        items = list(chain.from_iterable(item for item in items if isinstance(item, list | tuple)))
+    return False
+
+
+def _stacked(parts: list[Masked], label: str, dtype: DType | None) -> Masked:
+    nulls = np.stack([np.zeros(values.shape, bool) if each is None else each for values, each in parts])
+    arrays = [values for values, _ in parts]
+    for array in arrays:
+        _require_numbers(array, label)
+    stacked = np.stack(arrays)
+    if stacked.dtype.kind != "f" or all(array.dtype.kind == "f" for array in arrays):
+        return stacked, nulls
+    return _from_objects(np.where(nulls, np.asarray(None), np.stack(arrays, dtype=object)), label, dtype)
+
+
+def _require_numbers(values: Array, label: str) -> None:
+    if values.dtype.kind not in "biuf" or values.itemsize > 8:
+        raise bad_input(f"{label} holds {values.dtype}, and must hold bools or real numbers of up to 64 bits")
 
 
 def _is_exact(dtype: DType | None) -> bool:
@@ -104,12 +151,16 @@ def _is_exact(dtype: DType | None) -> bool:
 
 def _from_pandas(value: Any, label: str, dtype: DType | None, fill: Any) -> Masked:
     """Its own way to Arrow needs PyArrow, and copies a column that has a NaN."""
-    stored = getattr(getattr(value, "dtype", None), "numpy_dtype", None)
+    kind = getattr(value, "dtype", None)
+    if isinstance(kind, sys.modules["pandas"].CategoricalDtype) and len(kind.categories) > 0:
+        codes = getattr(value, "array", value).codes
+        return _with_nulls(kind.categories, label, dtype, fill)[0][codes], codes < 0
+    stored = getattr(kind, "numpy_dtype", None)
     values = np.asarray(value) if stored is None else value.to_numpy(stored, na_value=stored.type(0))
     if stored is None and values.dtype.kind == "f" and fill is None and not _is_exact(dtype):
         return values, None
-    # A frame's columns, or categories with a null, meet in a float, which may round a long integer.
-    has_one_type = stored is not None or isinstance(getattr(value, "dtype", None), np.dtype)
+    # A frame's columns meet in a float, which may round a long integer.
+    has_one_type = stored is not None or isinstance(kind, np.dtype)
     if values.dtype.kind == "f" and _is_exact(dtype) and not has_one_type:
         values = np.asarray(value.astype(object))
     nulls = np.asarray(value.isna())
@@ -123,12 +174,13 @@ def _from_objects(objects: Array, label: str, dtype: DType | None) -> Masked:
     missing = getattr(sys.modules.get("pandas"), "NA", None)
     items: list[Any] = [None if item is missing else item for item in objects.ravel().tolist()]
     for item in items:
-        if item is not None and not isinstance(item, numbers.Real | np.bool_):
+        # NumPy counts a duration among its integers.
+        if not isinstance(item, numbers.Real | np.bool_ | None) or isinstance(item, np.timedelta64):
             raise bad_input(f"{label} must hold real numbers, and has {show(item)}")
     nulls = np.array([item is None for item in items], bool).reshape(objects.shape)
     items = [False if item is None else item for item in items]
     if dtype is None:
-        values = np.array(items)
+        values = np.array(items, np.float64 if nulls.all() else None)
         if values.dtype == object:
             raise bad_input(f"{label} has a number that no type of 64 bits holds")
     elif dtype.kind == "f":
@@ -154,7 +206,7 @@ def _from_arrow(value: Any, label: str) -> Masked:
         if schema.format == "n":  # The type of a column that has only nulls.
             count = sum(chunk.length for chunk in stream)
             return np.zeros(count), np.ones(count, bool)
-        chunks = [_from_chunk(schema, chunk.view(), label) for chunk in stream if chunk.length > 0]
+        chunks = [_from_chunk(schema, chunk, label) for chunk in stream if chunk.length > 0]
     if len(chunks) <= 1:
         return chunks[0] if chunks else _from_chunk(schema, None, label)
     values = np.concatenate([values for values, _ in chunks])
@@ -165,8 +217,9 @@ def _from_arrow(value: Any, label: str) -> Masked:
     )
 
 
-def _from_chunk(schema: Any, view: Any, label: str) -> Masked:
-    """A list of fixed size is one more axis. An empty column has no view."""
+def _from_chunk(schema: Any, chunk: Any, label: str) -> Masked:
+    """A list of fixed size is one more axis. An empty column has no chunk."""
+    view: Any = None if chunk is None else chunk.view()
     rows = slice(0, 0) if view is None else slice(view.offset, view.offset + view.length)
     count = rows.stop - rows.start
 
@@ -174,10 +227,15 @@ def _from_chunk(schema: Any, view: Any, label: str) -> Masked:
         packed = np.frombuffer(view.buffer(buffer), np.uint8)
         return np.unpackbits(packed, count=rows.stop, bitorder="little")[rows].view(bool)
 
+    # What it stores is not what it means: a period is a count, and a tensor may be transposed.
+    if extension := dict((schema.metadata or {}).items()).get(b"ARROW:extension:name"):
+        kind = extension.decode(errors="replace")
+        raise bad_input(f"{label} is an Arrow column of {kind}, and must hold plain numbers or bools")
     nulls: Array | None = None
     if schema.format.startswith("+w:"):
         width = int(schema.format.removeprefix("+w:"))
-        values, nulls = _from_chunk(schema.child(0), None if view is None else view.child(0), label)
+        # The chunk's child keeps the memory alive, and the view's does not.
+        values, nulls = _from_chunk(schema.child(0), None if chunk is None else chunk.child(0), label)
         cells, shape = slice(rows.start * width, rows.stop * width), (count, width, *values.shape[1:])
         values, nulls = values[cells].reshape(shape), None if nulls is None else nulls[cells].reshape(shape)
     elif schema.format not in _ARROW_TYPES or schema.dictionary is not None:

@@ -3,15 +3,19 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from . import _core
-from ._arrays import readable, writable
+from ._arrays import Array, readable, writable
 from ._errors import bad_input
 from ._jobs import Delivery, Runnable
-from ._options import Options, encoded, native_options, plain_name, shape_of
+from ._options import Options, encoded, native_options, plain_name, shape_of, unknown
 from ._records import column_of, names_in
 
 if TYPE_CHECKING:
     from ._runtime import Runtime
+
+_VALUES_BETWEEN_SIGNALS = 1 << 18
 
 
 class Formula(Runnable):
@@ -50,11 +54,14 @@ class Formula(Runnable):
                 f"a formula's values are given as a dict or a table, not as {type(values).__name__}"
             )
         fill = options.get("fill")
+        for name in fill if isinstance(fill, Mapping) else ():
+            if name not in known:
+                raise unknown("value to fill named", name, [str(each) for each in known])
         inputs = {}
         for name in self.names:
             if name in known:
                 filler = fill.get(name) if isinstance(fill, Mapping) else fill
-                inputs[name] = readable(column_of(values, known, name), f"`{name}`", None, filler)
+                inputs[name] = _signed(readable(column_of(values, known, name), f"`{name}`", None, filler))
         # The library suggests the nearest of the names that it sees. It needs none of their values for that.
         others = [name for name in known if isinstance(name, str)] if len(inputs) < len(self.names) else []
         params = {plain_name(name): 0 for name in others if name not in inputs}
@@ -64,3 +71,13 @@ class Formula(Runnable):
         given = _core.Values(inputs, params, outputs, shape_of(options))
         call = self._native.bind(self.runtime._native, given, native_options(options))
         return call, Delivery(lambda made: made if out is None else {"result": out})
+
+
+def _signed(array: Array) -> Array:
+    """A long array of u64 as i64, if it fits. The library checks that on a copy, which Ctrl-C cannot stop."""
+    if array.size <= _VALUES_BETWEEN_SIGNALS or array.dtype.kind != "u" or array.itemsize != 8:
+        return array
+    signed = array.view(np.dtype(np.int64).newbyteorder(array.dtype.byteorder))
+    distinct = signed[tuple(slice(None) if stride else slice(1) for stride in signed.strides)]
+    pieces = np.nditer(distinct, ["external_loop", "buffered"], buffersize=_VALUES_BETWEEN_SIGNALS)
+    return signed if all(np.min(piece) >= 0 for piece in pieces) else array

@@ -1,5 +1,6 @@
 """Columns of Arrow, pandas and Polars, and their nulls."""
 
+import collections
 import gc
 
 import bridle
@@ -24,6 +25,8 @@ COLUMNS = {
     "pandas, objects": lambda values: pd.Series([pd.NA if v is None else v for v in values], dtype=object),
     "pandas, nullable": lambda values: pd.Series(values, dtype="Int16"),
     "pandas, arrow": lambda values: pd.Series(values, dtype="int64[pyarrow]"),
+    "pandas, categories": lambda values: pd.Series(values, dtype="Int8").astype("category"),
+    "list of masked": lambda values: list(COLUMNS["masked"](values)),
     "masked": lambda values: np.ma.masked_greater([1e300 if v is None else v for v in values], 9),
 }
 
@@ -57,6 +60,23 @@ def test_a_column_and_its_nulls(kind):
 )
 def test_a_long_integer_survives_beside_a_null(make):
     same(copier("i64").run({"a": make([2**53 + 1, None])}, fill=0)["o"], [2**53 + 1, 0], "i8")
+
+
+@pytest.mark.parametrize("kind", COLUMNS)
+def test_a_list_of_columns_keeps_their_nulls(kind):
+    rows = [COLUMNS[kind]([1, None]), [None, 4]]
+    same(copier("f32")(a=[rows]), [[[1, NAN], [NAN, 4]]], "f4")
+    same(copier("i32").run({"a": rows}, fill=-1)["o"], [[1, -1], [-1, 4]], "i4")
+    with fails("bad_input", "null in row 0"):
+        copier("i32")(a=rows)
+
+
+def test_a_long_integer_survives_in_any_sequence():
+    long = 2**63 + 1
+    same(copier("u64")(a=range(long - 2, long + 1)), [long - 2, long - 1, long], "u8")
+    same(copier("u64")(a=collections.deque([long, 1.0])), [long, 1], "u8")
+    rows = [pa.array([long, None], pa.uint64()), pa.array([1.0, 2.0])]
+    same(copier("u64").run({"a": rows}, fill=0)["o"], [[long, 0], [1, 2]], "u8")
 
 
 def test_a_long_integer_survives_beside_a_column_of_floats():
@@ -98,6 +118,11 @@ def test_a_list_of_fixed_size_is_a_vector():
         pa.array([5]).dictionary_encode(),
         pa.array([5], pa.timestamp("s")),
         pa.array([[1]]),
+        pa.array(pd.period_range("2020", periods=2, freq="D")),
+        pa.FixedShapeTensorArray.from_numpy_ndarray(np.ones((1, 2, 3))),
+        [np.timedelta64(5, "ns"), None],
+        [np.ma.array([1], "M8[ns]"), np.ma.array([1])],
+        pd.Series(pd.to_timedelta([1])).astype("category"),
         pl.Series(["a"], dtype=pl.Categorical),
         pl.DataFrame({"a": [1]}),
         pd.Series(["1"]),
@@ -124,14 +149,24 @@ def test_one_chunk_is_not_copied(wrap):
     same(ticket.run()["o"], [5, 5, 5], "f8")
 
 
-def test_arrows_memory_is_held_until_the_job_ends():
+@pytest.mark.parametrize("shape", [(1000,), (250, 4), (50, 5, 4)])
+@pytest.mark.parametrize(
+    "wrap", [lambda column: column, lambda column: pa.chunked_array([column]), pl.Series]
+)
+def test_arrows_memory_is_held_until_the_job_ends(wrap, shape):
+    def column():
+        values = pa.array(range(1000))
+        for width in reversed(shape[1:]):
+            values = pa.FixedSizeListArray.from_arrays(values, width)
+        return wrap(values)
+
     kernel = copier("i64")
     gc.collect()
     before = pa.total_allocated_bytes()
-    ticket = kernel.admit({"a": pa.array(range(1000))})
+    ticket = kernel.admit({"a": column()})
     gc.collect()
     assert pa.total_allocated_bytes() >= before + 8000
-    same(ticket.run()["o"], range(1000), "i8")
+    same(ticket.run()["o"], np.arange(1000).reshape(shape), "i8")
     assert pa.total_allocated_bytes() == before
 
 
@@ -165,6 +200,24 @@ def test_a_formulas_integers_keep_their_type_unless_the_fill_is_a_float():
         bridle.evaluate("n + 1", values)
     same(bridle.evaluate("n + 1", values, fill=0), [2, 1], "i4")
     same(bridle.evaluate("n + 1", values, fill=NAN), [2, NAN], "f8")
+
+
+@pytest.mark.parametrize("make", [pd.Series, pd.Index, pd.array])
+def test_a_formulas_categories_keep_their_type(make):
+    values = {"n": make([2**53 + 1, None], dtype="Int64").astype("category")}
+    same(bridle.evaluate("n", values, fill=0), [2**53 + 1, 0], "i8")
+
+
+@pytest.mark.parametrize("make", [list, pa.array, pl.Series, pd.Series, pd.Categorical])
+def test_a_formulas_column_of_nulls_alone_is_of_floats(make):
+    same(bridle.evaluate("x", {"x": make([None, None])}, fill=3), [3, 3], "f8")
+
+
+def test_a_formulas_fill_names_its_values():
+    values = {"height": [1.0, None], "unused": [None]}
+    same(bridle.evaluate("height", values, fill={"height": 5, "unused": 0}), [1, 5], "f8")
+    with fails("bad_input", "did you mean `height`"):
+        bridle.evaluate("height", values, fill={"heigth": 5})
 
 
 def test_pandas_and_polars_need_no_pyarrow():

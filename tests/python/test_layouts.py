@@ -7,6 +7,7 @@ import mmap
 import bridle
 import numpy as np
 import pytest
+from PIL import Image
 from samples import SCALE, copier, fails, same
 
 SHAPE = (6, 50)
@@ -86,6 +87,23 @@ def test_buffers():
     for out in array.array("f", [0, 0]), (ctypes.c_float * 2)(), memoryview(mmap.mmap(-1, 8)).cast("f"):
         assert kernel(a=[1, 2], o=out) is out
         assert list(out) == [2, 4]
+
+
+@pytest.mark.parametrize("shape", [(2, 3), (2, 3, 2), (2, 3, 3), (2, 3, 4)])
+def test_an_image_keeps_its_rows_and_channels(shape):
+    pixels = np.arange(np.prod(shape), dtype="u1").reshape(shape)
+    same(copier("u8")(a=Image.fromarray(pixels).copy()), pixels)
+
+
+def test_masked_values_are_not_written():
+    kernel = bridle.compile("let a = inout(f64)\nfn element(i) { a[i] += 1.0 }")
+    masked = np.ma.array([1.0, -999.0], mask=[False, True])
+    with fails("bad_input", "masked values"):
+        kernel(a=masked)
+    with fails("bad_input", "masked values"):
+        bridle.evaluate("7", {}, out=masked)
+    same(masked.data, [1, -999], "f8")
+    same(kernel(a=masked[:1]).data, [2], "f8")
 
 
 def test_dlpack():

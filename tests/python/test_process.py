@@ -44,6 +44,19 @@ def test_ctrl_c_stops_a_run(call):
     """) == ["8.0"]
 
 
+def test_ctrl_c_stops_the_check_of_a_formulas_u64():
+    assert run_program("""
+        import signal
+        windows = np.lib.stride_tricks.sliding_window_view(np.zeros(2 * 10**6, "u8"), 10**6)
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        try:
+            signal.setitimer(signal.ITIMER_REAL, 0.1)
+            bridle.evaluate("sum(windows)")
+        except KeyboardInterrupt:
+            print("stopped")
+    """) == ["stopped"]
+
+
 def test_a_child_works_whatever_its_parents_threads_were_doing():
     printed = run_program("""
         kernel, formula = bridle.compile(SCALE), bridle.Formula("a * 2")
