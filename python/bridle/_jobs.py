@@ -79,6 +79,7 @@ class Job:
         self._native = native
         self._deliver = deliver
         self._run: Run | None = None
+        self._cause: BaseException | None = None
 
     def done(self) -> bool:
         """Whether it has ended, and so returned its share of the ledger."""
@@ -93,7 +94,14 @@ class Job:
     def result(self) -> Run:
         """Waits for it, and raises its failure."""
         if self._run is None:
-            self._run = self._deliver(self._native.report)
+            try:
+                self._run = self._deliver(self._native.report)
+            except RunError as error:
+                # A host function gives up its exception only once.
+                if self._cause is not None:
+                    raise error from self._cause
+                self._cause = error.__cause__
+                raise
         return self._run
 
     def cancel(self) -> None:

@@ -48,13 +48,23 @@ class Runtime:
         return Kernel(self, source, name, {} if modules is None else modules)
 
     def evaluate(
-        self, formula: str | bytes, /, local_dict: Any = None, *, out: Any = None, **options: Unpack[Options]
+        self,
+        formula: str | bytes,
+        /,
+        local_dict: Any = None,
+        global_dict: Mapping[str, Any] | None = None,
+        out: Any = None,
+        **options: Unpack[Options],
     ) -> Any:
-        """Gives the array of a formula in NumExpr's syntax. It sees only `local_dict`: a dict or a table.
+        """Gives the array of a formula in NumExpr's syntax. It sees `local_dict`, and then `global_dict`.
 
-        If that is left out, the host's own formula sees the caller's variables, and an untrusted one nothing.
+        With neither, the host's own formula sees the caller's variables, and an untrusted one nothing.
         """
-        if local_dict is None and options.get("origin", "host") == "host":
+        if global_dict is not None:
+            if not isinstance(global_dict, Mapping) or not isinstance(local_dict, Mapping | None):
+                raise bad_input("`global_dict` must be a dict, and so must a `local_dict` beside it")
+            local_dict = {**global_dict, **(local_dict or {})}
+        elif local_dict is None and options.get("origin", "host") == "host":
             caller = sys._getframe(1)
             local_dict = collections.ChainMap(caller.f_locals, caller.f_globals)
         call, deliver = self._formula(encoded(formula, "a formula"))._bind(local_dict, options, out)

@@ -26,7 +26,7 @@ class Slot:
     def run(self, values: Mapping[str, Any] | None = None, /, **options: Unpack[Options]) -> Run:
         """An offer runs all or nothing. If it fails, `failure` says why, and `current` runs instead."""
         if (offered := self._offered) is not None:
-            on_trial: Options = {**options, "all_or_nothing": True}
+            on_trial: Options = {**_options_for(offered, options), "all_or_nothing": True}
             try:
                 run = offered.run(_declared_by(offered, values), **on_trial)
             except Error as error:
@@ -41,7 +41,7 @@ class Slot:
                 return run
         if (current := self.current) is None:
             raise self.failure or bad_input("the slot has no kernel that has run")
-        return current.run(_declared_by(current, values), **options)
+        return current.run(_declared_by(current, values), **_options_for(current, options))
 
 
 def _declared_by(kernel: Kernel, values: Any) -> Any:
@@ -49,3 +49,7 @@ def _declared_by(kernel: Kernel, values: Any) -> Any:
     if not isinstance(values, Mapping):
         return values
     return {name: value for name, value in values.items() if str(name).partition(".")[0] in kernel._declared}
+
+
+def _options_for(kernel: Kernel, options: Options) -> Options:
+    return {**options, "fill": _declared_by(kernel, options.get("fill"))}

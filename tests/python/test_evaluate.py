@@ -65,6 +65,30 @@ def test_only_the_given_names_are_seen():
     same(bridle.evaluate("height", local_dict=values), 1.0)
 
 
+def test_global_dict_comes_after_local_dict():
+    arguments = "a - b", {"a": 5}, {"a": 1, "b": 2}
+    same(bridle.evaluate(*arguments), numexpr.evaluate(*arguments))
+    out = np.zeros(1)
+    assert bridle.evaluate(*arguments, out) is out
+    same(bridle.evaluate("2 * r", global_dict={}, local_dict={"r": 1.5}, origin="ai"), 3.0)
+    with fails("bad_input", "no value is given"):
+        bridle.evaluate("out", global_dict={})
+    with fails("bad_input", "must be a dict"):
+        bridle.evaluate("1", global_dict=[])
+
+
+@pytest.mark.parametrize("code", ["<u8", ">u8"])
+def test_a_long_array_of_u64_must_fit_i64(code):
+    values = np.arange(600_000).astype(code)
+    values[-1] = 2**63 - 1
+    same(bridle.evaluate("u", {"u": values[::-1]}), values[::-1], "i8")
+    repeated = {"u": np.broadcast_to(values, (10**6, len(values)))}
+    assert bridle.Formula("u").check(repeated).results == {"result": (10**6, 600_000)}
+    values[-1] += 1
+    with fails("bad_input", f"`u` has {2**63} at index 599999"):
+        bridle.evaluate("u", {"u": values})
+
+
 def test_only_the_hosts_formula_with_no_values_sees_the_callers_variables():
     secret = np.ones(1)
     same(bridle.evaluate("secret * SCALE"), secret * SCALE)

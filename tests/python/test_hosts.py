@@ -51,6 +51,14 @@ def test_an_exception_fails_the_job_and_is_its_cause():
     same(kernel(a=[4]), [0.25], "f8")
 
 
+def test_a_job_gives_its_cause_every_time():
+    job = caller(lambda x: 1 / x).submit({"a": [0]})
+    for _ in range(2):
+        with fails("host_function_failed") as caught:
+            job.result()
+        assert isinstance(caught.value.__cause__, ZeroDivisionError)
+
+
 @pytest.mark.parametrize(
     "function", [lambda x: None, lambda x: "1", lambda x: [1, 2], lambda: 1, SystemExit, exit]
 )

@@ -188,6 +188,13 @@ def test_a_slot_keeps_the_last_good_kernel():
     assert (slot.current, slot.failure.status) == (good, "out_of_bounds")
 
 
+def test_a_slots_kernel_takes_the_fills_that_it_declares():
+    slot = bridle.Slot()
+    slot.offer(bridle.compile(SCALE))
+    for _ in range(2):
+        same(slot.run({"a": [None], "b": [None]}, fill={"a": 4, "b": 5})["o"], [8], "f4")
+
+
 def test_a_busy_ledger_leaves_a_slots_offer_standing():
     kernel = bridle.Runtime(ledger=bridle.Ledger(max_jobs=1)).compile(SCALE)
     slot = bridle.Slot()
