@@ -32,15 +32,7 @@ Runtime runtime_for(const Call& call) { return Runtime({.ledger = Ledger(call.li
 
 /// So that a job is refused before its inputs take any time or memory.
 void require_admission(Runtime& runtime, const Job& job, const RunOptions& options) {
-  try {
-    std::ignore = runtime.admit(job.kernel, job.arguments, options);
-  } catch (const Error& error) {
-    if (!job.formula) throw;
-    // The place is in the kernel that stands for the formula, which its author has never seen.
-    Error::Facts facts = error.facts();
-    for (const char* fact : {"source", "line", "column", "excerpt", "fix"}) facts.erase(fact);
-    throw Error(error.status(), error.what(), std::move(facts));
-  }
+  std::ignore = runtime.admit(job.kernel, job.arguments, options);
 }
 
 Report execute(Runtime& runtime, const Job& job, RunOptions options, const Process& process) {
@@ -59,13 +51,13 @@ Ran run(Runtime& runtime, const Program& program, const Call& call, const Proces
   job.outputs.probe(process.files);
   require_admission(runtime, job, call.options);
 
+  load_inputs(runtime, job, call.options.threads);
   Ran ran{.warnings = job.inputs.warnings()};
   if (const std::optional<Shape>& domain = job.estimate.shape;
       !job.formula && call.shape && domain && domain != call.shape) {
     ran.warnings.push_back(
         fmt::format("--shape was not used, since the kernel has its own domain, {}", shape_text(*domain)));
   }
-  load_inputs(runtime, job, call.options.threads);
   if (job.formula) require_admission(runtime, job, call.options);  // Its kernel may have changed.
   ran.read_seconds = timer.lap();
 

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <iterator>
 #include <utility>
 
 #include "base/refuse.hpp"
 #include "base/values.hpp"
+#include "csv/writer.hpp"
 #include "files/convert.hpp"
 #include "files/png_reader.hpp"
 
@@ -42,22 +44,14 @@ std::vector<std::string> parse_codes(const std::string& name, const std::string&
   return codes;
 }
 
-/// A heading that is neither written again nor the whole of what a file was given for.
-const std::string* lost_heading(const Table& table, const std::vector<Field>& written) {
-  std::set<std::size_t> replaced;
-  for (const Table::Found& found : table.found()) {
-    if (found.input.owns_file) replaced.insert(found.columns.places.begin(), found.columns.places.end());
+std::vector<WrittenField> as_written(const std::vector<Field>& fields, const Estimate& estimate) {
+  std::vector<WrittenField> written;
+  for (const Field& field : fields) {
+    const auto known = estimate.results.find(field.name);
+    const Shape row = known == estimate.results.end() ? field.shape : row_shape({field, known->second});
+    written.push_back({field.name, value_count(row).value_or(0)});
   }
-  for (std::size_t place = 0; place < table.headings().size(); ++place) {
-    const std::string& heading = table.headings()[place];
-    const auto rewrites = [key = key_of(heading)](const Field& field) {
-      return is_named(key, key_of(field.name)) ||
-             is_named(key, key_of(field.name.substr(field.name.find('.') + 1)));
-    };
-    if (!heading.empty() && !replaced.contains(place) && std::ranges::none_of(written, rewrites))
-      return &heading;
-  }
-  return nullptr;
+  return written;
 }
 
 }  // namespace
@@ -125,9 +119,17 @@ void Inputs::refuse_unused(std::string_view option, const std::vector<Binding>& 
   }
 }
 
-void Inputs::refuse_idle_options() const {
+void Inputs::pass_over(const std::string& name) {
+  for (const auto* bindings : {&options_.columns, &options_.codes, &options_.fills})
+    option_for(*bindings, {name});
+}
+
+void Inputs::refuse_idle_table() const {
   if (options_.table && !wanted_.contains(*options_.table))
     refuse("no input is left to take from --table `{}`", *options_.table);
+}
+
+void Inputs::refuse_idle_options() const {
   refuse_unused("--column", options_.columns);
   refuse_unused("--codes", options_.codes);
   refuse_unused("--fill", options_.fills);
@@ -162,12 +164,13 @@ void Inputs::load(Arguments& arguments, unsigned threads) {
     std::vector<Array> arrays = tables_.front().read(threads);
     for (std::size_t k = 0; k < arrays.size(); ++k)
       keep(tables_.front().found()[k].input.name, std::move(arrays[k]));
+    std::ranges::copy(tables_.front().warnings(), std::back_inserter(warnings_));
   }
 }
 
 /// Writing to a file of inputs is meant to update it, and the file would be left with only what is written.
 void Inputs::refuse_to_lose(const std::string& name, const std::vector<Field>& fields,
-                            const std::filesystem::path& file) const {
+                            const Estimate& estimate, const std::filesystem::path& file) const {
   const NpyFile* checked = nullptr;
   for (const Field& field : fields) {
     const auto input = npy_.find(field.name);
@@ -180,15 +183,13 @@ void Inputs::refuse_to_lose(const std::string& name, const std::vector<Field>& f
   }
   for (const Table& table : tables_) {
     if (!is_same_file(table.path(), file)) continue;
-    if (const std::string* lost = lost_heading(table, fields)) {
-      refuse("writing `{}` over `{}` would lose its column {}; write to another file", name, table.path(),
-             cited(*lost));
-    }
+    if (const std::optional<std::string> lost = table.lost_under(as_written(fields, estimate)))
+      refuse("writing `{}` over `{}` would lose {}; write to another file", name, table.path(), *lost);
   }
 }
 
 std::vector<std::string> Inputs::warnings() const {
-  std::vector<std::string> all;
+  std::vector<std::string> all = warnings_;
   for (const Table& table : tables_) all.insert(all.end(), table.warnings().begin(), table.warnings().end());
   return all;
 }

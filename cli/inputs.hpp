@@ -39,7 +39,11 @@ class Inputs {
   /// From the columns of --table, if there is one.
   void add_from_table(const Input& input, bool may_be_absent);
 
-  /// Throws if --table, or an option for its columns, has no input to apply to.
+  /// For a name that was given but is not needed, so that its options are not taken for mistakes.
+  void pass_over(const std::string& name);
+
+  /// Each throws if --table, or an option for a column, has no input to apply to.
+  void refuse_idle_table() const;
   void refuse_idle_options() const;
 
   /// Gives `arguments` a view of each input's type and shape. It may not be read before `load`.
@@ -50,9 +54,10 @@ class Inputs {
   void load(Arguments& arguments, unsigned threads);
 
   /// Throws if `fields` replaced a file of inputs that holds more than they do.
-  void refuse_to_lose(const std::string& name, const std::vector<Field>& fields,
+  void refuse_to_lose(const std::string& name, const std::vector<Field>& fields, const Estimate& estimate,
                       const std::filesystem::path& file) const;
 
+  /// `load` may add to them.
   std::vector<std::string> warnings() const;
 
  private:
@@ -82,6 +87,7 @@ class Inputs {
   std::map<std::string, std::vector<TableInput>> wanted_;  ///< By path, so that a table is read once.
   std::list<Table> tables_;
   std::vector<Array> copies_;
+  std::vector<std::string> warnings_;  ///< Of the tables that have been read and closed.
 };
 
 }  // namespace bridle::cli

@@ -81,6 +81,7 @@ Job bind_job(const Runtime& runtime, const Kernel& kernel, const Call& call) {
     }
   }
   for (const Binding& output : call.outputs) direct(job, output);
+  job.inputs.refuse_idle_table();
   job.inputs.refuse_idle_options();
   job.inputs.open(job.arguments);
   foresee(runtime, job, call);
@@ -103,8 +104,11 @@ Job bind_job(const Runtime& runtime, const Formula& formula, const Call& call) {
   }
   // The library can then suggest one for a name that is mistyped.
   for (const Binding& given : call.given) {
-    if (std::ranges::count(formula.names(), given.name) == 0) values.param(given.name, false);
+    if (std::ranges::count(formula.names(), given.name) > 0) continue;
+    values.param(given.name, false);
+    inputs.pass_over(given.name);
   }
+  inputs.refuse_idle_options();
   inputs.open(values);
   BoundFormula bound = formula.bind(runtime, values);
   Job job{bound.kernel, std::move(inputs), std::move(bound.arguments), {}, {}, formula, std::move(values)};

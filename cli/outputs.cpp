@@ -61,7 +61,8 @@ void Outputs::add(Selection selection, const std::string& path) {
 void Outputs::foresee(const Estimate& estimate, const Inputs& inputs) const {
   for (const Destination& destination : destinations_) {
     const std::vector<Field> fields = destination.fields();
-    inputs.refuse_to_lose(destination.selections[0].name, fields, resolve_destination(destination.path));
+    inputs.refuse_to_lose(destination.selections[0].name, fields, estimate,
+                          resolve_destination(destination.path));
     std::vector<ShapedField> known;
     for (const Field& field : fields) {
       if (const auto found = estimate.results.find(field.name); found != estimate.results.end())

@@ -74,6 +74,12 @@ std::optional<std::uint64_t> read_whole(std::string_view text, std::int64_t shif
   return read_digits<std::uint64_t>(digits);
 }
 
+std::optional<std::uint64_t> read_count(std::string_view text) {
+  if (!text.starts_with("2^")) return read_whole(text);
+  const auto power = read_digits<unsigned>(text.substr(2));
+  return power && *power < 64 ? std::optional(std::uint64_t{1} << *power) : std::nullopt;
+}
+
 template <class T>
 std::optional<T> read_integer(std::string_view text) {
   const bool negative = take_sign(text);
@@ -132,11 +138,7 @@ T parse_as(const Field& param, std::string_view text) {
 
 std::uint64_t parse_count(std::string_view option, std::string_view text, std::uint64_t least,
                           std::uint64_t most) {
-  std::optional<std::uint64_t> count = read_whole(normalised(text));
-  if (text.starts_with("2^")) {
-    if (const auto power = read_digits<unsigned>(text.substr(2)); power && *power < 64)
-      count = std::uint64_t{1} << *power;
-  }
+  const std::optional<std::uint64_t> count = read_count(normalised(text));
   if (!count || *count < least || *count > most) {
     refuse("{} takes a whole number from {} to {}, not `{}`", option, least, most, text);
   }
@@ -159,7 +161,7 @@ std::uint64_t parse_size(std::string_view option, std::string_view text) {
       *std::ranges::find_if(units, [&](const auto& each) { return plain.ends_with(each.first); });
   const std::string_view number = std::string_view(plain).substr(0, plain.size() - suffix.size());
   std::uint64_t bytes = 0;
-  if (const auto whole = read_whole(number)) {
+  if (const auto whole = read_count(number)) {
     if (!__builtin_mul_overflow(*whole, unit, &bytes)) return bytes;
   } else if (const auto thousandths = read_whole(number, 3); thousandths && unit > 1) {
     if (!__builtin_mul_overflow(*thousandths, unit, &bytes)) return bytes / 1000;

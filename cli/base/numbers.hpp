@@ -15,7 +15,7 @@ namespace bridle::cli {
 std::uint64_t parse_count(std::string_view option, std::string_view text, std::uint64_t least,
                           std::uint64_t most);
 
-/// Bytes: `4096`, `64MiB`, `1.5GB`.
+/// Bytes: `4096`, `2^30`, `64MiB`, `1.5GB`.
 std::uint64_t parse_size(std::string_view option, std::string_view text);
 
 /// Counts joined by `x`.

@@ -1,5 +1,7 @@
 #include "csv/cells.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 #include <charconv>
@@ -178,14 +180,36 @@ bool looks_like_value(std::string_view cell) {
   return first != std::string_view::npos && is_digit(rest[first]);
 }
 
-DataType natural_type(std::string_view cell, bool is_coded, const std::optional<std::string>& fill) {
-  if (is_coded) return DataType::i64;
+Spelling spelling_of(std::string_view cell, char mark) {
   std::string_view rest = cell;
   take_sign(rest);
-  if (!take_digits(rest).empty()) return rest.empty() ? DataType::i64 : DataType::f64;
+  if (!take_digits(rest).empty()) {
+    if (rest.empty()) return Spelling::integer;
+    if (mark != unknown_mark && take(rest, {&mark, 1})) {
+      if (take_digits(rest).find_first_not_of('0') != std::string_view::npos) return Spelling::other;
+      if (rest.empty()) return Spelling::whole;
+    }
+  }
   const std::string word = lower_case(clean_text(cell));
-  if (fill && is_null(word)) return natural_type(*fill, false, std::nullopt);
-  return word == "true" || word == "false" ? DataType::boolean : DataType::f64;
+  if (is_null(word)) return Spelling::null;
+  if (word == "true" || word == "false") return Spelling::boolean;
+  if (mark == unknown_mark && word.find_first_of(".,") != std::string::npos) return Spelling::needs_mark;
+  const std::optional<std::string> plain = plain_number(word, mark);
+  if (!plain || plain->find_first_not_of("-.0123456789") != std::string::npos) return Spelling::other;
+  const std::size_t point = plain->find('.');
+  if (point == std::string::npos) return Spelling::integer;
+  return plain->find_first_not_of('0', point + 1) == std::string::npos ? Spelling::whole : Spelling::other;
+}
+
+bool is_rounded_integer(std::string_view cell, char mark) {
+  if (cell.size() < min_rounded_bytes) return false;
+  const Spelling spelling = spelling_of(cell, mark);
+  if (spelling != Spelling::integer && spelling != Spelling::whole) return false;
+  std::string digits = plain_number(lower_case(clean_text(cell)), mark).value_or("");
+  digits.erase(std::min(digits.find('.'), digits.size()));
+  digits.erase(0, digits.find_first_not_of("-0"));
+  double value = 0;
+  return store_number(digits, DataType::f64, &value) && fmt::format("{:.0f}", value) != digits;
 }
 
 CellReader::CellReader(DataType type, const std::vector<std::string>& codes) : type_(type) {

@@ -21,6 +21,7 @@ inline constexpr char unknown_mark = 0;
 struct MarkSeen {
   char mark;
   bool certain;
+  bool operator==(const MarkSeen&) const = default;
 };
 std::optional<MarkSeen> mark_in(std::string_view cell);
 
@@ -30,8 +31,22 @@ bool is_number(std::string_view cell, char mark);
 /// Whether this is meant as a value rather than a heading, even if it is mistyped.
 bool looks_like_value(std::string_view cell);
 
-/// The first of bool, i64 and f64 that holds the cell as it is written, or the fill value if it is a null.
-DataType natural_type(std::string_view cell, bool is_coded, const std::optional<std::string>& fill);
+/// How a cell is written. A column's type follows from the last of these that it has.
+enum class Spelling : std::uint8_t {
+  null,
+  boolean,
+  integer,  ///< Perhaps in thousands.
+  whole,    ///< With only zeros for decimals.
+  other,
+  needs_mark,  ///< Which was not known.
+};
+Spelling spelling_of(std::string_view cell, char mark);
+
+/// No shorter cell is an integer that an f64 would round.
+inline constexpr std::size_t min_rounded_bytes = 16;
+
+/// Whether this is a whole number, written out, that an f64 would round.
+bool is_rounded_integer(std::string_view cell, char mark);
 
 /// Reads the cells of one input.
 class CellReader {

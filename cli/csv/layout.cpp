@@ -1,6 +1,7 @@
 #include "csv/layout.hpp"
 
 #include <algorithm>
+#include <span>
 #include <tuple>
 #include <utility>
 
@@ -46,6 +47,33 @@ bool has_inside(const Rows& row, char separator) {
   });
 }
 
+/// Whether the cells from `first` on are 0, 1 and so on, as a data frame heads columns that have no names.
+bool counts_from(const Rows& row, std::size_t first) {
+  for (std::size_t place = first; place < row.cells().size(); ++place) {
+    if (row.cells()[place].text != std::to_string(place - first)) return false;
+  }
+  return row.cells().size() > first;
+}
+
+bool is_any_number(const Cell& cell) { return is_number(cell.text, '.') || is_number(cell.text, ','); }
+
+/// Of rows that have no header.
+Doubt doubt_of_first(std::span<const Rows> rows) {
+  if (rows.size() < 2 || rows[0].cells().size() < 2) return Doubt::none;
+  if (rows[0].cells()[0].text.empty() && counts_from(rows[0], 1)) return Doubt::indexed_header;
+  const auto has_decimals = [](const Cell& cell) { return mark_in(cell.text).has_value(); };
+  return counts_from(rows[0], 0) && std::ranges::all_of(rows[1].cells(), has_decimals)
+             ? Doubt::numbered_header
+             : Doubt::none;
+}
+
+/// Whether spaces would cut each of these lines into as many columns.
+bool is_evenly_spaced(std::span<const Rows> lines) {
+  const auto spaces = [](const Rows& line) { return std::ranges::count(line.cells()[0].text, ' '); };
+  return spaces(lines[0]) > 0 &&
+         std::ranges::all_of(lines, [&](const Rows& line) { return spaces(line) == spaces(lines[0]); });
+}
+
 class LayoutFinder {
  public:
   LayoutFinder(std::string_view text, const LayoutHints& hints) : text_(text), hints_(hints) {
@@ -62,11 +90,20 @@ class LayoutFinder {
   }
 
  private:
+  /// A row that has wanted headings.
+  struct Candidate {
+    std::span<const Rows> above;
+    const Rows* row;
+    std::span<const Rows> below;
+    std::size_t names;
+  };
+
+  bool is_code(const Cell& cell) const { return hints_.codes.contains(lower_case(clean_text(cell.text))); }
+
   bool holds_values(const Rows& row) const {
     if (row.cells().size() == 1 && row.cells()[0].text.empty()) return true;
-    return std::ranges::any_of(row.cells(), [this](const Cell& cell) {
-      return looks_like_value(cell.text) || hints_.codes.contains(lower_case(clean_text(cell.text)));
-    });
+    return std::ranges::any_of(
+        row.cells(), [this](const Cell& cell) { return looks_like_value(cell.text) || is_code(cell); });
   }
 
   std::size_t names_in(const Rows& row) const {
@@ -88,20 +125,91 @@ class LayoutFinder {
     });
   }
 
-  std::optional<Layout> by_names() const {
-    const Rows* header = nullptr;
-    std::tuple<std::size_t, bool, std::size_t> best;
+  /// A cell among a table's values may be a wanted name by chance.
+  bool continues_values(const Rows& above, const Rows& row) const {
+    if (above.number() + 1 != row.number() || !holds_values(row)) return false;
+    return holds_values(above) ? width_of(above) >= width_of(row) : heads_value(above, row);
+  }
+
+  /// In the order of the file.
+  std::vector<Candidate> candidates() const {
+    std::vector<Candidate> all;
     for (const auto& [separator, sample] : samples_) {
-      for (std::size_t k = 0; k < sample.size(); ++k) {
-        const Rows& row = sample[k];
+      const std::span rows(sample);
+      for (std::size_t k = 0; k < rows.size(); ++k) {
+        const Rows& row = rows[k];
         const std::size_t names = names_in(row);
-        if (names == 0 || row.damage() || (k + 1 < sample.size() && is_miscut(row, sample[k + 1]))) continue;
-        // A title may be a wanted name too, but is narrower than the header.
-        const std::tuple merit(names, !holds_values(row), width_of(row));
-        if (merit > best) std::tie(best, header) = std::pair(merit, &row);
+        if (names == 0 || row.damage() || (k + 1 < rows.size() && is_miscut(row, rows[k + 1]))) continue;
+        if (k == 0 || !continues_values(rows[k - 1], row))
+          all.push_back({rows.first(k), &row, rows.subspan(k + 1), names});
       }
     }
-    return header ? std::optional(below(*header)) : std::nullopt;
+    std::ranges::stable_sort(all, {}, [](const Candidate& each) { return each.row->number(); });
+    return all;
+  }
+
+  /// A title may be a wanted name too, but is narrower than the table.
+  std::tuple<std::size_t, bool, bool, std::size_t> merit_of(const Candidate& each) const {
+    const std::size_t width = width_of(*each.row);
+    const bool spans =
+        width > 1 && std::ranges::none_of(each.below, [&](const Rows& row) { return width_of(row) > width; });
+    return {each.names, spans, !holds_values(*each.row), width};
+  }
+
+  /// Whether `row` has a value under one of several headings that is wanted.
+  bool heads_value(const Rows& header, const Rows& row) const {
+    if (width_of(header) == 1) return false;
+    for (std::size_t place = 0; place < std::min(header.cells().size(), row.cells().size()); ++place) {
+      const Cell& cell = row.cells()[place];
+      if (hints_.keys.contains(key_of(clean_text(header.cells()[place].text))) &&
+          (is_any_number(cell) || is_code(cell)))
+        return true;
+    }
+    return false;
+  }
+
+  /// The rows of values that `earlier` would head, and that are above `later`.
+  std::ptrdiff_t values_between(const Candidate& earlier, const Candidate& later) const {
+    const std::size_t width = width_of(*earlier.row);
+    return std::ranges::count_if(earlier.below, [&](const Rows& row) {
+      if (row.number() >= later.row->number()) return false;
+      if (width_of(row) > width) return heads_value(*earlier.row, row);
+      return width > 1 ? holds_values(row) : is_any_number(row.cells()[0]) || is_code(row.cells()[0]);
+    });
+  }
+
+  /// A title may have numbers too, as in `Year,2024`, but is narrower than the header or set apart from it.
+  bool has_table_above(const Candidate& header) const {
+    const bool has_values = holds_values(*header.row);
+    std::size_t numbers = 0;
+    return std::ranges::any_of(header.above, [&](const Rows& row) {
+      const auto cells = std::span(row.cells()).first(width_of(row));
+      if (std::ranges::all_of(cells, is_any_number)) numbers += cells.size();
+      if (numbers > 1) return true;
+      if (cells.size() < std::max<std::size_t>(width_of(*header.row), 2)) return false;
+      return has_values || (row.number() + 1 == header.row->number() && holds_values(row));
+    });
+  }
+
+  std::optional<Layout> by_names() const {
+    const std::vector<Candidate> all = candidates();
+    if (all.empty()) return std::nullopt;
+    const Candidate& best =
+        *std::ranges::max_element(all, {}, [this](const Candidate& each) { return merit_of(each); });
+    // The first table that has the names is the one that is read. One word above one number may be a title.
+    const auto first = std::ranges::find_if(all, [&](const Candidate& each) {
+      return each.names == best.names && !holds_values(*each.row) &&
+             values_between(each, best) > (width_of(*each.row) == 1 ? 1 : 0);
+    });
+    const Candidate& header = first == all.end() ? best : *first;
+    Layout layout = below(*header.row);
+    const auto shows_skipping = [&](const Candidate& each) {
+      return each.row->number() == header.row->number() && width_of(*each.row) == layout.width
+                 ? has_table_above(each)
+                 : values_between(each, header) > 0;
+    };
+    if (std::ranges::any_of(all, shows_skipping)) layout.doubt = Doubt::values_above;
+    return layout;
   }
 
   Layout below(const Rows& header) const {
@@ -149,12 +257,20 @@ class LayoutFinder {
       if (width_of(row) > 1) return width_of(row) >= width_of(*first);
       return width_of(*first) == 1 && first->number() - row.number() == &*first - &row;
     });
-    if (header != first) return below(*header);
+    const bool is_spaced = separator == no_separator && is_evenly_spaced({header, sample.end()});
+    if (header != first) {
+      Layout layout = below(*header);
+      if (is_spaced) layout.doubt = Doubt::spaces;
+      return layout;
+    }
     std::size_t width = 0;
     for (auto row = first; row != sample.end(); ++row)
       width = std::max(width, std::min(width_of(*row), first->cells().size()));
-    const bool is_unsure = separator == ',' && samples_.size() > 1 && !hints_.mark && has_one_number_a_line();
-    return {after_row(first->number() - 1, separator), {}, width, first != sample.begin(), is_unsure};
+    Doubt doubt = is_spaced ? Doubt::spaces : doubt_of_first({first, sample.end()});
+    if (doubt == Doubt::none && separator == ',' && samples_.size() > 1 && !hints_.mark &&
+        has_one_number_a_line())
+      doubt = Doubt::decimal_commas;
+    return {after_row(first->number() - 1, separator), {}, width, first != sample.begin(), doubt};
   }
 
   std::string_view text_;

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -31,12 +32,19 @@ struct TableInput {
   std::optional<std::string> fill;
 };
 
+/// A result that is to be written as columns.
+struct WrittenField {
+  std::string name;
+  std::int64_t columns;
+};
+
 /// Failures are `bad_input`, with the facts `file`, `row` and `column` where they apply.
 class Table {
  public:
   struct Found {
     TableInput input;  ///< With its type.
     Columns columns;
+    bool is_inferred = false;  ///< The values decided its type.
   };
 
   /// Finds the inputs' columns and counts the rows. Keeps no value.
@@ -45,11 +53,13 @@ class Table {
   const std::string& path() const { return text_.file().path(); }
   const std::vector<Found>& found() const { return found_; }
   Shape shape_of(const Found& found) const;
-  const std::vector<std::string>& headings() const { return layout_.headings; }
   const std::vector<std::string>& warnings() const { return warnings_; }
 
   /// An array for each that was found. With 0 threads it uses the cores that it may.
   std::vector<Array> read(unsigned threads);
+
+  /// What the file holds that these would not replace, if there is anything, for a message.
+  std::optional<std::string> lost_under(const std::vector<WrittenField>& written) const;
 
  private:
   struct Place {
@@ -75,21 +85,28 @@ class Table {
   std::optional<Columns> find_columns(const TableInput& input, const Headings& headings) const;
   std::optional<Columns> whole_file(const TableInput& input, const Headings& headings) const;
   [[noreturn]] void refuse_absent(const TableInput& input, const Headings& headings) const;
+  void report_doubts(const TableInput& input);
 
-  template <class Visit>
-  void for_each_row(const Visit& visit) const;
+  /// For as long as `visit` returns true.
+  void for_each_row(const std::function<bool(const Rows&)>& visit) const;
   void release_pages(const Rows& row, std::size_t& released_at) const;
   bool holds_values(const Rows& row) const;
   void require_width(const Rows& row) const;
   void count_rows();
   void look_for_totals(Rows row);
-  void find_types();
+
   char find_mark();
+
+  void find_types();
+  Spelling spelling_in(std::string_view cell);
+  std::optional<Place> first_rounded_integer(const Found& found) const;
+  void warn_of_rounding(const Found& found, const Array& values);
 
   void read_piece(std::size_t index, const std::vector<Target>& targets);
   std::optional<Array> value_of_null(const TableInput& input) const;
   [[noreturn]] void refuse_cell(const TableInput& input, const Place& place,
                                 CellReader::Outcome outcome) const;
+  std::string place_text(std::int64_t row, std::size_t column) const;
   [[noreturn]] void refuse_at(std::int64_t row, std::size_t column, const std::string& cause) const;
 
   TableText text_;

@@ -1,4 +1,5 @@
 // Which of a table's columns each input takes.
+#include <algorithm>
 #include <numeric>
 #include <set>
 #include <utility>
@@ -45,16 +46,11 @@ Table::Table(std::string path, std::vector<TableInput> inputs, const Dialect& di
       layout_(find_layout(text_.text(), hints_for(inputs, dialect))),
       mark_(dialect.mark.value_or(unknown_mark)) {
   if (layout_.width == 0) refuse("`{}` is empty", this->path());
-  if (layout_.may_be_one_column) {
-    const std::string doubt =
-        fmt::format("`{}` could be two columns, or one with decimal commas", this->path());
-    if (layout_.has_title) refuse("{}; say which with --separator comma or --decimal comma", doubt);
-    warnings_.push_back(doubt + "; it was read as two, and --decimal comma reads it as one");
-  }
+  report_doubts(inputs[0]);
   const Headings headings(this->path(), layout_.headings, names_in(inputs));
   for (const TableInput& input : inputs) {
     if (std::optional<Columns> columns = find_columns(input, headings)) {
-      found_.push_back({input, std::move(*columns)});
+      found_.push_back({input, std::move(*columns), !input.type});
     } else if (!input.may_be_absent) {
       refuse_absent(input, headings);
     }
@@ -62,6 +58,49 @@ Table::Table(std::string path, std::vector<TableInput> inputs, const Dialect& di
   if (found_.empty()) refuse_absent(inputs[0], headings);
   count_rows();
   find_types();
+}
+
+void Table::report_doubts(const TableInput& input) {
+  const auto warn = [this](std::string_view doubt) {
+    warnings_.push_back(fmt::format("`{}` {}", path(), doubt));
+  };
+  const std::int64_t above = layout_.body.number();
+  const std::string pick = fmt::format("--column {}=0{}", input.name,
+                                       layout_.width > 3   ? ",1,..."
+                                       : layout_.width > 2 ? ",1"
+                                                           : "");
+  switch (layout_.doubt) {
+    case Doubt::none: return;
+    case Doubt::decimal_commas:
+      if (layout_.has_title) {
+        refuse(
+            "`{}` could be two columns, or one with decimal commas; say which with --separator comma or "
+            "--decimal comma",
+            path());
+      }
+      return warn(
+          "could be two columns, or one with decimal commas; it was read as two, and --decimal comma "
+          "reads it as one");
+    case Doubt::spaces:
+      return warn(
+          "could be columns with spaces between, and was read as one with spaces in its thousands; "
+          "save columns with commas or tabs, or confirm it with --separator tab");
+    case Doubt::numbered_header:
+      return warn(
+          fmt::format("was read as values from row {} on, which could be a header that numbers the "
+                      "columns; if so, pick them with --column {}=0,1,...",
+                      above + 1, input.name));
+    case Doubt::indexed_header:
+      refuse_at(above + 1, 0,
+                fmt::format("the row could be a data frame's header, above its index; pick the "
+                            "columns with {}, or write NA if this cell is a null",
+                            pick));
+    case Doubt::values_above:
+      return warn(
+          fmt::format("was read with row {} as its header, and the rows above it were skipped, though "
+                      "they could be part of a table",
+                      above));
+  }
 }
 
 Shape Table::shape_of(const Found& found) const { return concatenated({rows_}, found.columns.shape); }
@@ -94,6 +133,44 @@ std::optional<Columns> Table::whole_file(const TableInput& input, const Headings
   }
   if (value_count(input.item_shape) != std::ssize(places)) return std::nullopt;
   return side_by_side(std::move(places), input.item_shape);
+}
+
+std::optional<std::string> Table::lost_under(const std::vector<WrittenField>& written) const {
+  if (layout_.doubt == Doubt::values_above) return "the rows above its header";
+  std::set<std::size_t> replaced;
+  std::set<std::string> names;
+  for (const Found& found : found_) {
+    names.insert(found.input.name);
+    if (found.input.owns_file) replaced.insert(found.columns.places.begin(), found.columns.places.end());
+  }
+  for (const WrittenField& field : written) names.insert(field.name);
+
+  // A field replaces just the columns that it would be read from.
+  const Headings headings(path(), layout_.headings, names);
+  for (const auto& [name, count] : written) {
+    std::optional<Columns> columns = headings.find(name, count > 1);
+    if (const std::string own = name.substr(name.find('.') + 1); !columns && !names.contains(own))
+      columns = headings.find(own, count > 1);
+    if (columns && std::ssize(columns->places) <= count)
+      replaced.insert(columns->places.begin(), columns->places.end());
+  }
+
+  std::vector<std::size_t> unheaded;
+  for (std::size_t place = 0; place < layout_.headings.size(); ++place) {
+    if (replaced.contains(place)) continue;
+    if (!layout_.headings[place].empty()) return "its column " + cited(layout_.headings[place]);
+    unheaded.push_back(place);
+  }
+  if (unheaded.empty()) return std::nullopt;
+  std::optional<std::string> lost;
+  for_each_row([&](const Rows& row) {
+    const auto filled = std::ranges::find_if(unheaded, [&](std::size_t place) {
+      return place < row.cells().size() && !row.cells()[place].text.empty();
+    });
+    if (filled != unheaded.end()) lost = fmt::format("its column {}, which has no heading", *filled + 1);
+    return !lost;
+  });
+  return lost;
 }
 
 void Table::refuse_absent(const TableInput& input, const Headings& headings) const {

@@ -1,4 +1,4 @@
-// The passes that learn a table's length, types and decimal mark.
+// Going through a table's rows, and counting them.
 #include <algorithm>
 #include <utility>
 
@@ -28,9 +28,7 @@ inline void Table::release_pages(const Rows& row, std::size_t& released_at) cons
   released_at = row.bytes_left();
 }
 
-/// For as long as `visit` returns true.
-template <class Visit>
-void Table::for_each_row(const Visit& visit) const {
+void Table::for_each_row(const std::function<bool(const Rows&)>& visit) const {
   Rows row = layout_.body;
   for (std::size_t released_at = row.bytes_left(); row.next(); release_pages(row, released_at)) {
     if (holds_values(row) && !visit(row)) break;
@@ -59,7 +57,10 @@ void Table::require_width(const Rows& row) const {
 
 void Table::count_rows() {
   Rows row = layout_.body;
-  std::int64_t gap = 0;  // The first blank row that may have been meant as nulls.
+  // In one column a blank line is all there is to a null, so it may be one at either end too.
+  const bool is_single = layout_.width == 1;
+  // The first blank row that may have been meant as nulls.
+  std::int64_t gap = is_single && layout_.headings.empty() ? row.number() : 0;
   bool gap_is_inside = false;
   std::size_t last_row_bytes = 0;
   for (std::size_t released_at = row.bytes_left(); row.bytes_left() > 0; release_pages(row, released_at)) {
@@ -70,7 +71,7 @@ void Table::count_rows() {
       row.next();
       if (row.damage()) refuse_at(row.number(), row.cells().size() - 1, row.damage());
       if (row.is_blank()) {
-        if (gap == 0 && rows_ > 0 && row.cells().size() >= layout_.width) gap = row.number();
+        if (gap == 0 && (rows_ > 0 || is_single) && row.cells().size() >= layout_.width) gap = row.number();
         continue;
       }
     }
@@ -78,7 +79,7 @@ void Table::count_rows() {
     gap_is_inside = gap != 0;
     last_row_bytes = bytes;
   }
-  if (gap_is_inside) {
+  if (gap_is_inside || (is_single && gap != 0)) {
     warnings_.push_back(
         fmt::format("the blank rows of `{}` were skipped, from row {} on; write NA for a null", path(), gap));
   }
@@ -94,59 +95,14 @@ void Table::look_for_totals(Rows row) {
                   cited(clean_text(label->text))));
 }
 
-void Table::find_types() {
-  std::vector<Found*> open;
-  for (Found& found : found_) {
-    if (!found.input.type) open.push_back(&found);
-  }
-  if (open.empty()) return;
-  for_each_row([&](const Rows& row) {
-    for (Found* found : open) {
-      TableInput& input = found->input;
-      for (const std::size_t place : found->columns.places) {
-        const DataType type = natural_type(row.cells()[place].text, !input.codes.empty(), input.fill);
-        input.type = std::max(input.type.value_or(type), type);
-      }
-    }
-    std::erase_if(open, [](const Found* found) { return found->input.type == DataType::f64; });
-    return !open.empty();
-  });
-  for (Found* found : open) found->input.type = found->input.type.value_or(DataType::f64);
-}
-
-char Table::find_mark() {
-  const std::lock_guard lock(mark_mutex_);
-  if (mark_ != unknown_mark) return mark_;
-  // Semicolons are there to free the comma, so only the other mark leaves a doubt.
-  char mark = layout_.body.separator() == ';' ? ',' : '.';
-  std::optional<Place> doubt;
-  for_each_row([&](const Rows& row) {
-    for (const auto& [input, columns] : found_) {
-      for (const std::size_t place : columns.places) {
-        const std::string_view cell = row.cells()[place].text;
-        const std::optional<MarkSeen> seen = input.codes.empty() ? mark_in(cell) : std::nullopt;
-        if (seen && seen->certain) {
-          mark = seen->mark;
-          mark_shown_by_ = {row.number(), place, clean_text(cell)};
-          return false;
-        }
-        if (seen && seen->mark != mark && !doubt) doubt = {row.number(), place, clean_text(cell)};
-      }
-    }
-    return true;
-  });
-  if (mark_shown_by_ || !doubt) return mark_ = mark;
-  refuse_at(
-      doubt->row, doubt->column,
-      fmt::format("{} could have decimals or thousands; say which with --decimal point or --decimal comma",
-                  cited(doubt->text)));
+std::string Table::place_text(std::int64_t row, std::size_t column) const {
+  const bool is_headed = column < layout_.headings.size() && !layout_.headings[column].empty();
+  return fmt::format("`{}`, row {}, column {}{}", path(), row, column + 1,
+                     is_headed ? " (" + cited(layout_.headings[column]) + ")" : "");
 }
 
 void Table::refuse_at(std::int64_t row, std::size_t column, const std::string& cause) const {
-  const bool is_headed = column < layout_.headings.size() && !layout_.headings[column].empty();
-  throw Error(Status::bad_input,
-              fmt::format("`{}`, row {}, column {}{}: {}", path(), row, column + 1,
-                          is_headed ? " (" + cited(layout_.headings[column]) + ")" : "", cause),
+  throw Error(Status::bad_input, fmt::format("{}: {}", place_text(row, column), cause),
               {{"file", path()}, {"row", row}, {"column", static_cast<std::int64_t>(column + 1)}});
 }
 

@@ -37,6 +37,7 @@ std::vector<Array> Table::read(unsigned threads) {
     read_piece(index, targets);
     if ((index + 1) % max_resident_pieces == 0) text_.file().release_pages();
   });
+  for (const Target& target : targets) warn_of_rounding(*target.found, target.array);
   return arrays;
 }
 
@@ -86,12 +87,19 @@ std::optional<Array> Table::value_of_null(const TableInput& input) const {
   if (!input.fill && !is_float(type)) return std::nullopt;
   Array value(type, {});
   const std::string text = input.fill.value_or("nan");
-  const auto reads_with = [&](const std::vector<std::string>& codes) {
-    return CellReader(type, codes).read(text, '.', value.data()) == Outcome::stored;
-  };
-  if (!reads_with(input.codes) && !reads_with({}))
+  if (!input.codes.empty() && CellReader(type, input.codes).read(text, '.', value.data()) == Outcome::stored)
+    return value;
+  try {
+    return parse_param({input.name, type}, text);
+  } catch (const Error&) {
+    if (text.find(',') != std::string::npos) {
+      refuse(
+          "--fill {} takes a number with no comma, not `{}`; its decimal mark is a point, whatever the "
+          "table's",
+          input.name, text);
+    }
     refuse("--fill {} takes {}, not `{}`", input.name, range_text(type), text);
-  return value;
+  }
 }
 
 void Table::refuse_cell(const TableInput& input, const Place& place, Outcome outcome) const {

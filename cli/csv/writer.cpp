@@ -14,9 +14,6 @@ constexpr std::size_t buffered_bytes = std::size_t{1} << 18;
 
 bool is_single(const ShapedField& each) { return each.shape.size() == each.field.shape.size(); }
 std::int64_t rows_of(const ShapedField& each) { return is_single(each) ? 1 : each.shape[0]; }
-Shape row_shape(const ShapedField& each) {
-  return {each.shape.begin() + (is_single(each) ? 0 : 1), each.shape.end()};
-}
 
 /// `pos.x` for a part of a short vector, and otherwise indices, as in `o.2.0`.
 std::string heading_of(const ShapedField& each, std::int64_t part) {
@@ -33,6 +30,10 @@ std::string heading_of(const ShapedField& each, std::int64_t part) {
 }
 
 }  // namespace
+
+Shape row_shape(const ShapedField& each) {
+  return {each.shape.begin() + (is_single(each) ? 0 : 1), each.shape.end()};
+}
 
 void require_table(const std::vector<ShapedField>& fields, std::string_view path) {
   std::size_t room = Rows::max_cells;

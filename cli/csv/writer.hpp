@@ -18,6 +18,9 @@ struct ShapedField {
   Shape shape;
 };
 
+/// Of the values in one row.
+Shape row_shape(const ShapedField& each);
+
 /// A row holds one index of the first axis, and a single value is one row. Throws `bad_input`, which names
 /// `path`, unless each field has as many rows and a fit number of columns.
 void require_table(const std::vector<ShapedField>& fields, std::string_view path);

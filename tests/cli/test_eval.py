@@ -64,12 +64,46 @@ TABLE = "Trades\n\nId;Trade Price;Qty;Paid;Side;Gap\n9007199254740993;1,5;4;true
             ["where(side == 0, p, -p)", "--codes", "side=BUY,SELL", "--column", "p=Trade Price"],
             ("f64", [1.5, -2]),
         ),
-        (["qty", "qty=0.5", "--codes", "side=BUY,SELL"], ("f64", [0.5])),
+        (["qty", "qty=0.5", "side=unused.csv", "--codes", "side=BUY,SELL"], ("f64", [0.5])),
     ],
 )
 def test_a_columns_values_decide_its_type(bridle, words, want):
     Path("t.csv").write_text(TABLE)
     assert result(bridle, *words, "--table", "t.csv") == want
+
+
+@pytest.mark.parametrize(
+    ("cells", "words", "want"),
+    [
+        ("9007199254740993\n4.0", [], ("i64", [9007199254740993, 4])),
+        ("4.00\xa0\n-9007199254740993.0", [], ("i64", [4, -9007199254740993])),
+        ("\xa09007199254740993\n4", [], ("i64", [9007199254740993, 4])),
+        ("9 007 199 254 740 993\n1'200", [], ("i64", [9007199254740993, 1200])),
+        ("9.007.199.254.740.993\n1.200", [], ("i64", [9007199254740993, 1200])),
+        ("9007199254740993\nNA\n4.0", ["--fill", "id=1_000"], ("i64", [9007199254740993, 1000, 4])),
+        ("3\n4.0", [], ("f64", [3, 4])),
+        ("9007199254740994\n1e23\n0.5", [], ("f64", [9007199254740994, 1e23, 0.5])),
+    ],
+)
+def test_a_column_keeps_its_long_integers(bridle, cells, words, want):
+    Path("t.csv").write_text(f"id\n{cells}\n")
+    report = bridle.json("eval", "id", "id=t.csv", *words)
+    answer = report["results"]["result"]
+    assert (answer["type"], answer["values"], report["warnings"]) == (*want, [])
+
+
+@pytest.mark.parametrize("first", ["NA", "0.5", "1e3"])
+def test_an_integer_that_a_float_column_rounds_gets_a_warning(bridle, first):
+    Path("t.csv").write_text(f"id\n{first}\n9007199254740993\n")
+    (warning,) = bridle.json("eval", "id", "id=t.csv")["warnings"]
+    assert "row 3, column 1 (`id`): `9007199254740993` was rounded" in warning
+
+
+@pytest.mark.parametrize("words", [["--column", "A=b"], ["--fill", "A=0"], ["--codes", "A=2,1"]])
+@pytest.mark.parametrize("source", [["a=t.csv"], ["--table", "t.csv"]])
+def test_an_option_for_a_mistyped_name_is_refused(bridle, words, source):
+    Path("t.csv").write_text("a,b\n1,2\n")
+    assert f"{words[0]} names `A`" in bridle.fails("eval", "a", *source, *words)
 
 
 def test_a_result_goes_to_a_table_but_not_over_its_own(bridle):
@@ -103,6 +137,11 @@ def test_a_formula_is_admitted_before_its_inputs_are_read(bridle):
     report = bridle.json(*call, "--limit", "element_work=3", status="element_too_heavy")
     assert report.keys() == {"status", "message", "asked", "limit"}
     assert "`oops`" in bridle.fails(*call)
+
+
+def test_a_limit_on_memory_may_be_a_power_of_two(bridle):
+    call = ["eval", "x + 1", "x=1", "--shape", "1e9", "--origin", "ai"]
+    assert bridle.json(*call, "--limit", "untrusted_job_memory=2^29", status="over_memory")["limit"] == 2**29
 
 
 def test_the_limits_hold_for_a_formula(bridle):

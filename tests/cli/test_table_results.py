@@ -86,3 +86,32 @@ def test_a_table_is_replaced_only_if_no_column_is_lost(bridle):
     Path("t.csv").write_text("height\n5\n")
     bridle.json("run", bridle.copier("i32"), "a=t.csv", "-o", "o=t.csv")
     assert Path("t.csv").read_text() == "o\n5\n"
+
+
+@pytest.mark.parametrize(
+    ("content", "lost"),
+    [
+        ("qty,qty_1,qty_2\n1,2,3\n", "column `qty_1`"),
+        ("qty,qty.x\n1,2\n", "column `qty.x`"),
+        ("QTY,qty\n1,2\n", "column `QTY`"),
+        (",qty\nalice,2\n", "column 1, which has no heading"),
+        ("qty,\n1,\n2,late\n", "column 2, which has no heading"),
+        ("5,6\n7,8\nqty\n1\n", "rows above"),
+    ],
+)
+@pytest.mark.parametrize("source", [["--table", "t.csv"], ["qty=t.csv"]])
+def test_a_column_with_a_like_heading_or_none_is_not_lost(bridle, content, lost, source):
+    Path("t.csv").write_text(content)
+    kernel = bridle.kernel("qty[i] += 1", qty="inout(i64)")
+    assert lost in bridle.fails("run", kernel, *source, "-o", "qty=t.csv")
+    assert Path("t.csv").read_text() == content
+
+
+def test_a_result_replaces_the_columns_that_it_would_be_read_from(bridle):
+    kernel = bridle.kernel("p[i] *= 2.0\nn[i] = 7", p="inout(vec2)", n="output(i32)")
+    call = ["run", kernel, "--table", "t.csv", "-o", "p=t.csv", "-o", "n=t.csv"]
+    Path("t.csv").write_text("P_x,P_y,N,\n1,2,0,\n")
+    bridle.json(*call)
+    assert Path("t.csv").read_text() == "p.x,p.y,n\n2.0,4.0,7\n"
+    Path("t.csv").write_text("p.x,p.y,n.0,n.1\n1,2,3,4\n")
+    assert "column `n.0`" in bridle.fails(*call)

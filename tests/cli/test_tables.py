@@ -176,7 +176,7 @@ def test_nulls_take_the_fill_value(bridle):
 def test_a_blank_row_that_could_be_nulls_is_skipped_with_a_warning(bridle, content):
     assert read(bridle, content, a="f32", warns=True) == {"a": [1, 2]}
     assert "row 3" in bridle.text("run", "k.bridle", "--table", "t.csv").stderr
-    assert read(bridle, 'a\n1\n""\n2\n\n', a="f32") == {"a": [1, "nan", 2]}
+    assert read(bridle, 'a\n1\n""\n2\n', a="f32") == {"a": [1, "nan", 2]}
 
 
 def test_a_row_of_totals_gets_a_warning(bridle):
