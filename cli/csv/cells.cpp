@@ -21,6 +21,9 @@ using namespace std::string_view_literals;
 
 constexpr std::size_t group_digits = 3;
 
+/// No shorter cell is an integer that an f64 would round.
+constexpr std::size_t min_rounded_bytes = 16;
+
 bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 
 bool is_null(std::string_view word) {

@@ -42,8 +42,11 @@ enum class Spelling : std::uint8_t {
 };
 Spelling spelling_of(std::string_view cell, char mark);
 
-/// No shorter cell is an integer that an f64 would round.
-inline constexpr std::size_t min_rounded_bytes = 16;
+/// The commonest integer, quickly.
+inline bool is_digits(std::string_view cell) {
+  return !cell.empty() &&
+         std::ranges::all_of(cell, [](char letter) { return letter >= '0' && letter <= '9'; });
+}
 
 /// Whether this is a whole number, written out, that an f64 would round.
 bool is_rounded_integer(std::string_view cell, char mark);

@@ -55,7 +55,8 @@ class Table {
   Shape shape_of(const Found& found) const;
   const std::vector<std::string>& warnings() const { return warnings_; }
 
-  /// An array for each that was found. With 0 threads it uses the cores that it may.
+  /// An array for each that was found. With 0 threads it uses the cores that it may. An inferred f64 may turn
+  /// out to be an i64.
   std::vector<Array> read(unsigned threads);
 
   /// What the file holds that these would not replace, if there is anything, for a message.
@@ -98,10 +99,13 @@ class Table {
   char find_mark();
 
   void find_types();
-  Spelling spelling_in(std::string_view cell);
+  /// Of each input's cells. It stops looking at an input that has reached `enough`.
+  std::vector<Spelling> widest_spellings(const std::vector<Found*>& inputs, Spelling enough);
   std::optional<Place> first_rounded_integer(const Found& found) const;
-  void warn_of_rounding(const Found& found, const Array& values);
+  /// An inferred f64 that rounded an integer becomes an i64 if it can, and otherwise gets a warning.
+  bool retype_if_rounded(Found& found, const Array& values);
 
+  std::vector<Array> read_as_typed(unsigned threads);
   void read_piece(std::size_t index, const std::vector<Target>& targets);
   std::optional<Array> value_of_null(const TableInput& input) const;
   [[noreturn]] void refuse_cell(const TableInput& input, const Place& place,

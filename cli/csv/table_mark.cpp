@@ -30,6 +30,10 @@ struct Survey {
 
   void add(const Rows& row) {
     const std::string_view cell = row.cells()[place].text;
+    if (is_digits(cell)) {
+      ++numbers;
+      return;
+    }
     const std::optional<MarkSeen> seen = mark_in(cell);
     if (!seen) {
       const Spelling spelling = spelling_of(cell, '.');

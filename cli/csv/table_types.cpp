@@ -24,43 +24,40 @@ Spelling spelling_of_null(const TableInput& input) {
 
 }  // namespace
 
-Spelling Table::spelling_in(std::string_view cell) {
-  const Spelling spelling = spelling_of(cell, mark_);
-  return spelling == Spelling::needs_mark ? spelling_of(cell, find_mark()) : spelling;
+std::vector<Spelling> Table::widest_spellings(const std::vector<Found*>& inputs, Spelling enough) {
+  std::vector<Spelling> widest(inputs.size(), Spelling::null);
+  std::vector<Spelling> nulls;
+  nulls.reserve(inputs.size());
+  for (const Found* found : inputs) nulls.push_back(spelling_of_null(found->input));
+  for_each_row([&](const Rows& row) {
+    bool is_open = false;
+    for (std::size_t k = 0; k < inputs.size(); ++k) {
+      if (widest[k] >= enough) continue;
+      is_open = true;
+      for (const std::size_t place : inputs[k]->columns.places) {
+        const std::string_view cell = row.cells()[place].text;
+        Spelling spelling = is_digits(cell) ? Spelling::integer : spelling_of(cell, mark_);
+        if (spelling == Spelling::needs_mark) spelling = spelling_of(cell, find_mark());
+        widest[k] = std::max(widest[k], spelling == Spelling::null ? nulls[k] : spelling);
+      }
+    }
+    return is_open;
+  });
+  return widest;
 }
 
 void Table::find_types() {
-  struct Open {
-    Found* found;
-    Spelling null;
-    Spelling widest = Spelling::null;
-    std::size_t longest = 0;
-  };
-  std::vector<Open> open;
+  std::vector<Found*> open;
   for (Found& found : found_) {
     if (!found.is_inferred) continue;
     found.input.type = found.input.codes.empty() ? DataType::f64 : DataType::i64;
-    if (found.input.codes.empty()) open.push_back({&found, spelling_of_null(found.input)});
+    if (found.input.codes.empty()) open.push_back(&found);
   }
   if (open.empty()) return;
-  for_each_row([&](const Rows& row) {
-    for (auto& [found, null, widest, longest] : open) {
-      for (const std::size_t place : found->columns.places) {
-        const std::string_view cell = row.cells()[place].text;
-        const Spelling spelling = spelling_in(cell);
-        widest = std::max(widest, spelling == Spelling::null ? null : spelling);
-        longest = std::max(longest, cell.size());
-      }
-    }
-    std::erase_if(open, [](const Open& each) { return each.widest == Spelling::other; });
-    return !open.empty();
-  });
-  for (const auto& [found, null, widest, longest] : open) {
-    if (widest == Spelling::boolean) found->input.type = DataType::boolean;
-    // `4.0` is a float, unless that would cost another cell its last digits.
-    const bool needs_integers =
-        widest == Spelling::whole && longest >= min_rounded_bytes && first_rounded_integer(*found);
-    if (widest == Spelling::integer || needs_integers) found->input.type = DataType::i64;
+  const std::vector<Spelling> widest = widest_spellings(open, Spelling::whole);
+  for (std::size_t k = 0; k < open.size(); ++k) {
+    if (widest[k] == Spelling::boolean) open[k]->input.type = DataType::boolean;
+    if (widest[k] == Spelling::integer) open[k]->input.type = DataType::i64;
   }
 }
 
@@ -76,19 +73,24 @@ std::optional<Table::Place> Table::first_rounded_integer(const Found& found) con
   return first;
 }
 
-void Table::warn_of_rounding(const Found& found, const Array& values) {
-  if (!found.is_inferred || values.type() != DataType::f64) return;
+bool Table::retype_if_rounded(Found& found, const Array& values) {
+  if (!found.is_inferred || values.type() != DataType::f64) return false;
   const std::span numbers(static_cast<const double*>(values.data()), values.size());
   const auto is_large = [](double number) {
     return std::abs(number) >= min_rounded_integer && std::isfinite(number);
   };
-  if (std::ranges::none_of(numbers, is_large)) return;
-  if (const std::optional<Place> place = first_rounded_integer(found)) {
-    warnings_.push_back(fmt::format(
-        "{}: {} was rounded, since a null or a float in the column makes `{}` an f64; --fill {}=0 makes a "
-        "null an integer",
-        place_text(place->row, place->column), cited(place->text), found.input.name, found.input.name));
+  if (std::ranges::none_of(numbers, is_large)) return false;
+  const std::optional<Place> place = first_rounded_integer(found);
+  if (!place) return false;
+  if (widest_spellings({&found}, Spelling::other)[0] == Spelling::whole) {
+    found.input.type = DataType::i64;
+    return true;
   }
+  warnings_.push_back(
+      fmt::format("{0}: {1} was rounded, since a null or a float in the column makes `{2}` an f64; --fill "
+                  "{2}=0 makes a null an integer",
+                  place_text(place->row, place->column), cited(place->text), found.input.name));
+  return false;
 }
 
 }  // namespace bridle::cli

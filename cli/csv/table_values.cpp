@@ -23,6 +23,16 @@ std::string_view mark_name(char mark) { return mark == '.' ? "point" : "comma"; 
 }  // namespace
 
 std::vector<Array> Table::read(unsigned threads) {
+  std::vector<Array> arrays = read_as_typed(threads);
+  // Long integers among floats are rare, and looking for them first would cost every table a pass.
+  bool is_retyped = false;
+  for (std::size_t k = 0; k < arrays.size(); ++k) is_retyped |= retype_if_rounded(found_[k], arrays[k]);
+  if (!is_retyped) return arrays;
+  arrays.clear();
+  return read_as_typed(threads);
+}
+
+std::vector<Array> Table::read_as_typed(unsigned threads) {
   std::vector<Array> arrays;
   std::vector<Target> targets;
   for (const Found& found : found_) {
@@ -37,7 +47,6 @@ std::vector<Array> Table::read(unsigned threads) {
     read_piece(index, targets);
     if ((index + 1) % max_resident_pieces == 0) text_.file().release_pages();
   });
-  for (const Target& target : targets) warn_of_rounding(*target.found, target.array);
   return arrays;
 }
 
