@@ -2,6 +2,7 @@
 
 #include "base/failure.hpp"
 #include "formula/wording.hpp"
+#include "runtime/convert.hpp"
 #include "runtime/views.hpp"
 
 #include <algorithm>
@@ -157,7 +158,8 @@ class CallMaker {
   void bind_operand(std::size_t k) {
     const ArrayView view = without_repeats(views_[k]);
     // A formula's integers are signed, and none may silently wrap on its way in.
-    if (view.type == DataType::u64) Array::converted(view, DataType::i64, quoted(syntax_.names[k]));
+    if (view.type == DataType::u64)
+      runtime::require_convertible(view, DataType::i64, {quoted(syntax_.names[k])});
     Operand::Place place = Operand::Place::input;
     if (view.shape.empty()) {
       place = Operand::Place::param;

@@ -80,7 +80,6 @@ struct Conversion {
   template <class Wide>
   void write(std::span<const Wide> values, std::size_t first) const {
     with_type(type, [&]<class T>(T) {
-      T* slots = static_cast<T*>(to) + first;
       for (std::size_t k = 0; k < values.size(); ++k) {
         if (!can_hold<T>(values[k])) {
           const std::string place = source.shape.empty() ? "" : fmt::format(" at index {}", first + k);
@@ -90,7 +89,7 @@ struct Conversion {
               place.empty() ? Error::Facts{} : Error::Facts{{"index", static_cast<std::int64_t>(first + k)}});
         }
         const auto value = static_cast<T>(values[k]);
-        std::memcpy(&slots[k], &value, sizeof value);
+        if (to != nullptr) std::memcpy(static_cast<T*>(to) + first + k, &value, sizeof value);
       }
     });
   }
@@ -115,7 +114,7 @@ struct Conversion {
 
   const ArrayView& source;
   DataType type;
-  void* to;
+  void* to;  // Or null, if the values are only checked.
   const Label& label;
   Layout layout;
 };
@@ -134,6 +133,10 @@ void convert(const ArrayView& source, DataType type, void* to, const Label& labe
   workers(divide_up(count, share_values), [&](std::uint64_t k) {
     conversion.run(k * share_values, std::min((k + 1) * share_values, count));
   });
+}
+
+void require_convertible(const ArrayView& source, DataType type, const Label& label) {
+  convert(source, type, nullptr, label);
 }
 
 }  // namespace bridle::runtime

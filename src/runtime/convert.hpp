@@ -13,4 +13,7 @@ void convert(const ArrayView& source, DataType type, void* to, const Label& labe
 void convert(const ArrayView& source, DataType type, void* to, const Label& label,
              const collect::Workers& workers);
 
+/// Throws what `convert` would, and keeps nothing.
+void require_convertible(const ArrayView& source, DataType type, const Label& label);
+
 }  // namespace bridle::runtime
