@@ -74,7 +74,7 @@ class Formula(Runnable):
 
 
 def _signed(array: Array) -> Array:
-    """A long array of u64 as i64, if it fits. The library checks that on a copy, which Ctrl-C cannot stop."""
+    """A long array of u64 as i64, if it fits. Ctrl-C cannot stop the check that the library makes."""
     if array.size <= _VALUES_BETWEEN_SIGNALS or array.dtype.kind != "u" or array.itemsize != 8:
         return array
     signed = array.view(np.dtype(np.int64).newbyteorder(array.dtype.byteorder))

@@ -26,10 +26,7 @@ class Bounder {
   WorstCase worst_case() {
     const std::uint64_t ops = bound(kernel_.entry.body, ops_of);
     const auto bytes_of = [&](const ir::Instruction& instruction) {
-      std::uint64_t bytes = 0;
-      if (instruction.op != Op::emit) return bytes;
-      for (const ir::Buffer& column : kernel_.emitters[instruction.immediate]) bytes += column.cell_bytes();
-      return bytes;
+      return instruction.op == Op::emit ? row_bytes(kernel_.emitters[instruction.immediate]) : 0;
     };
     const std::uint64_t emitted = kernel_.emitters.empty() ? 0 : bound(kernel_.entry.body, bytes_of);
     return {all_known_ ? std::optional(ops) : std::nullopt, emitted, negative_limit_};

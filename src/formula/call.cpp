@@ -3,6 +3,7 @@
 #include "base/failure.hpp"
 #include "formula/wording.hpp"
 #include "runtime/convert.hpp"
+#include "runtime/params.hpp"
 #include "runtime/views.hpp"
 
 #include <algorithm>
@@ -14,13 +15,6 @@ namespace {
 
 using runtime::count_of;
 using runtime::shape_text;
-
-ArrayView view_of(const Array& array) { return array.view(); }
-
-template <class T>
-ArrayView view_of(const T& number) {
-  return {&number, data_type_of<T>()};
-}
 
 bool is_same_array(const ArrayView& a, const ArrayView& b) {
   return a.data == b.data && a.type == b.type && a.shape == b.shape && a.byte_swapped == b.byte_swapped &&
@@ -76,7 +70,7 @@ class CallMaker {
       for (const auto& each : values_.params) known.push_back(each.first);
       refuse({span, fmt::format("no value is given for {}", quoted(name)), nearest_name_fix(name, known)});
     }
-    ArrayView view = std::visit([](const auto& value) { return view_of(value); }, param->second);
+    ArrayView view = runtime::view_of(param->second);
     if (!view.shape.empty())
       refuse({span, fmt::format("{} is an array, so it belongs among the inputs", quoted(name))});
     return view;

@@ -2,16 +2,15 @@
 #include <bridle/formula.hpp>
 
 #include "base/failure.hpp"
-#include "base/float_mode.hpp"
 #include "formula/call.hpp"
 #include "formula/parser.hpp"
+#include "runtime/guarded.hpp"
 #include "runtime/internals.hpp"
 #include "runtime/views.hpp"
 
 #include <algorithm>
 #include <list>
 #include <mutex>
-#include <new>
 #include <utility>
 
 namespace bridle {
@@ -31,13 +30,10 @@ constexpr std::uint64_t most_looped_ops = Ledger::Limits{}.element_work;
 
 template <class Step>
 auto guarded(const Source& source, const Step& step) {
-  const FloatMode mode;
   try {
-    return step();
+    return runtime::guarded(step);
   } catch (const Mistake& mistake) {
     throw source.error(Status::compile_error, mistake);
-  } catch (const std::bad_alloc&) {
-    fail(Status::over_memory, "there is not enough memory");
   }
 }
 

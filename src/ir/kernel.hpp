@@ -47,6 +47,10 @@ struct Collector {
   std::uint32_t width = 1;  ///< The words in a cell.
 };
 
+inline std::uint64_t cell_bytes(const Collector& collector) {
+  return std::uint64_t{collector.width} * width(collector.type) / 8;
+}
+
 /// A packed array of cells, each of `width` stored values. A record has one for each field. The number of a
 /// cell fits Kernel::cell_type, but its product with the width may not.
 struct Buffer {
@@ -73,6 +77,13 @@ struct Buffer {
   std::uint64_t cell_bytes() const { return std::uint64_t{stride()} * width; }
   Type bits_type() const { return stride() == 8 ? Type::u64 : Type::u32; }
 };
+
+/// Of one value that is emitted.
+inline std::uint64_t row_bytes(const std::vector<Buffer>& columns) {
+  std::uint64_t bytes = 0;
+  for (const Buffer& column : columns) bytes += column.cell_bytes();
+  return bytes;
+}
 
 /// One Field of a param. Its values are bits of read_type(field.type), in C order.
 struct Param {

@@ -16,19 +16,16 @@ constexpr std::uint64_t most_scratch_bytes = std::uint64_t{128} << 20;
 
 std::uint64_t value_bytes(const Field& field) { return count_of(field.shape, {}) * size_of(field.type); }
 
-std::uint64_t word_bytes(const ir::Collector& collector) {
-  return collector.width * size_of(ir::stored_type(collector.type));
-}
-
-}  // namespace
-
+// What holds the words of a scatter's or a scan's field. Null for any other.
 const ir::Collector* collector_of(const ir::Kernel& kernel, const ir::Declared& declared, std::size_t field) {
   if (declared.kind == Kind::scatter) return &kernel.tables[declared.first + field];
   return declared.kind == Kind::scan ? &*kernel.outputs[declared.first + field].scan : nullptr;
 }
 
+}  // namespace
+
 bool words_fit(const ir::Collector& collector, const Field& result) {
-  return word_bytes(collector) == value_bytes(result);
+  return cell_bytes(collector) == value_bytes(result);
 }
 
 Footprint footprint_of(const ir::Kernel& kernel, const Binding& binding, bool all_or_nothing) {
@@ -40,8 +37,8 @@ Footprint footprint_of(const ir::Kernel& kernel, const Binding& binding, bool al
     if (declared.kind == Kind::param || declared.kind == Kind::emit) continue;
     footprint.is_whole = footprint.is_whole && array.shape;
     const std::uint64_t cells = array.shape ? count_of(*array.shape, {}) : 0;
-    const auto add = [&](std::uint64_t& total, std::uint64_t cell_bytes) {
-      total = saturating_add(total, saturating_mul(cells, cell_bytes));
+    const auto add = [&](std::uint64_t& total, std::uint64_t bytes_each) {
+      total = saturating_add(total, saturating_mul(cells, bytes_each));
     };
     for (std::size_t field = 0; field < declared.fields.size(); ++field) {
       const BoundField& bound = array.fields[field];
@@ -49,8 +46,8 @@ Footprint footprint_of(const ir::Kernel& kernel, const Binding& binding, bool al
         add(footprint.arrays, value_bytes(declared.fields[field]));
       const ir::Collector* collector = collector_of(kernel, declared, field);
       if (collector != nullptr && !words_fit(*collector, declared.fields[field]))
-        add(footprint.arrays, word_bytes(*collector));
-      if (declared.kind == Kind::scatter) add(tables, word_bytes(*collector));
+        add(footprint.arrays, cell_bytes(*collector));
+      if (declared.kind == Kind::scatter) add(tables, cell_bytes(*collector));
     }
   }
   for (const ir::Buffer& input : kernel.inputs) {

@@ -22,9 +22,6 @@ inline bool is_written_in_place(const BoundField& field, bool all_or_nothing) {
   return field.output != nullptr && field.output_is_plain && field.input == nullptr && !all_or_nothing;
 }
 
-/// What holds the words of a scatter's or a scan's field. Null for any other.
-const ir::Collector* collector_of(const ir::Kernel& kernel, const ir::Declared& declared, std::size_t field);
-
 /// Whether a cell's words are as large as its value, and so are turned into it where they lie.
 bool words_fit(const ir::Collector& collector, const Field& result);
 

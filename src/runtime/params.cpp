@@ -14,15 +14,15 @@ namespace {
 using ir::Bits;
 using ir::Type;
 
-ArrayView view_of(const Array& array) { return array.view(); }
+ArrayView view_of_held(const Array& array) { return array.view(); }
 
 template <class T>
-ArrayView view_of(const T& scalar) {
+ArrayView view_of_held(const T& scalar) {
   return {&scalar, data_type_of<T>()};
 }
 
 std::vector<Bits> bits_of(const Field& field, const ParamValue& value, const Label& label) {
-  const ArrayView view = std::visit([](const auto& given) { return view_of(given); }, value);
+  const ArrayView view = view_of(value);
   if (view.shape != field.shape) {
     const auto describe = [](const Shape& shape) {
       return shape.empty() ? "a single value" : "values of the shape " + shape_text(shape);
@@ -74,6 +74,10 @@ void check_range(const ir::Param& param, std::span<const Bits> values, const Lab
 }
 
 }  // namespace
+
+ArrayView view_of(const ParamValue& value) {
+  return std::visit([](const auto& held) { return view_of_held(held); }, value);
+}
 
 void bind_params(const ir::Kernel& kernel, const Arguments& given, Binding& binding) {
   binding.params.reserve(kernel.params.size());

@@ -134,10 +134,8 @@ std::uint64_t StagedJob::bytes(const backend::Tally& tally) const {
   for (std::size_t k = 0; k < job_.outputs.size(); ++k)
     total += kernel_.outputs[k].twin ? 0 : job_.outputs[k].size();
   for (const auto& table : job_.tables) total += table.size();
-  for (const collect::Emitted& piece : tally.emitted) {
-    for (const ir::Buffer& column : kernel_.emitters[piece.emitter])
-      total += piece.count * column.cell_bytes();
-  }
+  for (const collect::Emitted& piece : tally.emitted)
+    total += piece.count * row_bytes(kernel_.emitters[piece.emitter]);
   return total;
 }
 

@@ -1,6 +1,5 @@
 #include "runtime/task.hpp"
 
-#include "base/float_mode.hpp"
 #include "runtime/guarded.hpp"
 #include "runtime/verdict.hpp"
 

@@ -53,7 +53,7 @@ Collectors::Collectors(const ir::Kernel& kernel, const backend::Job& job,
   }
   for (const std::vector<ir::Buffer>& columns : kernel.emitters) {
     Emitter& emitter = emitters_.emplace_back();
-    for (const ir::Buffer& column : columns) emitter.row_bytes += column.cell_bytes();
+    emitter.row_bytes = row_bytes(columns);
     emitter.by_lane.resize(lanes);
   }
 }

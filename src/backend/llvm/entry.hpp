@@ -144,9 +144,6 @@ struct Blueprint {
 };
 
 inline unsigned word_bytes(const ir::Collector& collector) { return width(collector.type) / 8; }
-inline std::uint64_t cell_bytes(const ir::Collector& collector) {
-  return std::uint64_t{word_bytes(collector)} * collector.width;
-}
 
 inline std::uint64_t as_slot(const void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); }
 

@@ -28,8 +28,7 @@ std::vector<std::uint64_t> cell_bytes_of(const std::vector<ir::Buffer>& columns,
 }
 
 std::uint64_t value_bytes(const Blueprint& blueprint, std::size_t emitter) {
-  const std::vector<std::uint64_t> bytes = cell_bytes_of(blueprint.kernel.emitters[emitter], false);
-  return std::max<std::uint64_t>(std::reduce(bytes.begin(), bytes.end()), 1);
+  return std::max<std::uint64_t>(row_bytes(blueprint.kernel.emitters[emitter]), 1);
 }
 
 // A size that is known here makes each copy one instruction.

@@ -15,12 +15,6 @@ std::span<std::byte> bytes_of(T& value) {
   return std::as_writable_bytes(std::span(&value, 1));
 }
 
-std::uint64_t value_bytes(const std::vector<ir::Buffer>& columns) {
-  std::uint64_t bytes = 0;
-  for (const ir::Buffer& column : columns) bytes += column.cell_bytes();
-  return bytes;
-}
-
 }  // namespace
 
 Launch::Launch(const Program& program, const backend::Job& job)
@@ -125,7 +119,7 @@ void Launch::require_whole_loops() const {
 bool Launch::take_room() {
   std::uint64_t bytes = 0;
   for (std::size_t k = 0; k < emitted_.size(); ++k) {
-    bytes = saturating_add(bytes, saturating_mul(emitted_[k], value_bytes(kernel_.emitters[k])));
+    bytes = saturating_add(bytes, saturating_mul(emitted_[k], row_bytes(kernel_.emitters[k])));
   }
   return bytes != 0 && job_.room->take(bytes);
 }
@@ -136,7 +130,7 @@ void Launch::write_emitted(backend::Range range, backend::Tally& tally) {
   for (bool is_first = true;; is_first = false) {
     for (std::size_t k = 0; k < values.size(); ++k) {
       const std::uint64_t first = values[k].first + values[k].count;
-      const std::uint64_t room = divide_up(workshop_.capacity.window_bytes, value_bytes(kernel_.emitters[k]));
+      const std::uint64_t room = divide_up(workshop_.capacity.window_bytes, row_bytes(kernel_.emitters[k]));
       values[k] = {first, std::min(room, emitted_[k] - first)};
     }
     if (std::ranges::all_of(values, [](backend::Range left) { return left.count == 0; })) return;

@@ -27,10 +27,6 @@ std::uint64_t level_bytes(const ir::Collector& collector, std::uint64_t count) {
 
 }  // namespace
 
-std::uint64_t cell_bytes(const ir::Collector& collector) {
-  return std::uint64_t{collector.width} * ir::width(collector.type) / 8;
-}
-
 const Pipeline& TreePipelines::find(TreeStep step, const ir::Collector& collector,
                                     const passes::Target& target) {
   const std::tuple key(step, collector.combine, collector.type, parts_of(collector) == 1);

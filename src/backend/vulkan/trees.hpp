@@ -18,8 +18,6 @@ struct Cells {
   std::uint64_t count = 0;
 };
 
-std::uint64_t cell_bytes(const ir::Collector& collector);
-
 /// Compiles each shader when it is first needed, and keeps it. Thread-safe.
 class TreePipelines {
  public:
