@@ -44,6 +44,8 @@ constexpr DataType data_type_of() {
 /// The length of each axis, rows first.
 using Shape = std::vector<std::int64_t>;
 
+class DeviceMemory;
+
 /// The caller's memory, which must outlive every call that is given the view. It may be unaligned.
 template <class Void>
 struct BasicView {
@@ -52,6 +54,8 @@ struct BasicView {
   Shape shape;
   std::vector<std::int64_t> strides;  ///< In bytes, one for each axis; empty means packed in C order.
   bool byte_swapped = false;          ///< Stored in the byte order that is not this machine's.
+  /// Set in the views of a DeviceArray, whose `data` only Bridle may read or write.
+  DeviceMemory* on_device = nullptr;
 };
 using ArrayView = BasicView<const void>;
 using MutableView = BasicView<void>;

@@ -6,6 +6,7 @@
 #include <bridle/arguments.hpp>
 #include <bridle/array.hpp>
 #include <bridle/device.hpp>
+#include <bridle/device_array.hpp>
 #include <bridle/error.hpp>
 #include <bridle/host.hpp>
 #include <bridle/job.hpp>
@@ -13,7 +14,9 @@
 #include <bridle/report.hpp>
 #include <bridle/slot.hpp>
 
+#include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -28,6 +31,8 @@ struct RuntimeOptions {
   Ledger ledger;
   unsigned threads = 0;  ///< That run jobs at once. 0: the cores that the process may use.
   Executor executor;     ///< If there is one, Bridle starts no thread.
+  /// In bytes: the most that it may hold on each GPU, if that is less than the GPU's own budget.
+  std::optional<std::uint64_t> device_memory;
 };
 
 /// Owns the worker threads and the open devices, which it starts when first needed. Every method may be
@@ -71,6 +76,11 @@ class BRIDLE_API Runtime {
   /// one.
   std::string emit(const Kernel& kernel, Stage stage, const Arguments& arguments = {},
                    const RunOptions& options = {});
+
+  /// An array of zeros on one GPU, `gpu` or `gpu:N`. Throws `device_error` if it would pass the GPU's budget.
+  DeviceArray device_array(DataType type, Shape shape, std::string_view device = "gpu");
+  /// Or a copy of `values`.
+  DeviceArray device_array(const ArrayView& values, std::string_view device = "gpu");
 
   /// Opens every GPU to test it.
   std::vector<DeviceInfo> devices();

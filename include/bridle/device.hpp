@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -10,6 +11,22 @@ namespace bridle {
 /// A form that a kernel takes on its way to a device.
 enum class Stage : std::uint8_t { ir, llvm, assembly, spirv };
 
+/// What a GPU has. Sizes are in bytes.
+struct GpuInfo {
+  std::uint64_t memory_total = 0;
+  std::uint64_t memory_budget = 0;  ///< The most that this runtime may hold.
+  std::uint64_t memory_in_use = 0;  ///< What it holds now, buffers kept for reuse included.
+  std::uint32_t workgroup_size = 0;  ///< The most invocations in one.
+  std::uint32_t workgroup_count = 0;  ///< The most in one dispatch.
+  std::uint32_t shared_memory = 0;   ///< Of a workgroup.
+  std::uint32_t subgroup_size = 0;
+  std::uint32_t compute_queues = 0;
+  /// `direct` if the host reads and writes the GPU's memory itself, or `staged` if data goes through copies.
+  std::string host_access;
+  std::uint64_t staging_size = 0;  ///< The host memory that a batch usually goes through; 0 if direct.
+  std::vector<std::string> extensions;  ///< Those of Vulkan that Bridle uses.
+};
+
 struct DeviceInfo {
   std::string device;   ///< What `RunOptions::device` takes: `interp`, `cpu` or `gpu:N`.
   std::string name;     ///< For people.
@@ -17,6 +34,7 @@ struct DeviceInfo {
   std::string driver;   ///< Empty for the interpreter.
   std::string problem;  ///< Why it cannot be used; empty if it can.
   std::vector<std::string> findings;  ///< What a GPU's self-test found, and what Bridle does about it.
+  std::optional<GpuInfo> gpu;
 };
 
 }  // namespace bridle

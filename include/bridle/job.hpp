@@ -24,7 +24,8 @@ enum class WhenBusy : std::uint8_t { wait, refuse };
 
 /// No option changes a run's bits, work or verdict, but for the origin and the two limits.
 struct RunOptions {
-  std::string device = "auto";          ///< `auto`, `interp`, `cpu`, `gpu` or `gpu:N`.
+  /// `auto`, `interp`, `cpu`, `gpu` or `gpu:N`. With `gpu:N,M` or `gpu:all`, several GPUs share the job.
+  std::string device = "auto";
   unsigned threads = 0;                 ///< The most that work on it at once. 0: as many as the runtime has.
   std::optional<std::uint64_t> budget;  ///< In ops. A run that counts more fails with `over_budget`.
   /// In bytes, for all of a run's `emit`s together. A run that emits more fails with `over_output`.
@@ -35,6 +36,10 @@ struct RunOptions {
   /// A failed or cancelled run then leaves the caller's arrays as they were. It costs a copy of each output.
   bool all_or_nothing = false;
   std::stop_token cancel;  ///< A stop, from any thread, makes the run fail with `cancelled`.
+  /// If the named device is missing, declines the job or fails, another runs what is left, as with `auto`.
+  bool fallback = false;
+  /// In bytes: the most that the job may hold on each GPU, within the runtime's own budget there.
+  std::optional<std::uint64_t> device_memory;
 };
 
 struct Progress {
