@@ -28,7 +28,8 @@ std::vector<Manual> manuals() {
        "Run a kernel",
        {"bridle run blur.bridle image=photo.png radius=2 -o o=blurred.png",
         "bridle run fee.bridle --table trades.csv --codes side=BUY,SELL -o fee=fees.csv",
-        "bridle run mandelbrot.bridle --shape 1080x1920 --device gpu -o o=set.npy"}},
+        "bridle run mandelbrot.bridle --shape 1080x1920 --device gpu -o o=set.npy",
+        "bridle run scale.bridle a=huge.npy -o o=out.npy --device gpu:all --fallback --timeline run.json"}},
       {Command::check,
        "check",
        "Give a kernel's cost by line and admission's verdict",
@@ -61,23 +62,26 @@ void add_json_flag(CLI::App& app) {
 void add_command(CLI::App& app, const Manual& manual, Call& call, std::vector<std::string>& given) {
   CLI::App* command = app.add_subcommand(manual.name, manual.summary)->footer(examples_text(manual.examples));
   add_json_flag(*command);
-  if (manual.command == Command::devices) return;
   if (manual.command == Command::eval) {
     command->add_option("FORMULA", call.source, "In quotes")->type_name("")->required();
     command->add_option("ARGUMENTS", given, "NAME=FILE for an array, NAME=VALUE for a number")->type_name("");
-  } else {
+  } else if (manual.command != Command::devices) {
     command->add_option("KERNEL", call.source, "The kernel's source")->type_name("FILE")->required();
     command->add_option("ARGUMENTS", given, "NAME=FILE for an input or inout, NAME=VALUE for a param")
         ->type_name("");
   }
   for (const Option& option : options_of(manual.command)) {
+    if (option.is_flag()) {
+      command->add_flag(option.name)->disable_flag_override()->description(option.help)->group(option.group);
+      continue;
+    }
     CLI::Option* added = command->add_option(option.name, CLI::callback_t(), option.help);
     added->type_name(option.form)->group(option.group);
     if (option.repeats()) added->take_all();
   }
 }
 
-void read_job(const CLI::App& parsed, const std::vector<std::string>& given, Call& call) {
+void read_words(const CLI::App& parsed, const std::vector<std::string>& given, Call& call) {
   for (const std::string& word : given) {
     if (call.command != Command::eval && word.ends_with(".bridle") && word.find('=') == std::string::npos) {
       throw Error(Status::unsupported, fmt::format("`{}` is a second kernel, and a call takes one", word));
@@ -145,7 +149,7 @@ Call parse_call(std::span<char* const> argv) {
     const CLI::App& command = *app.get_subcommand(manual.name);
     if (!command.parsed()) continue;
     call.command = manual.command;
-    if (call.command != Command::devices) read_job(command, given, call);
+    read_words(command, given, call);
     return call;
   }
   refuse("a command is needed: run, check, explain, eval or devices; see `bridle --help`");

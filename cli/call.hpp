@@ -43,6 +43,7 @@ struct Call {
   RunOptions options;
   Ledger::Limits limits;
   std::optional<Stage> emit;
+  std::optional<std::string> timeline;
   std::string help;
 };
 

@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <chrono>
+#include <iterator>
 #include <stdexcept>
 #include <tuple>
 #include <utility>
@@ -10,6 +12,8 @@
 #include "base/values.hpp"
 #include "job.hpp"
 #include "progress.hpp"
+#include "reply/batches.hpp"
+#include "reply/timeline.hpp"
 #include "sources.hpp"
 
 namespace bridle::cli {
@@ -28,7 +32,9 @@ class LapTimer {
   Clock::time_point last_ = Clock::now();
 };
 
-Runtime runtime_for(const Call& call) { return Runtime({.ledger = Ledger(call.limits)}); }
+Runtime runtime_for(const Call& call) {
+  return Runtime({.ledger = Ledger(call.limits), .device_memory = call.options.device_memory});
+}
 
 /// So that a job is refused before its inputs take any time or memory.
 void require_admission(Runtime& runtime, const Job& job, const RunOptions& options) {
@@ -43,31 +49,54 @@ Report execute(Runtime& runtime, const Job& job, RunOptions options, const Proce
   });
 }
 
+/// Reads the inputs, and makes room for the large results.
+void prepare(Runtime& runtime, Job& job, const RunOptions& options, OutputFiles& files, LapTimer& timer,
+             Ran::Seconds& seconds) {
+  const Scratch scratch(job.outputs.folder());
+  const auto place_results = [&] {
+    seconds.read += timer.lap();
+    require_admission(runtime, job, options);
+    job.outputs.place(job.kernel.declarations(), job.estimate, scratch, files);
+    seconds.reserve += timer.lap();
+  };
+  // An inout is read straight into its place, whereas a formula's result has its type only after the reading.
+  if (job.formula) {
+    require_admission(runtime, job, options);
+    load_inputs(runtime, job, scratch, options);
+    place_results();
+  } else {
+    place_results();
+    load_inputs(runtime, job, scratch, options);
+  }
+  bind_places(job);
+  seconds.read += timer.lap();
+}
+
 /// `program` is a Kernel or a Formula.
 template <class Program>
 Ran run(Runtime& runtime, const Program& program, const Call& call, const Process& process, LapTimer timer) {
-  const double checking_seconds = timer.lap();
+  Ran ran{.seconds = {.check = timer.lap()}};
   Job job = bind_job(runtime, program, call);
   job.outputs.probe(process.files);
-  require_admission(runtime, job, call.options);
-
-  load_inputs(runtime, job, call.options.threads);
-  Ran ran{.warnings = job.inputs.warnings()};
+  if (call.timeline) process.files.probe(*call.timeline);
+  prepare(runtime, job, call.options, process.files, timer, ran.seconds);
+  ran.warnings = job.inputs.warnings();
   if (const std::optional<Shape>& domain = job.estimate.shape;
       !job.formula && call.shape && domain && domain != call.shape) {
     ran.warnings.push_back(
         fmt::format("--shape was not used, since the kernel has its own domain, {}", shape_text(*domain)));
   }
-  if (job.formula) require_admission(runtime, job, call.options);  // Its kernel may have changed.
-  ran.read_seconds = timer.lap();
 
   ran.report = execute(runtime, job, call.options, process);
-  ran.report.seconds.compile += checking_seconds;
+  job.inputs.require_whole();
+  std::ranges::copy(fallback_warnings(ran.report, call.options), std::back_inserter(ran.warnings));
   timer.lap();
 
   job.outputs.write(job.kernel.declarations(), process.files, ran);
+  ran.seconds.write = timer.lap();
+  if (call.timeline) process.files.create(*call.timeline).write(as_timeline(ran, call.source));
   process.files.commit();
-  ran.write_seconds = timer.lap();
+  ran.seconds.write += timer.lap();
   return ran;
 }
 
@@ -105,7 +134,7 @@ Reply perform(const Call& call, const Process& process) {
     case Command::eval: return run(call, process);
     case Command::check: return check(call);
     case Command::explain: return explain(call);
-    case Command::devices: return Runtime().devices();
+    case Command::devices: return runtime_for(call).devices();
     case Command::version: return Text{"version", std::string(version())};
     case Command::help: return Text{"help", call.help};
   }

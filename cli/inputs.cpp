@@ -28,11 +28,6 @@ DataType type_for(const Input& input, DataType stored, const std::string& path) 
   return input.type.value_or(stored);
 }
 
-bool is_same_file(const std::string& path, const std::filesystem::path& file) {
-  std::error_code absent;
-  return std::filesystem::equivalent(path, file, absent);
-}
-
 std::vector<std::string> parse_codes(const std::string& name, const std::string& list) {
   std::vector<std::string> codes;
   for (const std::string_view piece : split(list, ',')) {
@@ -145,26 +140,36 @@ void Inputs::open(Arguments& arguments) {
   arguments.inputs.insert(views_.begin(), views_.end());
 }
 
-void Inputs::load(Arguments& arguments, unsigned threads) {
-  const auto keep = [&](const std::string& name, Array array) {
+void Inputs::load(Arguments& arguments, unsigned threads, const Scratch& scratch, const Places& places) {
+  const MakeArray make = [&](const std::string& name, DataType type, const Shape& shape) {
+    return places.contains(name) ? places.at(name) : scratch.make(type, shape);
+  };
+  const auto keep = [&](const std::string& name, StoredArray array) {
     arguments.inputs[name] = copies_.emplace_back(std::move(array)).view();
   };
   for (auto& [name, source] : npy_) {
     const ArrayView& view = views_.at(name);
     const bool aligned = reinterpret_cast<std::uintptr_t>(view.data) % size_of(source.type) == 0;
-    if (view.type == source.type && view.strides.empty() && !view.byte_swapped && aligned) continue;
+    const bool is_plain = view.type == source.type && view.strides.empty() && !view.byte_swapped && aligned;
+    if (is_plain && !places.contains(name)) continue;
     const MappedFile& file = source.file->mapping();
-    keep(name, convert_in_pieces(file, view, source.type,
-                                 fmt::format("the input `{}` in `{}`", name, file.path())));
+    keep(name, make(name, source.type, view.shape));
+    convert_in_pieces(file, view, copies_.back(), fmt::format("the input `{}` in `{}`", name, file.path()));
     source.file.reset();
   }
   for (auto& [name, source] : png_)
-    keep(name, read_png(*std::exchange(source.file, nullptr), source.type, name));
+    keep(name, read_png(*std::exchange(source.file, nullptr), source.type, name, make));
   for (; !tables_.empty(); tables_.pop_front()) {
-    std::vector<Array> arrays = tables_.front().read(threads);
+    std::vector<StoredArray> arrays = tables_.front().read(threads, make);
     for (std::size_t k = 0; k < arrays.size(); ++k)
       keep(tables_.front().found()[k].input.name, std::move(arrays[k]));
     std::ranges::copy(tables_.front().warnings(), std::back_inserter(warnings_));
+  }
+}
+
+void Inputs::require_whole() const {
+  for (const auto& [name, source] : npy_) {
+    if (source.file) source.file->mapping().require_whole();
   }
 }
 

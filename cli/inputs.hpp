@@ -15,6 +15,7 @@
 #include "call.hpp"
 #include "csv/table.hpp"
 #include "files/npy.hpp"
+#include "files/scratch.hpp"
 
 namespace bridle::cli {
 
@@ -25,6 +26,9 @@ struct Input {
   Shape item_shape;
   bool is_inout = false;
 };
+
+/// The arrays that results are written in, by Field.
+using Places = std::map<std::string, StoredArray>;
 
 /// Used in three steps: `add` each input, `open`, and `load` once the job has been admitted.
 class Inputs {
@@ -50,8 +54,11 @@ class Inputs {
   void open(Arguments& arguments);
 
   /// Replaces each view that the kernel cannot read where it lies with one of a copy that it can. The library
-  /// would do so for a .npy file too, but could not let go of the file.
-  void load(Arguments& arguments, unsigned threads);
+  /// would do so for a .npy file too, but in memory. An inout that has a place is read into that.
+  void load(Arguments& arguments, unsigned threads, const Scratch& scratch, const Places& places);
+
+  /// Throws `io_error` if a file that the job reads where it lies has been cut short.
+  void require_whole() const;
 
   /// Throws if `fields` replaced a file of inputs that holds more than they do.
   void refuse_to_lose(const std::string& name, const std::vector<Field>& fields, const Estimate& estimate,
@@ -86,7 +93,7 @@ class Inputs {
   std::map<std::string, FromPng> png_;
   std::map<std::string, std::vector<TableInput>> wanted_;  ///< By path, so that a table is read once.
   std::list<Table> tables_;
-  std::vector<Array> copies_;
+  std::vector<StoredArray> copies_;
   std::vector<std::string> warnings_;  ///< Of the tables that have been read and closed.
 };
 

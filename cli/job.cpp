@@ -59,7 +59,26 @@ void direct(Job& job, const Binding& output) {
   job.outputs.add(std::move(selection), output.text);
 }
 
+/// A timeline never stands in for what the call reads or writes, so that could only be a slip.
+void refuse_shared_timeline(const Call& call) {
+  if (!call.timeline) return;
+  const std::filesystem::path file = resolve_destination(*call.timeline);
+  for (const Binding& output : call.outputs) {
+    if (resolve_destination(output.text) == file)
+      refuse("`{}` and the timeline would both be written to `{}`", output.name, *call.timeline);
+  }
+  std::vector<std::string> read{call.source, call.files.table.value_or("")};
+  for (const auto* bindings : {&call.given, &call.modules}) {
+    for (const Binding& binding : *bindings) read.push_back(binding.text);
+  }
+  for (const std::string& path : read) {
+    if (is_same_file(path, file))
+      refuse("the timeline would be written over `{}`, which the call reads", path);
+  }
+}
+
 void foresee(const Runtime& runtime, Job& job, const Call& call) {
+  refuse_shared_timeline(call);
   job.estimate = runtime.check(job.kernel, job.arguments, call.options);
   job.outputs.foresee(job.estimate, job.inputs);
 }
@@ -117,12 +136,21 @@ Job bind_job(const Runtime& runtime, const Formula& formula, const Call& call) {
   return job;
 }
 
-void load_inputs(const Runtime& runtime, Job& job, unsigned threads) {
-  job.inputs.load(job.formula ? job.formula_values : job.arguments, threads);
+void load_inputs(const Runtime& runtime, Job& job, const Scratch& scratch, const RunOptions& options) {
+  job.inputs.load(job.formula ? job.formula_values : job.arguments, options.threads, scratch,
+                  job.outputs.places());
   if (!job.formula) return;
   BoundFormula bound = job.formula->bind(runtime, job.formula_values);
   job.kernel = bound.kernel;
   job.arguments = std::move(bound.arguments);
+  job.estimate = runtime.check(job.kernel, job.arguments, options);
+}
+
+void bind_places(Job& job) {
+  for (const auto& [name, array] : job.outputs.places()) {
+    job.arguments.inputs.erase(name);  // An inout's values are there already.
+    job.arguments.outputs[name] = {array.data(), array.type(), array.shape()};
+  }
 }
 
 }  // namespace bridle::cli

@@ -26,7 +26,10 @@ struct Job {
 Job bind_job(const Runtime& runtime, const Kernel& kernel, const Call& call);
 Job bind_job(const Runtime& runtime, const Formula& formula, const Call& call);
 
-/// Only after this may the job run.
-void load_inputs(const Runtime& runtime, Job& job, unsigned threads);
+/// A formula's kernel, and with it the estimate, may change.
+void load_inputs(const Runtime& runtime, Job& job, const Scratch& scratch, const RunOptions& options);
+
+/// Has the job write its results in their places. Only after this may it run.
+void bind_places(Job& job);
 
 }  // namespace bridle::cli

@@ -9,6 +9,7 @@
 
 #include "call.hpp"
 #include "commands.hpp"
+#include "files/mapping.hpp"
 #include "progress.hpp"
 
 namespace bridle::cli {
@@ -61,6 +62,10 @@ Reply answer(std::span<char* const> argv, const Process& process, bool json) {
   try {
     process.interrupts.watch([&files = process.files, json] {
       if (files.abandon()) std::_Exit(deliver(Interrupts::failure(), json));
+    });
+    on_lost_page([&files = process.files, json](const Error& error) {
+      files.abandon();
+      std::_Exit(deliver(error, json));
     });
     return perform(parse_call(argv), process);
   } catch (const Error& error) {

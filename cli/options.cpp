@@ -57,6 +57,21 @@ void set_limits(Call& call, Words words) {
   }
 }
 
+void set_device_memory(Call& call, Words words) {
+  call.options.device_memory = parse_size("--device-memory", words[0]);
+  if (call.options.device_memory == 0U) refuse("--device-memory takes a size above 0, such as 64MiB");
+}
+
+void set_timeline(Call& call, Words words) {
+  if (words[0].empty() || words[0].starts_with("--"))
+    refuse("--timeline takes the path of a file, not `{}`", words[0]);
+  call.timeline = words[0];
+}
+
+constexpr Option device_memory_option = {
+    "Device", "--device-memory", "SIZE",
+    "The most to hold on each GPU: 64MiB (default: most of what is free)", set_device_memory};
+
 constexpr Option formula_options[] = {
     {"Formula", "-o", "FILE", "Write the result to a .npy, .csv, .tsv or .png file",
      [](Call& call, Words words) { call.outputs = {{"result", words[0]}}; }},
@@ -94,8 +109,13 @@ constexpr Option job_options[] = {
      [](Call& call, Words words) {
        call.files.pixel_limit = parse_count("--pixel-limit", words[0], 0, max_count);
      }},
-    {"Device", "--device", "DEVICE", "auto (the default), interp, cpu, gpu or gpu:N",
+    {"Device", "--device", "DEVICE", "auto (the default), interp, cpu, gpu, gpu:N, gpu:N,M or gpu:all",
      [](Call& call, Words words) { call.options.device = words[0]; }},
+    {"Device", "--fallback", "", "Go on with another device if that one is missing, declines or fails",
+     [](Call& call, Words) { call.options.fallback = true; }},
+    device_memory_option,
+    {"Device", "--timeline", "FILE", "Write the run's phases and batches as a trace that Perfetto opens",
+     set_timeline},
     {"Device", "--threads", "N", "Default: the cores that the process may use",
      [](Call& call, Words words) {
        call.options.threads =
@@ -123,6 +143,7 @@ constexpr Option job_options[] = {
 }  // namespace
 
 std::vector<Option> options_of(Command command) {
+  if (command == Command::devices) return {device_memory_option};
   std::vector<Option> options(std::begin(kernel_options), std::end(kernel_options));
   if (command == Command::eval) options.assign(std::begin(formula_options), std::end(formula_options));
   if (command == Command::explain) options.push_back(stage_option);

@@ -1,4 +1,4 @@
-// The options of the commands that take a job.
+// The options of the commands.
 #pragma once
 
 #include <string>
@@ -12,11 +12,12 @@ namespace bridle::cli {
 struct Option {
   const char* group;
   const char* name;
-  const char* form;  ///< Of its value. One with `=` may be given again for another name.
+  const char* form;  ///< Of its value, if it takes one. One with `=` may be given again for another name.
   const char* help;
   /// Takes the words as typed, since CLI11's own conversions would round or wrap large numbers.
   void (*apply)(Call& call, const std::vector<std::string>& words);
 
+  bool is_flag() const { return *form == '\0'; }
   bool repeats() const { return std::string_view(form).find('=') != std::string_view::npos; }
 };
 

@@ -1,5 +1,6 @@
 #include "outputs.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "base/refuse.hpp"
@@ -10,10 +11,26 @@
 namespace bridle::cli {
 namespace {
 
-Result result_of(const Report& report, const std::string& name, const std::vector<Field>& fields) {
-  Result result{name};
-  for (const Field& field : fields) result.columns.push_back({field, report[field.name]});
-  return result;
+using Kind = Declaration::Kind;
+
+bool has_domain_shape(Kind kind) { return kind == Kind::output || kind == Kind::inout || kind == Kind::scan; }
+
+/// Each value of a row or a table costs an op. Such a run is `over_budget` whether or not they would fit.
+bool sizes_pass_budget(const std::vector<Declaration>& declarations, const Estimate& estimate) {
+  if (!estimate.work_limit) return false;
+  std::uint64_t left = *estimate.work_limit;
+  for (const Declaration& declared : declarations) {
+    if (declared.kind != Kind::output && declared.kind != Kind::scatter) continue;
+    for (const Field& field : declared.fields) {
+      const Shape& shape = estimate.results.at(field.name);
+      if (declared.kind == Kind::output && shape.size() == estimate.shape->size() + field.shape.size())
+        continue;
+      const std::optional<std::int64_t> values = value_count(shape);
+      if (!values || std::cmp_greater(*values, left)) return true;
+      left -= static_cast<std::uint64_t>(*values);
+    }
+  }
+  return false;
 }
 
 }  // namespace
@@ -78,14 +95,67 @@ void Outputs::probe(OutputFiles& files) const {
   for (const Destination& destination : destinations_) files.probe(destination.path);
 }
 
-void Outputs::write_file(const Destination& destination, OutputFile& file, Ran& ran) {
+std::optional<std::filesystem::path> Outputs::folder() const {
+  if (destinations_.empty()) return std::nullopt;
+  return resolve_destination(destinations_[0].path).parent_path();
+}
+
+std::optional<StoredArray> Outputs::map_destination(const Field& field, const Shape& shape,
+                                                    OutputFiles& files) {
+  const auto own = std::ranges::find_if(destinations_, [&](const Destination& destination) {
+    return destination.format == Format::npy && destination.selections[0].name == field.name;
+  });
+  const std::optional<std::size_t> bytes = bytes_if_large(field.type, shape);
+  if (own == destinations_.end() || !bytes) return std::nullopt;
+  own->file = &files.create(own->path);
+  std::optional<StoredArray> values = map_npy(field.type, shape, *bytes, *own->file);
+  own->is_mapped = values.has_value();
+  return values;
+}
+
+void Outputs::place(const std::vector<Declaration>& declarations, const Estimate& estimate,
+                    const Scratch& scratch, OutputFiles& files) {
+  if (sizes_pass_budget(declarations, estimate)) return;
+  const auto is_large = [&](const Field& field) {
+    return bytes_if_large(field.type, estimate.results.at(field.name)).has_value();
+  };
+  // The files come first, since scratch can do without their disk.
+  std::vector<Field> unplaced;
+  for (const Declaration& declared : declarations) {
+    // The library takes arrays for all of a record's fields, or for none.
+    if (!has_domain_shape(declared.kind) || std::ranges::none_of(declared.fields, is_large)) continue;
+    for (const Field& field : declared.fields) {
+      if (std::optional<StoredArray> mapped =
+              map_destination(field, estimate.results.at(field.name), files)) {
+        places_.emplace(field.name, std::move(*mapped));
+      } else {
+        unplaced.push_back(field);
+      }
+    }
+  }
+  for (const Field& field : unplaced)
+    places_.emplace(field.name, scratch.make(field.type, estimate.results.at(field.name)));
+}
+
+Result Outputs::result_of(const Report& report, const std::string& name,
+                          const std::vector<Field>& fields) const {
+  Result result{name};
+  for (const Field& field : fields) {
+    const auto place = places_.find(field.name);
+    result.columns.push_back(
+        {field, place == places_.end() ? StoredArray(report[field.name]) : place->second});
+  }
+  return result;
+}
+
+void Outputs::write_file(const Destination& destination, OutputFile& file, Ran& ran) const {
   const Result result = result_of(ran.report, destination.selections[0].name, destination.fields());
   switch (destination.format) {
     case Format::npy: return write_npy(result, file);
     case Format::csv: return write_table(result.columns, ',', file);
     case Format::tsv: return write_table(result.columns, '\t', file);
     case Format::png:
-      const Array& array = result.columns[0].array;
+      const StoredArray& array = result.columns[0].array;
       if (const std::uint64_t clipped = write_png(array, file)) {
         ran.warnings.push_back(fmt::format("{} of the {} samples in `{}` were clipped to 0..255", clipped,
                                            array.size(), file.path()));
@@ -95,10 +165,12 @@ void Outputs::write_file(const Destination& destination, OutputFile& file, Ran& 
 }
 
 void Outputs::write(const std::vector<Declaration>& declarations, OutputFiles& files, Ran& ran) const {
-  for (const Destination& destination : destinations_)
-    write_file(destination, files.create(destination.path), ran);
+  for (const Destination& destination : destinations_) {
+    if (destination.is_mapped) continue;
+    write_file(destination, destination.file ? *destination.file : files.create(destination.path), ran);
+  }
   for (const Declaration& declared : declarations) {
-    if (declared.kind == Declaration::Kind::input || declared.kind == Declaration::Kind::param) continue;
+    if (declared.kind == Kind::input || declared.kind == Kind::param) continue;
     std::vector<Field> unwritten = declared.fields;
     for (const Destination& destination : destinations_) {
       for (const Selection& selection : destination.selections) {

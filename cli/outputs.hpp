@@ -4,6 +4,8 @@
 #include <bridle/bridle.hpp>
 
 #include <cstdint>
+#include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -36,7 +38,17 @@ class Outputs {
   /// Throws if a file could not be written.
   void probe(OutputFiles& files) const;
 
-  /// Writes the files, and lists every result in `ran`, where those that go to no file are printed from.
+  /// That of the first file, which is likely to have room for more of its size.
+  std::optional<std::filesystem::path> folder() const;
+
+  /// Gives each large result of the domain's shape a place outside memory: its own .npy file, or else
+  /// scratch.
+  void place(const std::vector<Declaration>& declarations, const Estimate& estimate, const Scratch& scratch,
+             OutputFiles& files);
+  const Places& places() const { return places_; }
+
+  /// Writes the rest of the files, and lists every result in `ran`, where those that go to no file are
+  /// printed from.
   void write(const std::vector<Declaration>& declarations, OutputFiles& files, Ran& ran) const;
 
  private:
@@ -45,15 +57,20 @@ class Outputs {
     std::string path;
     Format format;
     std::vector<Selection> selections;
+    OutputFile* file = nullptr;  ///< If it was made before the run.
+    bool is_mapped = false;      ///< The run itself fills it.
 
     bool is_table() const { return format == Format::csv || format == Format::tsv; }
     std::vector<Field> fields() const;
   };
 
   static Format format_of(const std::string& path);
-  static void write_file(const Destination& destination, OutputFile& file, Ran& ran);
+  std::optional<StoredArray> map_destination(const Field& field, const Shape& shape, OutputFiles& files);
+  Result result_of(const Report& report, const std::string& name, const std::vector<Field>& fields) const;
+  void write_file(const Destination& destination, OutputFile& file, Ran& ran) const;
 
   std::vector<Destination> destinations_;
+  Places places_;
 };
 
 }  // namespace bridle::cli

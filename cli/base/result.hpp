@@ -14,7 +14,7 @@ namespace bridle::cli {
 
 struct Column {
   Field field;
-  Array array;
+  StoredArray array;
 
   /// Of the field in one record.
   std::size_t item_values() const { return static_cast<std::size_t>(*value_count(field.shape)); }

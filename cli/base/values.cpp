@@ -103,13 +103,13 @@ std::string float_text(double value) {
   return text;
 }
 
-std::string value_text(const Array& array, std::size_t index) {
+std::string value_text(const StoredArray& array, std::size_t index) {
   std::string text;
   append_value(text, array, index);
   return text;
 }
 
-void append_value(std::string& text, const Array& array, std::size_t index) {
+void append_value(std::string& text, const StoredArray& array, std::size_t index) {
   with_type(array.type(), [&]<class T>(T) {
     const T value = static_cast<const T*>(array.data())[index];
     if constexpr (std::is_same_v<T, Byte>) {

@@ -10,6 +10,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/stored_array.hpp"
+
 namespace bridle::cli {
 
 /// NumPy's own limit.
@@ -78,7 +80,7 @@ std::string shape_text(const Shape& shape);
 std::string float_text(double value);
 
 /// The value at a flat index.
-std::string value_text(const Array& array, std::size_t index);
-void append_value(std::string& text, const Array& array, std::size_t index);
+std::string value_text(const StoredArray& array, std::size_t index);
+void append_value(std::string& text, const StoredArray& array, std::size_t index);
 
 }  // namespace bridle::cli

@@ -12,6 +12,7 @@
 #include <string>
 #include <vector>
 
+#include "base/stored_array.hpp"
 #include "csv/cells.hpp"
 #include "csv/headings.hpp"
 #include "csv/layout.hpp"
@@ -57,7 +58,7 @@ class Table {
 
   /// An array for each that was found. With 0 threads it uses the cores that it may. An inferred f64 may turn
   /// out to be an i64.
-  std::vector<Array> read(unsigned threads);
+  std::vector<StoredArray> read(unsigned threads, const MakeArray& make);
 
   /// What the file holds that these would not replace, if there is anything, for a message.
   std::optional<std::string> lost_under(const std::vector<WrittenField>& written) const;
@@ -80,7 +81,7 @@ class Table {
     const Found* found;
     CellReader reader;
     std::optional<Array> null;
-    Array array;
+    StoredArray array;
   };
 
   std::optional<Columns> find_columns(const TableInput& input, const Headings& headings) const;
@@ -103,9 +104,9 @@ class Table {
   std::vector<Spelling> widest_spellings(const std::vector<Found*>& inputs, Spelling enough);
   std::optional<Place> first_rounded_integer(const Found& found) const;
   /// An inferred f64 that rounded an integer becomes an i64 if it can, and otherwise gets a warning.
-  bool retype_if_rounded(Found& found, const Array& values);
+  bool retype_if_rounded(Found& found, const StoredArray& values);
 
-  std::vector<Array> read_as_typed(unsigned threads);
+  std::vector<StoredArray> read_as_typed(unsigned threads, const MakeArray& make);
   void read_piece(std::size_t index, const std::vector<Target>& targets);
   std::optional<Array> value_of_null(const TableInput& input) const;
   [[noreturn]] void refuse_cell(const TableInput& input, const Place& place,

@@ -73,7 +73,7 @@ std::optional<Table::Place> Table::first_rounded_integer(const Found& found) con
   return first;
 }
 
-bool Table::retype_if_rounded(Found& found, const Array& values) {
+bool Table::retype_if_rounded(Found& found, const StoredArray& values) {
   if (!found.is_inferred || values.type() != DataType::f64) return false;
   const std::span numbers(static_cast<const double*>(values.data()), values.size());
   const auto is_large = [](double number) {

@@ -22,25 +22,25 @@ std::string_view mark_name(char mark) { return mark == '.' ? "point" : "comma"; 
 
 }  // namespace
 
-std::vector<Array> Table::read(unsigned threads) {
-  std::vector<Array> arrays = read_as_typed(threads);
+std::vector<StoredArray> Table::read(unsigned threads, const MakeArray& make) {
+  std::vector<StoredArray> arrays = read_as_typed(threads, make);
   // Long integers among floats are rare, and looking for them first would cost every table a pass.
   bool is_retyped = false;
   for (std::size_t k = 0; k < arrays.size(); ++k) is_retyped |= retype_if_rounded(found_[k], arrays[k]);
   if (!is_retyped) return arrays;
   arrays.clear();
-  return read_as_typed(threads);
+  return read_as_typed(threads, make);
 }
 
-std::vector<Array> Table::read_as_typed(unsigned threads) {
-  std::vector<Array> arrays;
+std::vector<StoredArray> Table::read_as_typed(unsigned threads, const MakeArray& make) {
+  std::vector<StoredArray> arrays;
   std::vector<Target> targets;
   for (const Found& found : found_) {
     const DataType type = *found.input.type;
     targets.push_back({&found,
                        {type, found.input.codes},
                        value_of_null(found.input),
-                       arrays.emplace_back(type, shape_of(found))});
+                       arrays.emplace_back(make(found.input.name, type, shape_of(found)))});
   }
   threads = std::min(threads > 0 ? threads : std::thread::hardware_concurrency(), max_threads);
   in_parallel(pieces_.size(), threads, [&](std::size_t index) {

@@ -10,6 +10,7 @@
 #include <filesystem>
 
 #include "base/refuse.hpp"
+#include "files/mapping.hpp"
 
 namespace bridle::cli {
 namespace {
@@ -28,6 +29,10 @@ struct OpenFile {
 
   int descriptor;
 };
+
+std::string loss_text(const std::string& path) {
+  return fmt::format("cannot read `{}`: it was cut short while in use, or its disk failed", path);
+}
 
 }  // namespace
 
@@ -52,22 +57,27 @@ std::string read_source(const std::string& path) {
 
 MappedFile::MappedFile(std::string path) : path_(std::move(path)) {
   const OpenFile file(path_, O_NONBLOCK);  // Opening a named pipe must not wait for its writer.
-  struct stat facts{};
-  if (::fstat(file.descriptor, &facts) != 0) fail_on_file("read", path_, errno);
-  if (S_ISDIR(facts.st_mode)) fail_on_file("read", path_, EISDIR);
-  if (!S_ISREG(facts.st_mode)) refuse("cannot read `{}`: it is not a regular file", path_);
-  size_ = static_cast<std::size_t>(facts.st_size);
+  if (::fstat(file.descriptor, &facts_) != 0) fail_on_file("read", path_, errno);
+  if (S_ISDIR(facts_.st_mode)) fail_on_file("read", path_, EISDIR);
+  if (!S_ISREG(facts_.st_mode)) refuse("cannot read `{}`: it is not a regular file", path_);
+  size_ = static_cast<std::size_t>(facts_.st_size);
   if (size_ == 0) return;
-  data_ = ::mmap(nullptr, size_, PROT_READ, MAP_PRIVATE, file.descriptor, 0);
-  if (data_ == MAP_FAILED) fail_on_file("read", path_, errno);
+  pages_ = map_file(file.descriptor, size_, Access::read, loss_text(path_));
+  if (!pages_) fail_on_file("read", path_, errno);
 }
 
-MappedFile::~MappedFile() {
-  if (data_) ::munmap(data_, size_);
+void MappedFile::release_pages(std::string_view part) const {
+  if (part.empty()) return;
+  const auto start = static_cast<std::size_t>(part.data() - bytes().data());
+  const std::size_t before = start % static_cast<std::size_t>(::getpagesize());
+  ::madvise(static_cast<char*>(pages_.get()) + start - before, before + part.size(), MADV_DONTNEED);
 }
 
-void MappedFile::release_pages() const {
-  if (data_) ::madvise(data_, size_, MADV_DONTNEED);
+void MappedFile::require_whole() const {
+  struct stat now{};
+  const bool is_same =
+      ::stat(path_.c_str(), &now) == 0 && now.st_dev == facts_.st_dev && now.st_ino == facts_.st_ino;
+  if (is_same && now.st_size < facts_.st_size) throw Error(Status::io_error, loss_text(path_));
 }
 
 }  // namespace bridle::cli

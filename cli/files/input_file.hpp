@@ -1,7 +1,10 @@
 // Reading files. Each failure is an Error that names the path.
 #pragma once
 
+#include <sys/stat.h>
+
 #include <cstddef>
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -17,19 +20,21 @@ std::string read_source(const std::string& path);
 class MappedFile {
  public:
   explicit MappedFile(std::string path);
-  MappedFile(const MappedFile&) = delete;
-  MappedFile& operator=(const MappedFile&) = delete;
-  ~MappedFile();
 
   const std::string& path() const { return path_; }
-  std::string_view bytes() const { return {static_cast<const char*>(data_), size_}; }
+  std::string_view bytes() const { return {static_cast<const char*>(pages_.get()), size_}; }
 
   /// Gives back the memory of what has been read so far. It stays readable.
-  void release_pages() const;
+  void release_pages() const { release_pages(bytes()); }
+  void release_pages(std::string_view part) const;
+
+  /// Throws `io_error` if the file has become shorter. Its last page then reads as zeros, with no fault.
+  void require_whole() const;
 
  private:
   std::string path_;
-  void* data_ = nullptr;
+  struct stat facts_{};
+  std::shared_ptr<void> pages_;
   std::size_t size_ = 0;
 };
 

@@ -165,8 +165,17 @@ void write_npy(const Result& result, OutputFile& file) {
     fields.push_back({result.path_of(column), column.field.type, column.field.shape});
   file.write(npy_header(fields, result.shape()));
   if (result.is_record()) return write_records(result, file);
-  const Array& array = result.columns[0].array;
+  const StoredArray& array = result.columns[0].array;
   file.write({static_cast<const char*>(array.data()), array.size() * size_of(array.type())});
+}
+
+std::optional<StoredArray> map_npy(DataType type, const Shape& shape, std::size_t bytes, OutputFile& file) {
+  const Field plain{"", type};
+  const std::string header = npy_header({&plain, 1}, shape);
+  const std::shared_ptr<void> pages = file.map(header.size() + bytes);
+  if (!pages) return std::nullopt;
+  file.write(header);
+  return StoredArray(type, shape, {pages, static_cast<char*>(pages.get()) + header.size()});
 }
 
 }  // namespace bridle::cli

@@ -37,4 +37,8 @@ class NpyFile {
 
 void write_npy(const Result& result, OutputFile& file);
 
+/// Makes the whole file for a plain array of `bytes`, and gives its values to be filled in where they lie.
+/// Nothing, if the file cannot be mapped.
+std::optional<StoredArray> map_npy(DataType type, const Shape& shape, std::size_t bytes, OutputFile& file);
+
 }  // namespace bridle::cli

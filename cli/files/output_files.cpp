@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/refuse.hpp"
+#include "files/mapping.hpp"
 
 namespace bridle::cli {
 namespace {
@@ -19,6 +20,9 @@ constexpr int max_links = 40;  // Linux's own limit.
 bool exchange_files(const fs::path& first, const fs::path& second) {
   return ::renameat2(AT_FDCWD, first.c_str(), AT_FDCWD, second.c_str(), RENAME_EXCHANGE) == 0;
 }
+
+/// Only through this can an ordinary user give a name to a file that has none.
+std::string link_to(int descriptor) { return fmt::format("/proc/self/fd/{}", descriptor); }
 
 }  // namespace
 
@@ -36,6 +40,11 @@ fs::path resolve_destination(const std::string& path) {
   }
 }
 
+bool is_same_file(const std::string& path, const fs::path& file) {
+  std::error_code absent;
+  return fs::equivalent(path, file, absent);
+}
+
 OutputFile::OutputFile(std::string path) : path_(std::move(path)), destination_(resolve_destination(path_)) {
   struct stat old{};
   replaces_ = ::stat(destination_.c_str(), &old) == 0;
@@ -45,10 +54,14 @@ OutputFile::OutputFile(std::string path) : path_(std::move(path)), destination_(
     if (::access(destination_.c_str(), W_OK) != 0) fail_on_file("write", path_, errno);
   }
   const mode_t mode = replaces_ ? old.st_mode & ACCESSPERMS : DEFFILEMODE;
-  for (unsigned attempt = 0; descriptor_ < 0; ++attempt) {
-    hidden_ = destination_.parent_path() / fmt::format(".bridle-{}-{}", ::getpid(), attempt);
-    descriptor_ = ::open(hidden_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-    if (descriptor_ < 0 && errno != EEXIST) fail_on_file("write", path_, errno);
+  descriptor_ = ::open(destination_.parent_path().c_str(), O_RDWR | O_TMPFILE | O_CLOEXEC, mode);
+  if (descriptor_ >= 0 && ::access(link_to(descriptor_).c_str(), F_OK) != 0)
+    ::close(std::exchange(descriptor_, -1));
+  if (descriptor_ < 0) {
+    hide([&](const char* name) {
+      descriptor_ = ::open(name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+      return descriptor_ >= 0;
+    });
   }
   if (replaces_) ::fchmod(descriptor_, mode);  // The umask is for new files only.
 }
@@ -66,9 +79,39 @@ void OutputFile::write(std::string_view bytes) {
   }
 }
 
-void OutputFile::close() {
+std::shared_ptr<void> OutputFile::map(std::size_t bytes) {
+  std::shared_ptr<void> pages =
+      map_file(descriptor_, bytes, Access::write,
+               fmt::format("cannot write `{}`: its disk is full, or failed", path_));
+  if (const int code = pages ? reserve_space(descriptor_, pages.get(), bytes) : 0)
+    fail_on_file("write", path_, code);
+  return pages;
+}
+
+/// Offers `make` hidden names until one is free.
+void OutputFile::hide(const std::function<bool(const char* name)>& make) {
+  for (unsigned attempt = 0;; ++attempt) {
+    hidden_ = destination_.parent_path() / fmt::format(".bridle-{}-{}", ::getpid(), attempt);
+    if (make(hidden_.c_str())) break;
+    if (errno != EEXIST) fail_on_file("write", path_, errno);
+  }
+  place_ = Place::hidden;
+}
+
+void OutputFile::sync() {
   // An old file is given up only for a new one that would outlast a power cut.
   if (replaces_ && ::fsync(descriptor_) != 0) fail_on_file("write", path_, errno);
+}
+
+void OutputFile::give_name() {
+  if (place_ != Place::unnamed) return;
+  const std::string link = link_to(descriptor_);
+  hide([&](const char* name) {
+    return ::linkat(AT_FDCWD, link.c_str(), AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
+  });
+}
+
+void OutputFile::close() {
   if (::close(std::exchange(descriptor_, -1)) != 0) fail_on_file("write", path_, errno);
 }
 
@@ -103,7 +146,14 @@ OutputFile& OutputFiles::create(const std::string& path) {
 }
 
 void OutputFiles::commit() {
-  for (OutputFile& file : files_) file.close();
+  for (OutputFile& file : files_) file.sync();
+  for (OutputFile& file : files_) {
+    {
+      const std::lock_guard lock(mutex_);
+      file.give_name();
+    }
+    file.close();
+  }
   const std::lock_guard lock(mutex_);
   settled_ = true;
   try {

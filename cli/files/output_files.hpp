@@ -3,7 +3,9 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <list>
+#include <memory>
 #include <mutex>
 #include <string>
 #include <string_view>
@@ -13,7 +15,11 @@ namespace bridle::cli {
 /// The file that writing to `path` would make or replace, with links followed.
 std::filesystem::path resolve_destination(const std::string& path);
 
-/// A hidden file beside its destination, which is removed unless it is put in place.
+/// False if either is not there.
+bool is_same_file(const std::string& path, const std::filesystem::path& file);
+
+/// A file beside its destination, which is removed unless it is put in place. It has no name until then, so
+/// that even a killed process leaves nothing. Where the file system cannot do that, it has a hidden one.
 class OutputFile {
  public:
   explicit OutputFile(std::string path);
@@ -26,10 +32,17 @@ class OutputFile {
 
   void write(std::string_view bytes);
 
+  /// Gives an empty file this length, and its space on the disk. Null, with the file as it was, if it cannot
+  /// be mapped.
+  std::shared_ptr<void> map(std::size_t bytes);
+
  private:
   friend class OutputFiles;
-  enum class Place : std::uint8_t { hidden, created, exchanged, overwritten };
+  enum class Place : std::uint8_t { unnamed, hidden, created, exchanged, overwritten };
 
+  void hide(const std::function<bool(const char* name)>& make);
+  void sync();
+  void give_name();
   void close();
   void put_in_place();
   void take_back() noexcept;
@@ -40,13 +53,13 @@ class OutputFile {
   std::filesystem::path hidden_;
   int descriptor_ = -1;
   bool replaces_ = false;
-  Place place_ = Place::hidden;
+  Place place_ = Place::unnamed;
 };
 
 /// The outputs of one run. `abandon` may be called from any thread; the rest is for one.
 class OutputFiles {
  public:
-  /// Throws if `path` could not be written. Leaves nothing behind, so that a run may be killed outright.
+  /// Throws if `path` could not be written. Leaves nothing behind.
   void probe(const std::string& path);
 
   OutputFile& create(const std::string& path);

@@ -161,9 +161,9 @@ PngHeader read_png_header(const MappedFile& file, std::uint64_t pixel_limit) {
               {{"file", file.path()}, {"asked", pixels}, {"limit", pixel_limit}});
 }
 
-Array read_png(const MappedFile& file, DataType type, std::string_view name) {
+StoredArray read_png(const MappedFile& file, DataType type, const std::string& name, const MakeArray& make) {
   Decoder decoder(file);
-  Array array(type, decoder.begin().shape);
+  StoredArray array = make(name, type, decoder.begin().shape);
   const auto columns = static_cast<std::size_t>(array.shape()[1]);
   const auto channels = static_cast<std::size_t>(array.shape().size() == 3 ? array.shape()[2] : 1);
   with_type(type, [&]<class T>(T) {

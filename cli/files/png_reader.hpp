@@ -4,8 +4,9 @@
 #include <bridle/bridle.hpp>
 
 #include <cstdint>
-#include <string_view>
+#include <string>
 
+#include "base/stored_array.hpp"
 #include "files/input_file.hpp"
 
 namespace bridle::cli {
@@ -22,6 +23,6 @@ PngHeader read_png_header(const MappedFile& file, std::uint64_t pixel_limit);
 
 /// The raw samples as `type`, with palettes expanded. Throws `bad_input`, also for a sample that does not fit
 /// the input `name`.
-Array read_png(const MappedFile& file, DataType type, std::string_view name);
+StoredArray read_png(const MappedFile& file, DataType type, const std::string& name, const MakeArray& make);
 
 }  // namespace bridle::cli

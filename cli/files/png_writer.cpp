@@ -96,7 +96,7 @@ void require_picture(const Shape& shape, std::string_view path) {
       path, shape_text(shape), max_side);
 }
 
-std::uint64_t write_png(const Array& array, OutputFile& file) {
+std::uint64_t write_png(const StoredArray& array, OutputFile& file) {
   const Shape& shape = array.shape();
   require_picture(shape, file.path());
   const auto channels = static_cast<std::size_t>(shape.size() == 3 ? shape[2] : 1);

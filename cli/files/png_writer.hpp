@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "base/stored_array.hpp"
 #include "files/output_files.hpp"
 
 namespace bridle::cli {
@@ -16,6 +17,6 @@ void require_picture(const Shape& shape, std::string_view path);
 
 /// A u16 keeps its 16 bits. Any other sample is rounded and saturated to 0..255. Returns how many were
 /// clipped; a NaN is, to 0.
-std::uint64_t write_png(const Array& array, OutputFile& file);
+std::uint64_t write_png(const StoredArray& array, OutputFile& file);
 
 }  // namespace bridle::cli

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/values.hpp"
+#include "reply/batches.hpp"
 #include "reply/reply.hpp"
 
 namespace bridle::cli {
@@ -26,12 +27,12 @@ std::string dump(const Json& json) {
 }
 
 /// JSON has no word for `nan` or `inf`, so they stay strings. An f32 becomes the double with the same digits.
-Json value_json(const Array& array, std::size_t index) {
+Json value_json(const StoredArray& array, std::size_t index) {
   const std::string text = value_text(array, index);
   return Json::accept(text) ? Json::parse(text) : Json(text);
 }
 
-Json result_json(const Array& array, const std::optional<std::string>& file) {
+Json result_json(const StoredArray& array, const std::optional<std::string>& file) {
   Json json = {{"type", name(array.type())}, {"shape", array.shape()}};
   if (file) {
     json["file"] = *file;
@@ -48,6 +49,29 @@ Json plan_json(const Plan& plan) {
   return {{"device", {{"choice", plan.device.choice}, {"reason", plan.device.reason}}}};
 }
 
+Json batch_json(const Batch& batch) {
+  Json json = {
+      {"first", batch.first}, {"elements", batch.elements}, {"bytes", batch.bytes}, {"device", batch.device}};
+  if (!batch.error.empty()) json["error"] = batch.error;
+  json["start"] = batch.start;
+  for (const auto& [name, seconds] : phases_of(batch.seconds)) json["seconds"][name] = seconds;
+  return json;
+}
+
+Json gpu_json(const GpuInfo& gpu) {
+  return {{"memory_total", gpu.memory_total},
+          {"memory_budget", gpu.memory_budget},
+          {"memory_in_use", gpu.memory_in_use},
+          {"workgroup_size", gpu.workgroup_size},
+          {"workgroup_count", gpu.workgroup_count},
+          {"shared_memory", gpu.shared_memory},
+          {"subgroup_size", gpu.subgroup_size},
+          {"compute_queues", gpu.compute_queues},
+          {"host_access", gpu.host_access},
+          {"staging_size", gpu.staging_size},
+          {"extensions", gpu.extensions}};
+}
+
 Json or_null(const std::optional<std::uint64_t>& figure) { return figure ? Json(*figure) : Json(); }
 
 void add_fields(Json& json, const Ran& ran) {
@@ -55,18 +79,16 @@ void add_fields(Json& json, const Ran& ran) {
   json["work"] = report.work;
   json["elements"] = report.elements;
   json["device"] = report.device;
-  json["seconds"] = {{"read", ran.read_seconds},
+  json["seconds"] = {{"read", ran.seconds.read},
                      {"open", report.seconds.open},
-                     {"compile", report.seconds.compile},
+                     {"compile", ran.compile_seconds()},
                      {"upload", report.seconds.upload},
                      {"run", report.seconds.run},
                      {"device", report.seconds.device},
                      {"download", report.seconds.download},
-                     {"write", ran.write_seconds}};
+                     {"write", ran.seconds.reserve + ran.seconds.write}};
   json["batches"] = Json::array();
-  for (const Batch& batch : report.batches) {
-    json["batches"].push_back({{"first", batch.first}, {"elements", batch.elements}, {"bytes", batch.bytes}});
-  }
+  for (const Batch& batch : report.batches) json["batches"].push_back(batch_json(batch));
   json["plan"] = plan_json(report.plan);
   json["results"] = Json::object();
   for (const Result& result : ran.results) {
@@ -117,12 +139,15 @@ void add_fields(Json& json, const std::vector<DeviceInfo>& devices) {
                                {"driver", device.driver},
                                {"problem", device.problem.empty() ? Json() : Json(device.problem)},
                                {"findings", device.findings}});
+    if (device.gpu) json["devices"].back().update(gpu_json(*device.gpu));
   }
 }
 
 void add_fields(Json& json, const Text& text) { json[text.field] = text.text; }
 
 }  // namespace
+
+std::string json_string(std::string_view text) { return dump(Json(text)); }
 
 std::string as_json(const Reply& reply) {
   Json json = {{"status", "ok"}};

@@ -4,6 +4,7 @@
 #include <bridle/bridle.hpp>
 
 #include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
 
@@ -12,11 +13,20 @@
 namespace bridle::cli {
 
 struct Ran {
+  /// What the program spends outside the library's run.
+  struct Seconds {
+    double check = 0;    ///< Of the source. Replies count it as compiling.
+    double reserve = 0;  ///< Of room for the results. Replies count it as writing.
+    double read = 0;
+    double write = 0;
+  };
+
   Report report;
-  double read_seconds = 0;
-  double write_seconds = 0;
+  Seconds seconds;
   std::vector<Result> results;  ///< In the order of the source.
   std::vector<std::string> warnings;
+
+  double compile_seconds() const { return seconds.check + report.seconds.compile; }
 };
 
 struct Checked {
@@ -50,5 +60,8 @@ Streams as_text(const Reply& reply);
 
 /// One object on one line. Bytes that are not UTF-8 become U+FFFD.
 std::string as_json(const Reply& reply);
+
+/// Quoted and escaped, in the same way.
+std::string json_string(std::string_view text);
 
 }  // namespace bridle::cli

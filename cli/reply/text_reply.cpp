@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/values.hpp"
+#include "reply/batches.hpp"
 #include "reply/reply.hpp"
 
 namespace bridle::cli {
@@ -93,6 +94,38 @@ std::string warnings_text(const std::vector<std::string>& warnings) {
   return text;
 }
 
+std::string size_text(std::uint64_t bytes) {
+  if (bytes < 1024) return fmt::format("{} bytes", bytes);
+  double size = static_cast<double>(bytes) / 1024;
+  std::string_view prefixes = "KMGTPE";
+  for (; size >= 1024; size /= 1024) prefixes.remove_prefix(1);
+  return fmt::format("{:.4g} {}iB", size, prefixes[0]);
+}
+
+/// A line for each device, with the sum of each phase that took any time.
+std::string batches_text(const std::vector<Batch>& all) {
+  std::string text;
+  for (const auto& [device, batches] : by_device(all)) {
+    std::uint64_t most_bytes = 0;
+    std::size_t failed = 0;
+    BatchPhases totals = phases_of({});
+    for (const Batch* batch : batches) {
+      most_bytes = std::max(most_bytes, batch->bytes);
+      failed += batch->error.empty() ? 0 : 1;
+      const BatchPhases phases = phases_of(batch->seconds);
+      for (std::size_t k = 0; k < phases.size(); ++k) totals[k].seconds += phases[k].seconds;
+    }
+    std::vector<std::string> parts{fmt::format(
+        "{} batch{} {}", batches.size(), batches.size() == 1 ? " of" : "es of up to", size_text(most_bytes))};
+    if (failed > 0) parts.push_back(fmt::format("{} failed", failed));
+    for (const auto& [name, seconds] : totals) {
+      if (seconds > 0) parts.push_back(fmt::format("{} {:.2f} ms", name, seconds * 1e3));
+    }
+    text += fmt::format("  {}: {}\n", device, joined(parts));
+  }
+  return text;
+}
+
 Streams text_of(const Ran& ran) {
   Streams streams;
   for (const Result& result : ran.results) {
@@ -108,7 +141,8 @@ Streams text_of(const Ran& ran) {
   const Report& report = ran.report;
   streams.err += fmt::format("{} element{}, {} ops, on {} in {:.2f} ms ({:.2f} ms to compile)\n",
                              report.elements, report.elements == 1 ? "" : "s", report.work, report.device,
-                             report.seconds.run * 1e3, report.seconds.compile * 1e3);
+                             report.seconds.run * 1e3, ran.compile_seconds() * 1e3);
+  if (report.batches.size() > 1) streams.err += batches_text(report.batches);
   return streams;
 }
 
@@ -164,6 +198,17 @@ Streams text_of(const Plan& plan) {
   return {fmt::format("device: {}\n  {}\n", plan.device.choice, plan.device.reason)};
 }
 
+std::vector<std::string> gpu_lines(const GpuInfo& gpu) {
+  return {
+      fmt::format("memory: {} in total, a budget of {}, {} in use", size_text(gpu.memory_total),
+                  size_text(gpu.memory_budget), size_text(gpu.memory_in_use)),
+      fmt::format("workgroups: up to {} in a dispatch, each of up to {} invocations and {} of shared memory",
+                  gpu.workgroup_count, gpu.workgroup_size, size_text(gpu.shared_memory)),
+      fmt::format("subgroup size: {}; compute queues: {}", gpu.subgroup_size, gpu.compute_queues),
+      fmt::format("host access: {}; staging: {}", gpu.host_access, size_text(gpu.staging_size)),
+      "extensions: " + (gpu.extensions.empty() ? "none" : joined(gpu.extensions))};
+}
+
 Streams text_of(const std::vector<DeviceInfo>& devices) {
   std::string text;
   const auto add_line = [&text](std::string_view label, std::string_view line) {
@@ -173,6 +218,9 @@ Streams text_of(const std::vector<DeviceInfo>& devices) {
     add_line(device.device, fmt::format("{} ({}{}{})", device.name, device.kind,
                                         device.driver.empty() ? "" : "; ", device.driver));
     if (!device.problem.empty()) add_line("", "cannot be used: " + device.problem);
+    if (device.gpu) {
+      for (const std::string& line : gpu_lines(*device.gpu)) add_line("", line);
+    }
     for (const std::string& finding : device.findings) add_line("", finding);
   }
   return {text};

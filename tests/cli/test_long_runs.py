@@ -91,13 +91,18 @@ def test_ctrl_c_while_making_native_code(bridle):
 
 
 def test_ctrl_c_while_writing(bridle):
-    def is_writing(_):
+    def starts_as_png(path):
+        with path.open("rb") as file:
+            return file.read(4) == b"\x89PNG"
+
+    def is_writing(pid):
         try:
-            return any(file.stat().st_size for file in Path().glob(".*"))
+            links = Path(f"/proc/{pid}/fd").iterdir()
+            return any(starts_as_png(link) for link in links if link.is_file())
         except FileNotFoundError:
             return False
 
-    # Noise is slow to compress, which keeps the hidden file there for seconds.
+    # Noise is slow to compress, which keeps the unfinished file open for seconds.
     noise = "let h = i * 747796405\nh = (h ^ (h >> 13)) * 1274126177\no[i] = (h >> 16) & 255"
     interrupt(bridle, ["run", bridle.kernel(noise, o="output(i32)"), "--shape", "8000x8000"], is_writing)
 
