@@ -50,6 +50,7 @@ std::vector<std::string> fallback_warnings(const Report& report, const RunOption
     }
   }
   std::vector<std::string> warnings;
+  warnings.reserve(failures.size());
   for (const auto& [cause, moved] : failures) {
     warnings.push_back(fmt::format(
         "{} batch{} failed on {} and ran again on {}: {}", moved.batches, moved.batches == 1 ? "" : "es",

@@ -5,6 +5,11 @@ import os
 import numpy as np
 import pytest
 
+GPU_FIELDS = {
+    *["memory_total", "memory_budget", "memory_in_use", "workgroup_size", "workgroup_count", "shared_memory"],
+    *["subgroup_size", "compute_queues", "host_access", "staging_size", "extensions"],
+}
+
 
 @pytest.fixture(params=["no driver", "no loader"])
 def without_vulkan(request, bridle, monkeypatch):
@@ -23,8 +28,14 @@ def test_the_devices_are_listed(bridle):
     assert [device["device"] for device in devices[:3]] == ["interp", "cpu", "gpu:0"]
     text = bridle.text("devices").stdout
     for device in devices:
-        assert device.keys() == {"device", "name", "kind", "driver", "problem", "findings"}
+        own = GPU_FIELDS if device["device"].startswith("gpu") and not device["problem"] else set()
+        assert device.keys() >= own
+        assert device.keys() - GPU_FIELDS == {"device", "name", "kind", "driver", "problem", "findings"}
         assert all(part in text for part in [device["device"], device["name"], *device["findings"]])
+    gpu = devices[2]
+    assert gpu["memory_in_use"] <= gpu["memory_budget"] < gpu["memory_total"]
+    assert f"host access: {gpu['host_access']}" in text
+    assert all(extension in text for extension in gpu["extensions"])
 
 
 @pytest.mark.parametrize("device", ["interp", "cpu", "gpu"])
@@ -46,6 +57,9 @@ def test_the_cpu_devices_need_no_vulkan(bridle):
     call = ["run", bridle.counter(), "--shape", "3", "--device"]
     for device in ["auto", "interp", "cpu"]:
         assert bridle.json(*call, device)["results"]["o"]["values"] == [0, 1, 2]
+    done = bridle.text(*call, "gpu", "--fallback")
+    assert (done.returncode, done.stdout) == (0, "o: i32 3\n[0, 1, 2]\n")
+    assert "warning: " in done.stderr
     done = bridle.text(*call, "gpu")
     assert (done.returncode, done.stdout) == (2, "")
     assert "Vulkan" in done.stderr

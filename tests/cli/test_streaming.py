@@ -61,7 +61,9 @@ CASES = {
 }
 
 
-@pytest.mark.parametrize(("case", "device"), [*((case, "cpu") for case in CASES), ("output", "interp")])
+@pytest.mark.parametrize(
+    ("case", "device"), [*((case, "cpu") for case in CASES), ("output", "interp"), ("output", "gpu")]
+)
 def test_a_file_ten_times_as_large_takes_no_more_private_memory(bridle, case, device):
     kernel, given, wanted = CASES[case]
     call = ["run", bridle.kernel(**kernel), "a=a.npy", "--device", device, "--device-memory", "8MiB"]
