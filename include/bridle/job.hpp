@@ -44,7 +44,7 @@ struct RunOptions {
 
 struct Progress {
   enum class Phase : std::uint8_t { waiting, running, ended };
-  Phase phase = Phase::waiting;  ///< It waits for room in the ledger, or for a thread.
+  Phase phase = Phase::waiting;  ///< It waits for room in the ledger or on its GPU, or for a thread.
   std::uint64_t elements_done = 0;
   std::uint64_t elements = 0;
   std::uint64_t work = 0;

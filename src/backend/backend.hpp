@@ -8,11 +8,14 @@
 #include "collect/workers.hpp"
 #include "ir/kernel.hpp"
 
+#include <bridle/report.hpp>
+
 #include <algorithm>
 #include <atomic>
 #include <compare>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <iterator>
 #include <memory>
 #include <optional>
@@ -42,6 +45,20 @@ struct Variant {
   auto operator<=>(const Variant&) const = default;
 };
 
+class Backend;
+
+/// An array that lives on a GPU. It may outlive its Backend. Thread-safe, but for its contents.
+class DeviceBuffer {
+ public:
+  /// The bytes that a kernel may touch on each side of it.
+  static constexpr std::uint64_t margin = 4096;
+
+  virtual ~DeviceBuffer() = default;
+  virtual bool is_on(const Backend& device) const = 0;
+  virtual void upload(std::span<const std::byte> from, const collect::Workers& workers) = 0;
+  virtual void download(std::span<std::byte> to, const collect::Workers& workers) const = 0;
+};
+
 /// One run. Arrays are the host's: packed, aligned, and no output overlaps another array. The exception is an
 /// `inout`, whose output is the very span of its twin. Not a byte past an array's end may be touched.
 struct Job {
@@ -56,6 +73,19 @@ struct Job {
   /// For the locals and the copies of tables of all its threads together. One thread's locals may pass it.
   std::uint64_t scratch_bytes = saturated;
   const std::atomic<bool>* cancel = &never;  ///< Any thread may set it, and none clears it.
+
+  /// What only a GPU heeds.
+  struct ForGpus {
+    std::uint64_t device_memory = saturated;
+    std::uint64_t element_emitted_bytes = saturated;  ///< In the worst case.
+    unsigned sharers = 1;                             ///< The GPUs that share the job.
+    /// Either is empty, or has for each array null or a buffer of this GPU, which is used in its place.
+    std::vector<DeviceBuffer*> inputs;
+    std::vector<DeviceBuffer*> outputs;
+    collect::Workers workers = collect::in_turn;
+    std::function<void()> wake;  ///< See Program::launch.
+  };
+  ForGpus gpu;
 
   static constexpr std::atomic<bool> never = false;
 };
@@ -85,21 +115,23 @@ struct Tally {
   std::uint64_t work = 0;
   std::uint64_t elements = 0;  ///< How many ran to their end: for a part, the first so many.
   std::optional<Fault> fault;  ///< The first fault of the lowest element.
-  double device_seconds = 0;   ///< By a GPU's own clock.
   collect::Leaves leaves;      ///< What the elements gave to reductions.
   std::vector<collect::Emitted> emitted;
+
+  // Of one part on a GPU. They are not merged.
+  std::uint64_t device_bytes = 0;
+  Batch::Phases seconds;
 
   void merge(Tally part) {
     work = saturating_add(work, part.work);
     elements += part.elements;
     if (part.fault && (!fault || part.fault->element < fault->element)) fault = std::move(part.fault);
-    device_seconds += part.device_seconds;
     leaves.merge(std::move(part.leaves));
     std::ranges::move(part.emitted, std::back_inserter(emitted));
   }
 };
 
-/// How a device wants a job cut.
+/// How a device wants a job cut. A GPU's answer changes with what it measures.
 struct Pace {
   unsigned most_threads = 1;  ///< That may run parts at once.
   /// A power of two: the most elements that run as one group. Every part starts at a multiple of it, and ends
@@ -107,23 +139,29 @@ struct Pace {
   std::uint64_t granule = 1;
   std::uint64_t part = 1;  ///< The most elements in a part: a multiple of the granule.
   /// Whether the device heeds a pause and takes *narrow* parts: those with fewer elements than the granule, a
-  /// power of two of them, from a multiple of that.
+  /// power of two of them, from a multiple of that. If not, every part is such a block, cut at the job's end.
   bool narrows = false;
   std::uint64_t slice_ops = saturated;  ///< What one thread does in about a tenth of a millisecond.
 };
 
-/// A job whose inputs are on its device. It must not outlive its Job, its Program or its Backend.
+/// A job that is ready on its device. It must not outlive its Job, its Program or its Backend.
 class Launch {
  public:
   virtual ~Launch() = default;
   virtual Pace pace() const = 0;
-  /// It may stop at a pause, after a whole number of granules: the tally is then just what a run of those
-  /// would give, and nothing of the others has run. It may stop anywhere once its work is past the budget or
-  /// the job is cancelled: then only the tally's work and elements have a meaning.
+  /// It may stop early, after a whole number of granules: the tally is then just what a run of those would
+  /// give, and nothing of the others has run. It may stop anywhere once its work is past the budget or the
+  /// job is cancelled: then only the tally's work and elements have a meaning. A GPU that throws has changed
+  /// nothing on the host.
   virtual Tally run(Range range, Allowance allowance) = 0;
-  /// Turns the leaves in each scanned output into running values, and brings the outputs and tables to the
+  /// Turns the leaves in each scanned output into running values, and brings what the device holds to the
   /// host. Called once, and only if every part ran without a fault. Gives a GPU's seconds by its own clock.
   virtual double finish(const collect::Workers& workers) = 0;
+
+  /// Whether the parts that it has run leave results on a GPU, which a failure would lose.
+  virtual bool holds_results() const { return false; }
+  /// In place of `finish`, for each GPU that shared the job with the one that has finished it.
+  virtual void add_tables(const collect::Workers& /*workers*/) {}
 };
 
 /// A kernel made ready for one device. Any number of threads may launch it at once. It must not outlive its
@@ -131,6 +169,8 @@ class Launch {
 class Program {
  public:
   virtual ~Program() = default;
+  /// Gives null if other jobs hold the GPU memory that it needs, and calls the job's `wake` once some is
+  /// free.
   virtual std::unique_ptr<Launch> launch(const Job& job) const = 0;
 };
 

@@ -13,6 +13,11 @@ class Stopwatch {
     return std::chrono::duration<double>(start_ - start).count();
   }
 
+  /// The same, without starting another.
+  double elapsed() const {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+  }
+
  private:
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };

@@ -25,6 +25,11 @@ class Room {
   }
   bool overflowed() const { return overflowed_; }
 
+  /// For a part that failed, and will run again.
+  void give_back(std::uint64_t bytes) { taken_ -= bytes; }
+  /// For a job that starts again.
+  void empty() { taken_ = 0; }
+
  private:
   std::uint64_t limit_;
   std::atomic<std::uint64_t> taken_ = 0;

@@ -58,7 +58,8 @@ class Leaves {
   std::map<std::pair<std::size_t, std::uint64_t>, Block> blocks_;  // By reduction and first leaf.
 };
 
-/// Turns each scanned output's leaves into running values, on the host. A NaN is the canonical one.
+/// Turns each scanned output's leaves into running values, on the host. A NaN is the canonical one. An empty
+/// span is skipped.
 void scan_outputs(const ir::Kernel& kernel, std::span<const std::span<std::byte>> outputs,
                   const Workers& workers);
 

@@ -3,6 +3,7 @@
 #include "base/failure.hpp"
 #include "formula/wording.hpp"
 #include "runtime/convert.hpp"
+#include "runtime/device_memory.hpp"
 #include "runtime/params.hpp"
 #include "runtime/views.hpp"
 
@@ -152,8 +153,10 @@ class CallMaker {
   void bind_operand(std::size_t k) {
     const ArrayView view = without_repeats(views_[k]);
     // A formula's integers are signed, and none may silently wrap on its way in.
-    if (view.type == DataType::u64)
+    if (view.type == DataType::u64) {
+      bring_to_host(view);
       runtime::require_convertible(view, DataType::i64, {quoted(syntax_.names[k])});
+    }
     Operand::Place place = Operand::Place::input;
     if (view.shape.empty()) {
       place = Operand::Place::param;

@@ -6,13 +6,15 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace bridle::plan {
 
 struct Device {
   enum class Kind : std::uint8_t { interp, cpu, gpu };
   Kind kind;
-  std::optional<std::size_t> index;  ///< Of a GPU, if one was named.
+  std::vector<std::size_t> indices;  ///< Of the GPUs that were named, if any.
+  bool all = false;
 
   std::string name() const;
 };

@@ -4,6 +4,7 @@
 #include "base/float_mode.hpp"
 #include "base/saturating.hpp"
 #include "runtime/convert.hpp"
+#include "runtime/device_memory.hpp"
 #include "runtime/views.hpp"
 
 #include <sys/mman.h>
@@ -46,6 +47,7 @@ Array::Array(DataType type, Shape shape)
 Array Array::converted(const ArrayView& source, DataType type, std::string_view label) {
   const FloatMode mode;
   runtime::validate(source, {label});
+  bring_to_host(source);
   Array array(type, source.shape);
   runtime::convert(source, type, array.data(), {label});
   return array;

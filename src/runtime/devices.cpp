@@ -9,6 +9,7 @@
 #include "passes/prepare.hpp"
 #include "schedule/scheduler.hpp"
 
+#include <algorithm>
 #include <mutex>
 #include <optional>
 
@@ -47,6 +48,49 @@ class Lazy {
   std::shared_ptr<T> made_;
 };
 
+template <class Open>
+OpenDevice attempt(std::string name, const Open& open) {
+  try {
+    return {name, &open()};
+  } catch (const Error& error) {
+    return {std::move(name), nullptr, error};
+  }
+}
+
+// Those that `gpu` and `gpu:all` stand for: the software ones only if there are no others.
+template <class Gpus>
+std::vector<std::size_t> best_kind(const Gpus& gpus) {
+  std::vector<std::size_t> indices;
+  for (std::size_t k = 0; k < gpus.size() && gpus.is_software(k) == gpus.is_software(0); ++k)
+    indices.push_back(k);
+  return indices;
+}
+
+template <class Gpus>
+std::vector<OpenDevice> open_gpus(Gpus& gpus, const plan::Device& device, const collect::Workers& workers) {
+  if (gpus.size() == 0)
+    return {{device.name(), nullptr, Error(Status::device_error, "there is no GPU: " + gpus.absence())}};
+  for (const std::size_t index : device.indices) {
+    if (index >= gpus.size())
+      fail(Status::bad_input, "there is no gpu:{}: the last is gpu:{}", index, gpus.size() - 1);
+  }
+  const std::vector<std::size_t> indices = device.indices.empty() ? best_kind(gpus) : device.indices;
+  std::vector<OpenDevice> opened(indices.size());
+  const auto open = [&](std::uint64_t k) {
+    opened[k] = attempt(fmt::format("gpu:{}", indices[k]),
+                        [&]() -> backend::Backend& { return gpus.open(indices[k]); });
+  };
+  if (device.all || !device.indices.empty()) {
+    workers(indices.size(), open);
+  } else {
+    for (std::size_t k = 0; k < indices.size() && (k == 0 || opened[k - 1].failure); ++k) open(k);
+  }
+  // A broken device matters only if it was named, or if no other works.
+  const auto is_unusable = [](const OpenDevice& each) { return each.backend == nullptr; };
+  if (device.indices.empty() && !std::ranges::all_of(opened, is_unusable)) std::erase_if(opened, is_unusable);
+  return opened;
+}
+
 }  // namespace
 
 struct Devices::State {
@@ -56,38 +100,46 @@ struct Devices::State {
   Lazy<vulkan::Gpus, has_vulkan> lazy_gpus;
 
   cpu::Cpu& cpu() { return lazy_cpu.get("LLVM"); }
-  vulkan::Gpus& gpus() { return lazy_gpus.get("Vulkan", options.validate_vulkan); }
-
-  std::size_t gpu_index(const plan::Device& device) {
-    [[maybe_unused]] const vulkan::Gpus& all = gpus();
-    if constexpr (has_vulkan) {
-      if (device.index && *device.index >= all.size()) {
-        fail(Status::bad_input, "there is no {}: {}", device.name(),
-             all.size() == 0 ? all.absence() : fmt::format("the last is gpu:{}", all.size() - 1));
-      }
-      if (all.size() == 0) fail(Status::unsupported, "there is no GPU: {}", all.absence());
-    }
-    return device.index.value_or(0);
+  vulkan::Gpus& gpus() {
+    return lazy_gpus.get("Vulkan", options.validate_vulkan, options.device_memory.value_or(saturated));
   }
 };
 
 Devices::Devices(const RuntimeOptions& options) : state_(new State{options}) {}
 Devices::~Devices() = default;
 
-backend::Backend& Devices::open(const plan::Device& device) {
-  if (device.kind == plan::Device::Kind::cpu) return state_->cpu();
-  if (device.kind == plan::Device::Kind::gpu) {
-    [[maybe_unused]] const std::size_t index = state_->gpu_index(device);
-    if constexpr (has_vulkan) return state_->gpus().open(index);
+std::vector<OpenDevice> Devices::try_to_open(const plan::Device& device, const collect::Workers& workers) {
+  if constexpr (has_vulkan) {
+    if (device.kind == plan::Device::Kind::gpu) return open_gpus(state_->gpus(), device, workers);
   }
-  return state_->interpreter;
+  std::vector<OpenDevice> one;
+  one.push_back(attempt(device.name(), [&]() -> backend::Backend& {
+    if (device.kind == plan::Device::Kind::gpu) state_->gpus();
+    if (device.kind == plan::Device::Kind::cpu) return state_->cpu();
+    return state_->interpreter;
+  }));
+  return one;
+}
+
+std::vector<OpenDevice> Devices::open(const plan::Device& device, const collect::Workers& workers) {
+  std::vector<OpenDevice> opened = try_to_open(device, workers);
+  for (const OpenDevice& each : opened) {
+    if (each.failure) throw Error(*each.failure);
+  }
+  return opened;
+}
+
+std::unique_ptr<backend::DeviceBuffer> Devices::allocate([[maybe_unused]] const OpenDevice& gpu,
+                                                         [[maybe_unused]] std::uint64_t bytes) {
+  if constexpr (has_vulkan) return vulkan::Gpus::allocate(*gpu.backend, bytes);
+  broken("a GPU was opened without Vulkan");
 }
 
 bool Devices::cpu_can_run(const ir::Kernel& kernel) {
   return has_llvm && kernel.inlined_size <= most_native_instructions;
 }
 
-std::vector<DeviceInfo> Devices::describe() {
+std::vector<DeviceInfo> Devices::describe([[maybe_unused]] const collect::Workers& workers) {
   std::vector<DeviceInfo> found{{"interp", "the reference interpreter", "interpreter"}};
   if constexpr (has_llvm) {
     const std::string name =
@@ -95,8 +147,9 @@ std::vector<DeviceInfo> Devices::describe() {
     found.push_back({"cpu", name, "cpu", cpu::Cpu::compiler()});
   }
   if constexpr (has_vulkan) {
-    for (std::size_t index = 0; index < state_->gpus().size(); ++index)
-      found.push_back(state_->gpus().describe(index));
+    const std::size_t first = found.size();
+    found.resize(first + state_->gpus().size());
+    workers(found.size() - first, [&](std::uint64_t k) { found[first + k] = state_->gpus().describe(k); });
   }
   return found;
 }
@@ -111,7 +164,8 @@ std::string Devices::emit(const ir::Kernel& kernel, const backend::Variant& vari
   if constexpr (has_vulkan) {
     if (stage == Stage::spirv && device.kind != plan::Device::Kind::gpu)
       return vulkan::disassemble(kernel, variant);
-    if (stage == Stage::spirv) return state_->gpus().disassemble(state_->gpu_index(device), kernel, variant);
+    if (stage == Stage::spirv)
+      return vulkan::Gpus::disassemble(*open(device, collect::in_turn)[0].backend, kernel, variant);
   }
   fail(Status::unsupported, "this build of Bridle was made without {}",
        stage == Stage::spirv ? "Vulkan" : "LLVM");

@@ -7,22 +7,34 @@
 #include <bridle/bridle.hpp>
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 namespace bridle::runtime {
+
+struct OpenDevice {
+  std::string name;  ///< Of one device.
+  backend::Backend* backend = nullptr;
+  std::optional<Error> failure;  ///< If there is no backend: `unsupported` or `device_error`.
+};
 
 class Devices {
  public:
   explicit Devices(const RuntimeOptions& options);
   ~Devices();
 
-  /// Throws `unsupported` if there is no such kind of device here, and `bad_input` for a wrong index.
-  backend::Backend& open(const plan::Device& device);
+  /// At least one, in the order asked for. Throws `bad_input` for a wrong index, before it opens any.
+  std::vector<OpenDevice> try_to_open(const plan::Device& device, const collect::Workers& workers);
+  /// Throws the first failure too.
+  std::vector<OpenDevice> open(const plan::Device& device, const collect::Workers& workers);
+
+  /// It holds zeros.
+  static std::unique_ptr<backend::DeviceBuffer> allocate(const OpenDevice& gpu, std::uint64_t bytes);
 
   static bool cpu_can_run(const ir::Kernel& kernel);
 
-  std::vector<DeviceInfo> describe();
+  std::vector<DeviceInfo> describe(const collect::Workers& workers);
 
   /// `device` matters only if it is a GPU and the stage is SPIR-V.
   std::string emit(const ir::Kernel& kernel, const backend::Variant& variant, Stage stage,

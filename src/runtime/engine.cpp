@@ -1,5 +1,7 @@
 #include "runtime/engine.hpp"
 
+#include "schedule/share_loop.hpp"
+
 namespace bridle::runtime {
 
 using schedule::Scheduler;
@@ -18,13 +20,21 @@ plan::Choice Engine::choose(CompiledKernel& kernel, const Binding& binding, cons
       options.device, {.worst_case = binding.worst_case,
                        .kernel_size = kernel.checked.inlined_size,
                        .cpu_can_run = Devices::cpu_can_run(kernel.checked),
-                       .cpu_code_ready = kernel.programs.contains({identity_, "cpu", binding.variant})});
+                       .cpu_code_ready = kernel.programs.contains({identity_, nullptr, binding.variant})});
 }
 
 const backend::Program& Engine::program(CompiledKernel& kernel, const backend::Variant& variant,
-                                        const plan::Device& device) {
-  return kernel.programs.find({identity_, device.name(), variant},
-                              [&] { return devices.open(device).compile(kernel.checked, variant); });
+                                        const OpenDevice& device) {
+  return kernel.programs.find({identity_, device.name == "cpu" ? nullptr : device.backend, variant},
+                              [&] { return device.backend->compile(kernel.checked, variant); });
+}
+
+collect::Workers Engine::workers() const {
+  return [weak = std::weak_ptr(scheduler), threads = threads_](
+             std::uint64_t count, const std::function<void(std::uint64_t)>& task) {
+    const std::shared_ptr<Scheduler> alive = weak.lock();
+    alive ? share_loop(*alive, Priority::normal, threads, count, task) : collect::in_turn(count, task);
+  };
 }
 
 unsigned Engine::threads_for(const RunOptions& options) const {

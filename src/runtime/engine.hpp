@@ -19,11 +19,14 @@ class Engine {
 
   /// It is made on first use.
   const backend::Program& program(CompiledKernel& kernel, const backend::Variant& variant,
-                                  const plan::Device& device);
+                                  const OpenDevice& device);
 
   /// How many may work on a job at once. Unless the host fixed their number, a job may ask for more than
   /// there are cores.
   unsigned threads_for(const RunOptions& options) const;
+
+  /// For work that belongs to no job. It may outlive this.
+  collect::Workers workers() const;
 
   Devices devices;
   std::shared_ptr<schedule::Scheduler> scheduler;

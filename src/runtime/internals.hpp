@@ -37,6 +37,10 @@ struct Internals {
     return Handle(std::make_shared<typename Handle::State>(std::forward<Given>(given)...));
   }
 
+  static DeviceArray make_device_array(std::shared_ptr<DeviceMemory> memory) {
+    return DeviceArray(std::move(memory));
+  }
+
   static Ticket make_ticket(std::unique_ptr<runtime::Order> order) {
     return Ticket(std::make_unique<Ticket::State>(std::move(order)));
   }

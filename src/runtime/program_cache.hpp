@@ -8,7 +8,6 @@
 #include <map>
 #include <memory>
 #include <mutex>
-#include <string>
 #include <tuple>
 
 namespace bridle::runtime {
@@ -17,7 +16,7 @@ class ProgramCache {
  public:
   struct Key {
     std::weak_ptr<const void> runtime;  ///< Programs are dropped once their runtime has gone.
-    std::string device;
+    const backend::Backend* device;     ///< Null for `cpu`, which may be asked about before it has started.
     backend::Variant variant;
   };
 

@@ -2,6 +2,7 @@
 #include "runtime/estimate.hpp"
 #include "runtime/guarded.hpp"
 #include "runtime/internals.hpp"
+#include "runtime/views.hpp"
 
 #include <mutex>
 
@@ -139,8 +140,15 @@ Plan Runtime::explain(const Kernel& kernel, const Arguments& arguments, const Ru
     const runtime::Binding binding = compiled.bind(arguments);
     runtime::validate(options);
     const plan::Choice choice = state_->engine.choose(compiled, binding, options);
-    if (choice.device.kind == plan::Device::Kind::gpu) state_->engine.devices.open(choice.device);
-    return runtime::public_plan(choice);
+    Plan plan = runtime::public_plan(choice);
+    if (choice.device.kind != plan::Device::Kind::gpu) return plan;
+    const collect::Workers workers = state_->engine.workers();
+    runtime::BatchLog unused;
+    runtime::Crew crew(state_->engine, compiled, binding, options, workers, unused);
+    crew.open(choice.device);
+    crew.replace_if_empty();
+    crew.describe(plan.device);
+    return plan;
   });
 }
 
@@ -155,8 +163,33 @@ std::string Runtime::emit(const Kernel& kernel, Stage stage, const Arguments& ar
   });
 }
 
+DeviceArray Runtime::device_array(DataType type, Shape shape, std::string_view device) {
+  return guarded([&] {
+    const std::optional<plan::Device> named = plan::parse_device(device);
+    if (!named || named->kind != plan::Device::Kind::gpu || named->all || named->indices.size() > 1)
+      fail(Status::bad_input, "a device array lives on one GPU, so its device is `gpu` or `gpu:N`, not `{}`",
+           device);
+    if (type > DataType::f64) fail(Status::bad_input, "the array has no known type");
+    const std::uint64_t bytes = saturating_mul(runtime::count_of(shape, {"the array"}), size_of(type));
+    const collect::Workers workers = state_->engine.workers();
+    const runtime::OpenDevice gpu = state_->engine.devices.open(*named, workers)[0];
+    std::unique_ptr<backend::DeviceBuffer> buffer = runtime::Devices::allocate(gpu, bytes);
+    return Internals::make_device_array(
+        std::make_shared<DeviceMemory>(Array(type, std::move(shape)), gpu.name, std::move(buffer), workers));
+  });
+}
+
+DeviceArray Runtime::device_array(const ArrayView& values, std::string_view device) {
+  return guarded([&] {
+    runtime::validate(values, {"the array"});
+    DeviceArray array = device_array(values.type, values.shape, device);
+    Internals::state(array)->assign(values);
+    return array;
+  });
+}
+
 std::vector<DeviceInfo> Runtime::devices() {
-  return guarded([&] { return state_->engine.devices.describe(); });
+  return guarded([&] { return state_->engine.devices.describe(state_->engine.workers()); });
 }
 
 }  // namespace bridle

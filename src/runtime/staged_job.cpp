@@ -23,6 +23,12 @@ void zero(std::span<std::byte> bytes, const collect::Workers& workers) {
   });
 }
 
+void copy(std::span<std::byte> to, std::span<const std::byte> from, const collect::Workers& workers) {
+  Transfers transfers;
+  transfers.pack({from.data(), DataType::u8, {std::ssize(from)}}, to.data());
+  transfers.run(workers);
+}
+
 }  // namespace
 
 StagedJob::StagedJob(const ir::Kernel& kernel, const Binding& binding, const Options& options,
@@ -56,6 +62,25 @@ StagedJob::StagedJob(const ir::Kernel& kernel, const Binding& binding, const Opt
   }
   before_.run(workers);
   for (const std::span<std::byte> bytes : to_zero_) zero(bytes, workers);
+}
+
+void StagedJob::keep_first_values() {
+  for (std::size_t k = 0; k < job_.outputs.size(); ++k) {
+    const bool is_on_device = !job_.gpu.outputs.empty() && job_.gpu.outputs[k] != nullptr;
+    if (is_on_device || (!kernel_.outputs[k].twin && !kernel_.outputs[k].preloaded)) continue;
+    const auto [kept, is_new] =
+        first_values_.try_emplace(k, DataType::u8, Shape{std::ssize(job_.outputs[k])});
+    if (is_new) copy(bytes_of(kept->second), job_.outputs[k], workers_);
+  }
+}
+
+void StagedJob::start_again() {
+  room_.empty();
+  for (const std::span<std::byte> table : job_.tables) zero(table, workers_);
+  for (std::size_t k = 0; k < job_.outputs.size(); ++k) {
+    if (kernel_.outputs[k].addressed && !kernel_.outputs[k].preloaded) zero(job_.outputs[k], workers_);
+  }
+  for (const auto& [k, values] : first_values_) copy(job_.outputs[k], bytes_of(values), workers_);
 }
 
 std::span<std::byte> StagedJob::allocate(DataType type, const Shape& shape) {

@@ -31,6 +31,12 @@ class StagedJob {
             const collect::Workers& workers);
 
   const backend::Job& job() const { return job_; }
+  backend::Job& job() { return job_; }
+
+  /// Before any element runs, if the job may have to `start_again`.
+  void keep_first_values();
+  /// Undoes what elements have done.
+  void start_again();
 
   /// Of all its arrays, with what was emitted.
   std::uint64_t bytes(const backend::Tally& tally) const;
@@ -68,6 +74,7 @@ class StagedJob {
   Transfers before_;
   Transfers after_;
   std::vector<Array> scratch_;
+  std::map<std::size_t, Array> first_values_;  // By output.
   std::vector<Pending> pending_;
   Results results_;
 };

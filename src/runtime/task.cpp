@@ -19,15 +19,19 @@ void Task::Canceller::operator()() const noexcept {
   if (const std::shared_ptr<Task> alive = task->weak_from_this().lock()) alive->cancel();
 }
 
+std::function<void()> Task::waker() {
+  return [weak = weak_from_this()] {
+    if (const std::shared_ptr<Task> alive = weak.lock()) alive->wake();
+  };
+}
+
 // Tells whether it holds its share without a `wake`.
 bool Task::ask_ledger() {
   if (order_->options.when_busy == WhenBusy::refuse) {
     order_->require(order_->share.take());
     return true;
   }
-  order_->require(order_->share.take_in_turn(priority_, [weak = weak_from_this()] {
-    if (const std::shared_ptr<Task> alive = weak.lock()) alive->wake();
-  }));
+  order_->require(order_->share.take_in_turn(priority_, waker()));
   return false;
 }
 
@@ -80,8 +84,11 @@ void Task::cancel() noexcept {
   if (has_ended()) return;
   cancel_ = true;
   Lock lock(mutex_);
-  if (phase_ == Phase::waiting || phase_ == Phase::ready) return end(lock);
-  if (phase_ != Phase::running || !execution_->can_finish()) return;
+  if (phase_ == Phase::waiting || phase_ == Phase::ready) {
+    if (!execution_) return end(lock);
+    phase_ = Phase::running;
+  }
+  if (phase_ != Phase::running || !execution_->needs_review()) return;
   // No thread is in it to notice, and freeing its memory may take too long for this one.
   has_work_.notify_all();
   ++requested_;
@@ -139,8 +146,8 @@ bool Task::advance(Lock& lock) {
   } else if (phase_ == Phase::running) {
     worked = run_slice(lock);
   }
-  if (phase_ != Phase::running || (execution_ && !execution_->can_finish())) return worked;
-  end(lock);
+  if (phase_ != Phase::running || (execution_ && !execution_->needs_review())) return worked;
+  review(lock);
   return true;
 }
 
@@ -175,10 +182,23 @@ void Task::prepare(Lock& lock) {
   phase_ = Phase::preparing;
   progress_.phase = Progress::Phase::running;
   attempt(lock, [&] {
+    if (execution_) return;  // It has waited for a GPU's memory.
     order_->require(order_->share.late_refusal());
     if (!cancel_) execution_.emplace(engine_, *order_, cancel_);
   });
   phase_ = Phase::running;
+}
+
+void Task::review(Lock& lock) {
+  using Next = Execution::Next;
+  Next next = Next::finish;
+  phase_ = Phase::preparing;
+  was_woken_ = false;
+  if (execution_ && !failure_ && !breakage_) attempt(lock, [&] { next = execution_->review(waker()); });
+  if (next == Next::finish) return end(lock);
+  const bool waits = next == Next::wait && !was_woken_ && !cancel_;
+  phase_ = waits ? Phase::waiting : Phase::running;
+  if (waits) progress_.phase = Progress::Phase::waiting;
 }
 
 // Jobs take turns by slices, however small their parts are.
@@ -194,15 +214,14 @@ bool Task::run_slice(Lock& lock) {
 
 double Task::run_part(const Execution::Part& part, Lock& lock) {
   const unsigned more = invite(execution_->useful_threads());
-  std::optional<backend::Tally> tally;
+  Execution::Outcome outcome;
   attempt(lock, [&] {
     if (more > 0) scheduler_->request(shared_from_this(), priority_, more);
-    tally = execution_->run(part);
+    outcome = execution_->run(part);
   });
   double slices = 1;
   try {
-    slices =
-        guarded([&] { return execution_->take_back(part, tally ? std::move(*tally) : backend::Tally{}); });
+    slices = guarded([&] { return execution_->take_back(part, std::move(outcome)); });
   } catch (...) {
     note_failure();
   }

@@ -7,6 +7,7 @@
 #include <chrono>
 #include <condition_variable>
 #include <exception>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -45,12 +46,14 @@ class Task : public schedule::Work, public std::enable_shared_from_this<Task> {
     void operator()() const noexcept;
   };
 
+  std::function<void()> waker();
   bool ask_ledger();
   void wake();
   void become_ready(Lock& lock);
   void work_until_ended(Lock& lock);
   bool advance(Lock& lock);
   void prepare(Lock& lock);
+  void review(Lock& lock);
   bool run_slice(Lock& lock);
   double run_part(const Execution::Part& part, Lock& lock);
   void end(Lock& lock);

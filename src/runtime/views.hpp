@@ -27,7 +27,7 @@ inline std::span<std::byte> bytes_of(const Array& array) {
 }
 
 inline ArrayView read_only(const MutableView& view) {
-  return {view.data, view.type, view.shape, view.strides, view.byte_swapped};
+  return {view.data, view.type, view.shape, view.strides, view.byte_swapped, view.on_device};
 }
 
 /// Throws `bad_input`, naming `label`, for a view that cannot describe an array. What follows needs one that

@@ -18,33 +18,42 @@ constexpr double least_share_of_slice = 1.0 / 128;
 
 std::uint64_t part_size(const backend::Pace& pace, std::uint64_t elements, std::uint64_t element_worst_case,
                         unsigned threads) {
-  if (threads == 1) return pace.part;
+  if (threads == 1 || !pace.narrows) return pace.part;
   const std::uint64_t balanced = std::max(
       {elements / (threads * parts_per_thread), least_part_ops / element_worst_case, std::uint64_t{1}});
   // A power of two is one block of a reduction's tree.
   return std::clamp(std::bit_floor(balanced), pace.granule, pace.part);
 }
 
+// The largest block that can start there.
+std::uint64_t alignment_of(std::uint64_t first) { return first == 0 ? saturated : first & -first; }
+
 }  // namespace
 
 Dealer::Dealer(const backend::Pace& pace, std::uint64_t elements, std::uint64_t element_worst_case,
                std::uint64_t budget, unsigned threads)
-    : pace_(pace),
+    : elements_(elements),
       element_worst_case_(std::max<std::uint64_t>(element_worst_case, 1)),
       budget_(budget),
-      threads_(std::max(std::min(threads, pace.most_threads), 1U)),
       can_pass_budget_(saturating_mul(elements, element_worst_case) > budget),
-      part_elements_(part_size(pace, elements, element_worst_case_, threads_)),
       elements_left_(elements) {
+  change_pace(pace, threads);
   if (elements > 0) left_.push_back({0, elements});
 }
 
+void Dealer::change_pace(const backend::Pace& pace, unsigned threads) {
+  pace_ = pace;
+  threads_ = std::max(std::min(threads, pace.most_threads), 1U);
+  part_elements_ = part_size(pace, elements_, element_worst_case_, threads_);
+}
+
 std::optional<Dealer::Part> Dealer::deal() {
-  if (left_.empty() || out_ == threads_ || saturating_add(counted_, held_back_) > budget_)
+  if (left_.empty() || out_ >= threads_ || saturating_add(counted_, held_back_) > budget_)
     return std::nullopt;
   backend::Range& lowest = left_.back();
   Part part{{lowest.first, std::min(lowest.count, part_elements_)}, {budget_ - counted_, pace_.slice_ops}};
-  if (can_pass_budget_ && pace_.narrows) fit_to_budget(part);
+  fit_to_groups(part.range);
+  if (can_pass_budget_) fit_to_budget(part);
 
   lowest.first += part.range.count;
   lowest.count -= part.range.count;
@@ -55,16 +64,28 @@ std::optional<Dealer::Part> Dealer::deal() {
   return part;
 }
 
+// Narrow parts, or another device's, may have left any range.
+void Dealer::fit_to_groups(backend::Range& range) const {
+  auto& [first, count] = range;
+  const bool is_block = !pace_.narrows || first % pace_.granule != 0 || count < pace_.granule;
+  if (is_block) count = std::min(count, alignment_of(first));
+  if (first + count != elements_) count = is_block ? std::bit_floor(count) : count - count % pace_.granule;
+}
+
 void Dealer::fit_to_budget(Part& part) const {
   auto& [first, count] = part.range;
   const std::uint64_t each = element_worst_case_;
+  if (!pace_.narrows) {
+    part.held_back =
+        std::min(saturating_mul(count, each), saturating_add(budget_ - counted_ - held_back_, 1));
+    return;
+  }
   const std::uint64_t share = (budget_ - counted_ - held_back_) / (threads_ - out_);
   const std::uint64_t fitting = saturating_add(share / each, grace_elements);
-  const std::uint64_t aligned = first % pace_.granule == 0 ? saturated : first & -first;
 
   std::uint64_t most = saturated;
-  if (aligned < pace_.granule || fitting < pace_.granule) {
-    count = std::min({count, aligned, std::bit_floor(fitting)});
+  if (first % pace_.granule != 0 || fitting < pace_.granule) {
+    count = std::min(count, std::bit_floor(fitting));
   } else if (fitting < count) {
     // The last group starts just before the pause.
     part.allowance.pause = std::min(pace_.slice_ops - 1, saturating_mul(fitting - pace_.granule, each)) + 1;
@@ -98,8 +119,8 @@ void Dealer::leave(backend::Range rest) {
 
 unsigned Dealer::useful_threads() const {
   if (saturating_add(counted_, held_back_) > budget_) return out_;
-  return static_cast<unsigned>(
-      std::min<std::uint64_t>(threads_, out_ + divide_up(elements_left_, part_elements_)));
+  const std::uint64_t parts = saturating_add(out_, divide_up(elements_left_, part_elements_));
+  return static_cast<unsigned>(std::min<std::uint64_t>(threads_, parts));
 }
 
 }  // namespace bridle::schedule

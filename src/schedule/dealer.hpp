@@ -12,7 +12,9 @@ namespace bridle::schedule {
 
 /// A part holds back from the budget all that it could count, less the worst case of `grace_elements`, and
 /// starts only while what is counted and held back is within the budget. So a job passes its budget by at
-/// most that many elements for each thread. Where a whole group no longer fits, parts are narrow.
+/// most that many elements for each thread. Where a whole group no longer fits, parts are narrow. On a device
+/// that does not narrow, a part holds back all of its worst case, so a job passes its budget by at most one
+/// part.
 class Dealer {
  public:
   static constexpr std::uint64_t grace_elements = 4;
@@ -25,6 +27,9 @@ class Dealer {
 
   Dealer(const backend::Pace& pace, std::uint64_t elements, std::uint64_t element_worst_case,
          std::uint64_t budget, unsigned threads);
+
+  /// For the parts that are dealt from now on. A job may move between devices, or several may share it.
+  void change_pace(const backend::Pace& pace, unsigned threads);
 
   /// The lowest elements that are left. None if there are none, or not until another part has come back.
   std::optional<Part> deal();
@@ -39,15 +44,18 @@ class Dealer {
   bool can_pass_budget() const { return can_pass_budget_; }
 
  private:
+  void fit_to_groups(backend::Range& range) const;
   void fit_to_budget(Part& part) const;
   void leave(backend::Range rest);
 
-  backend::Pace pace_;
+  std::uint64_t elements_;
   std::uint64_t element_worst_case_;
   std::uint64_t budget_;
-  unsigned threads_;
   bool can_pass_budget_;
-  std::uint64_t part_elements_;
+
+  backend::Pace pace_;
+  unsigned threads_ = 1;
+  std::uint64_t part_elements_ = 1;
 
   std::vector<backend::Range> left_;  // The lowest is last.
   std::uint64_t elements_left_;

@@ -46,7 +46,7 @@ TEST_F(MissingPart, TheDriver) {
     setenv("VK_ICD_FILENAMES", "/no/such/driver.json", 1);
     run_without_a_gpu(false);
   };
-  EXPECT_EXIT(run(), testing::ExitedWithCode(0), "^unsupported: [^\n]*no driver is installed\n$");
+  EXPECT_EXIT(run(), testing::ExitedWithCode(0), "^device_error: [^\n]*no driver is installed\n$");
 }
 
 TEST_F(MissingPart, TheValidationLayer) {
@@ -54,7 +54,7 @@ TEST_F(MissingPart, TheValidationLayer) {
     setenv("VK_LAYER_PATH", "/no/such/folder", 1);
     run_without_a_gpu(true);
   };
-  EXPECT_EXIT(run(), testing::ExitedWithCode(0), "^unsupported: [^\n]*validation layer is not installed\n$");
+  EXPECT_EXIT(run(), testing::ExitedWithCode(0), "^device_error: [^\n]*validation layer is not installed\n$");
 }
 
 TEST_F(MissingPart, TheLoader) {
@@ -67,18 +67,23 @@ TEST_F(MissingPart, TheLoader) {
   std::ofstream(folder / "libvulkan.so.1").close();
   setenv("LD_LIBRARY_PATH", (folder.string() + ":" + before).c_str(), 1);
   EXPECT_EXIT(run_without_a_gpu(false), testing::ExitedWithCode(0),
-              "^unsupported: [^\n]*loader could not be opened[^\n]*\n$");
+              "^device_error: [^\n]*loader could not be opened[^\n]*\n$");
   setenv("LD_LIBRARY_PATH", before.c_str(), 1);
   std::filesystem::remove_all(folder);
 }
 
+void submit_nothing(const std::shared_ptr<const vulkan::Device>& device) {
+  vulkan::Stream stream(device, 0);
+  stream.begin(0);
+  stream.finish();
+}
+
 TEST(Device, AValidationMessageIsADeviceError) {
   const auto device = open_device();
-  vulkan::Stream stream(device);
-  EXPECT_NO_THROW(stream.finish());
+  EXPECT_NO_THROW(submit_nothing(device));
   device->make(device->api().CreateFence, device->api().DestroyFence,
                {.sType = VK_STRUCTURE_TYPE_EVENT_CREATE_INFO}, "make a mislabelled fence");
-  EXPECT_THAT([&] { stream.finish(); }, fails_with(Status::device_error, "VkFenceCreateInfo-sType"));
+  EXPECT_THAT([&] { submit_nothing(device); }, fails_with(Status::device_error, "VkFenceCreateInfo-sType"));
 }
 
 TEST(Device, OneThatLacksAFeatureSaysWhichAndLeavesTheOthersUsable) {
@@ -87,20 +92,13 @@ TEST(Device, OneThatLacksAFeatureSaysWhichAndLeavesTheOthersUsable) {
   vulkan::Adapter lacking = whole;
   lacking.lacks = "64-bit atomics";
   EXPECT_THAT([&] { vulkan::Device(instance, lacking); }, fails_with(Status::unsupported, "64-bit atomics"));
-  EXPECT_NO_THROW(vulkan::Stream(std::make_shared<vulkan::Device>(instance, whole)).finish());
+  EXPECT_NO_THROW(submit_nothing(std::make_shared<vulkan::Device>(instance, whole)));
 }
 
 TEST(Device, AProgramMayOutliveItsBackend) {
   const ir::Kernel kernel = checked(squares);
   const std::unique_ptr<backend::Program> program = vulkan::Gpus(true).open(0).compile(kernel, {});
   EXPECT_NE(program, nullptr);
-}
-
-TEST(Memory, AnArrayPastTheLargestAllocationIsDeclinedByName) {
-  const auto device = open_device();
-  const vulkan::Arena::Request requests[] = {{"input `a`", 16},
-                                             {"output `o`", device->adapter().largest_allocation + 1}};
-  EXPECT_THAT([&] { vulkan::Arena(*device, requests); }, fails_with(Status::unsupported, "output `o` takes"));
 }
 
 TEST(Memory, AFailedAllocationSaysWhatItWasFor) {

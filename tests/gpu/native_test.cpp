@@ -109,8 +109,10 @@ Columns run(const ir::Function& native, const Columns& inputs, std::size_t outpu
   const vulkan::Program program(workshop, kernel, native, {},
                                 vulkan::advertised_options(workshop.device->adapter()));
   const auto launch = program.launch(job);
-  launch->run({0, job.elements}, {});
-  launch->finish({});
+  const std::uint64_t part = launch->pace().part;
+  for (std::uint64_t first = 0; first < job.elements; first += part)
+    launch->run({first, std::min(part, job.elements - first)}, {});
+  launch->finish(collect::in_turn);
   return outputs;
 }
 

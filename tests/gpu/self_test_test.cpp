@@ -33,7 +33,7 @@ struct Imagined final : backend::Program, backend::Launch {
   }
 
   double finish(const collect::Workers& /*workers*/) override { return 0; }
-  backend::Pace pace() const override { return {}; }
+  backend::Pace pace() const override { return {.part = job->elements}; }
 
   backend::Tally run(backend::Range /*range*/, backend::Allowance /*allowance*/) override {
     job->inputs.size() == 1 ? run_loop() : run_probes();

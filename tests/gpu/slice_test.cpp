@@ -31,7 +31,7 @@ class Slices : public testing::Test {
     for (std::uint64_t first = 0; first < job_.elements; first += part) {
       total.merge(launch_->run({first, std::min(part, job_.elements - first)}, {}));
     }
-    launch_->finish({});
+    launch_->finish(collect::in_turn);
     return total;
   }
 
@@ -123,9 +123,9 @@ TEST(Slicing, KeepsTheScratchOfAWideReductionWithinItsBound) {
   const ir::Kernel kernel{.reductions = {{.width = 500}}};
   const vulkan::Capacity capacity{
       .slice_ops = saturated, .scratch_bytes = 1 << 24, .busy_groups = 1, .most_groups = 1 << 30};
-  const vulkan::Slicing slicing = vulkan::choose_slicing(
-      capacity, kernel, {.bundle = 32}, {.elements = 10'000'000'000, .element_worst_case = 9});
-  EXPECT_EQ(slicing.elements, 4096 * 32) << "4,096 totals of 4,000 bytes";
+  const std::uint64_t elements = vulkan::largest_slice(capacity, kernel, {.bundle = 32},
+                                                       {.elements = 10'000'000'000, .element_worst_case = 9});
+  EXPECT_EQ(elements, 4096 * 32) << "4,096 totals of 4,000 bytes";
 }
 
 TEST(Slicing, KeepsLargeLocalsWithinTheJobsScratch) {
@@ -135,7 +135,7 @@ TEST(Slicing, KeepsLargeLocalsWithinTheJobsScratch) {
   layout.outside_local_bytes = 4000;
   const auto elements_with = [&](std::uint64_t scratch) {
     const backend::Job job{.elements = 1 << 30, .element_worst_case = 9, .scratch_bytes = scratch};
-    return vulkan::choose_slicing(capacity, {}, layout, job).elements;
+    return vulkan::largest_slice(capacity, {}, layout, job);
   };
   EXPECT_EQ(elements_with(saturated), 262'144);
   EXPECT_EQ(elements_with(10'000'000), 2048);

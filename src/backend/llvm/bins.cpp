@@ -1,6 +1,7 @@
 #include "backend/llvm/bins.hpp"
 
 #include "backend/threads.hpp"
+#include "collect/tables.hpp"
 
 #include <algorithm>
 
@@ -14,28 +15,6 @@ constexpr std::uint64_t most_private_bytes = std::uint64_t{128} << 20;
 // Clearing and merging a word costs about what this many of a job's ops lose to atomics.
 constexpr std::uint64_t ops_for_a_word = 4;
 constexpr std::uint64_t merged_bytes = std::uint64_t{1} << 18;
-
-void add_carrying(std::uint64_t* word, std::uint64_t bits) {
-  for (auto amount = static_cast<std::int64_t>(bits);; word += 2, amount = amount < 0 ? -1 : 1) {
-    std::int64_t sum = 0;
-    const bool overflows = __builtin_add_overflow(static_cast<std::int64_t>(*word), amount, &sum);
-    *word = sum;
-    if (!overflows) return;
-  }
-}
-
-template <class Word>
-void merge_words(ir::Combine combine, std::span<std::byte> into, const std::byte* copy) {
-  const std::span words(reinterpret_cast<Word*>(into.data()), into.size() / sizeof(Word));
-  const auto* others = reinterpret_cast<const Word*>(copy);
-  if (combine == ir::Combine::max) {
-    for (std::size_t k = 0; k < words.size(); ++k) words[k] = std::max(words[k], others[k]);
-  } else if (combine == ir::Combine::add) {
-    for (std::size_t k = 0; k < words.size(); ++k) words[k] += others[k];
-  } else if constexpr (sizeof(Word) == 8) {
-    for (std::size_t k = 0; k < words.size(); ++k) add_carrying(&words[k], others[k]);
-  }
-}
 
 }  // namespace
 
@@ -72,11 +51,11 @@ void merge_bins(const ir::Collector& collector, std::span<std::byte> table,
   if (table.empty() || copies.empty()) return;
   // Whole cells, since carries pass between a cell's words.
   const std::uint64_t chunk = (merged_bytes / cell_bytes(collector) + 1) * cell_bytes(collector);
-  const auto merge = word_bytes(collector) == 8 ? merge_words<std::uint64_t> : merge_words<std::uint32_t>;
   workers((table.size() + chunk - 1) / chunk, [&](std::uint64_t task) {
     const std::uint64_t first = task * chunk;
     for (const std::byte* copy : copies)
-      merge(collector.combine, table.subspan(first, std::min(chunk, table.size() - first)), copy + first);
+      collect::merge_table(collector, table.subspan(first, std::min(chunk, table.size() - first)),
+                           copy + first);
   });
 }
 

@@ -40,6 +40,7 @@ class Array {
   Array(Number address, const ir::Collector& collector)
       : Array(address, ir::width(collector.type) / 8, collector.width) {}
 
+  std::uint32_t stride() const { return stride_; }
   std::uint32_t width() const { return width_; }
   std::uint64_t cell_bytes() const { return std::uint64_t{stride_} * width_; }
   ir::Type bits_type() const { return stride_ == 8 ? ir::Type::u64 : ir::Type::u32; }

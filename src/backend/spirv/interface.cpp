@@ -31,6 +31,10 @@ Packer& Packer::add(ir::Type type, ir::Bits bits) {
 Packer& Packer::add(const Bindings& bindings) {
   if (bindings.locals) add(u64, *bindings.locals);
   for (const std::uint64_t address : bindings.inputs) add(u64, address);
+  for (const Bindings::Window& window : bindings.windows) {
+    add(u64, window.address).add(u64, window.cells);
+    for (const Bindings::Window::Piece& piece : window.pieces) add(u64, piece.first).add(u64, piece.shift);
+  }
   for (const std::uint64_t address : bindings.outputs) add(u64, address);
   for (const std::uint64_t address : bindings.totals) add(u64, address);
   for (const Bindings::Table& table : bindings.tables) add(u64, table.address).add(u32, table.words);

@@ -20,13 +20,21 @@ namespace bridle::spirv {
 inline constexpr std::size_t pushed_words = 32;
 inline constexpr std::uint32_t workgroup_size = 256;
 
-/// Every array on the device starts at a multiple of 16 bytes, and has room for this many cells past its end.
-/// Before an input lies a cell of zeros, which is read in place of any that is not valid.
+/// The most elements of an invocation, and leaves of a sheaf.
 inline constexpr std::uint32_t spare_cells = 16;
+/// The most that an invocation's elements have in one array, if there are several. With more, neighbours
+/// would share too few cache lines.
+inline constexpr std::uint64_t most_run_bytes = 48;
+
+/// Every array on the device starts at a multiple of 16 bytes, and has this much room past its end. Before an
+/// input lies a cell of zeros, which is read in place of any that is not valid.
+inline std::uint64_t spare_bytes(const ir::Buffer& buffer) {
+  return buffer.scan ? spare_cells * buffer.cell_bytes() : buffer.cell_bytes() + most_run_bytes;
+}
 
 /// A dispatch runs a *slice* of a job. An element's *offset* is its place in the slice.
 struct Header {
-  std::uint64_t first = 0;  ///< The slice's first element: a multiple of what a workgroup runs.
+  std::uint64_t first = 0;  ///< The slice's first element: a multiple of the Layout's lanes.
   std::uint64_t allowance = 0;
   std::uint64_t ledger = 0;  ///< Its address.
   std::uint32_t count = 0;   ///< Of the slice's elements: at most 2^31.
@@ -35,8 +43,23 @@ struct Header {
 };
 inline constexpr std::size_t header_words = 9;
 
-/// Addresses, unless said otherwise. A *bundle* is the elements that one subgroup runs in one round.
+/// Addresses, unless said otherwise. A *bundle* is the elements that one subgroup runs in one round. An
+/// array's address is where its cell 0 would be: only the cells of the slice's own elements need be there.
 struct Bindings {
+  /// The pieces of an input that a slice can read at computed places, packed in order. A read that would fall
+  /// outside the window gives zeros, so no mistake in finding the pieces can reach other memory.
+  struct Window {
+    static constexpr std::size_t most_pieces = 4;
+    struct Piece {
+      std::uint64_t first = saturated;  ///< In the input. An unused piece has this default.
+      std::uint64_t shift = 0;          ///< How many cells earlier it lies in the window.
+    };
+
+    std::uint64_t address = 0;
+    std::uint64_t cells = 0;
+    std::array<Piece, most_pieces> pieces;
+  };
+
   struct Table {
     std::uint64_t address = 0;
     std::uint32_t words = 0;  ///< Their number, if it is small.
@@ -57,6 +80,7 @@ struct Bindings {
   /// If the Layout has `outside_local_bytes`: that many for each invocation.
   std::optional<std::uint64_t> locals;
   std::vector<std::uint64_t> inputs;
+  std::vector<Window> windows;  ///< For each input that Options::windowed names.
   std::vector<std::uint64_t> outputs;
   std::vector<std::uint64_t> totals;  ///< Of each reduction: a cell for each bundle.
   std::vector<Table> tables;

@@ -22,7 +22,7 @@ class Translator {
         layout_(survey_.layout),
         parameters_(module_),
         meter_(parameters_, options, pass, variant.long_elements, layout_.lanes),
-        storage_(parameters_, kernel, survey_, pass),
+        storage_(parameters_, kernel, survey_, pass, options.windowed),
         uniforms_(parameters_, native, options.hide_results),
         invocation_{module_,   native,  uniforms_, meter_, storage_,
                     reducers_, tables_, emitters_, pass,   variant.long_elements} {

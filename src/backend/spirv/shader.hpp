@@ -11,7 +11,7 @@
 
 namespace bridle::spirv {
 
-/// The device that a shader is for.
+/// The device that a shader is for, and how its inputs lie there.
 struct Options {
   passes::Target target;
   /// A power of two. The pipeline must ask for full subgroups.
@@ -26,6 +26,7 @@ struct Options {
   bool overwrites_loop_values = false;
   /// Hides every result from the driver: slower, but it leaves its optimiser nothing to go wrong on.
   bool hide_results = false;
+  std::vector<std::uint32_t> windowed;  ///< The inputs that are read through a Bindings::Window, in order.
 };
 
 /// Where an emitted value belongs is known only once all the elements before it have run. So a kernel that
@@ -42,6 +43,8 @@ struct Layout {
   std::uint32_t bundle = 1;       ///< Its elements.
   std::uint64_t outside_local_bytes = 0;   ///< An invocation's local arrays, if they lie in device memory.
   std::vector<std::uint32_t> start_bytes;  ///< Of each of an emitter's `starts`.
+  std::vector<bool> read_at_own;           ///< Whether each input is read at the element's own cell.
+  std::vector<bool> gathered;              ///< And whether at a computed one.
   std::vector<bool> fetched;               ///< Whether each output is addressed, and read.
 
   std::uint32_t tile() const;

@@ -8,7 +8,7 @@ namespace {
 using enum spv::Op;
 using ir::Instruction;
 
-// For the operands (cell, valid, component). Cell 0 can be read in any array, so no branch is needed.
+// For the operands (cell, valid, component). Cell 0 can be read in a whole input, so no branch is needed.
 Id load_if_valid(const Array& array, const ir::Values& place, const Scope& scope) {
   const Number component = scope.number(place[2]);
   const bool is_inside = scope.constant(place[2]).value_or(array.width()) < array.width();
@@ -17,10 +17,21 @@ Id load_if_valid(const Array& array, const ir::Values& place, const Scope& scope
   return scope.where(place[1], {component.module(), array.bits_type(), value.load(0)}).id();
 }
 
+// For an array whose cell 0 may be elsewhere.
+Id load_if_valid(const Array& array, Number address, Id valid, Number otherwise) {
+  Run value(address.only_if(valid, otherwise), array.stride(), 1);
+  return Number(address.module(), array.bits_type(), value.load(0)).only_if(valid).id();
+}
+
 }  // namespace
 
-Storage::Storage(Parameters& parameters, const ir::Kernel& kernel, const Survey& survey, Pass pass)
-    : module_(parameters.module()), survey_(survey), pass_(pass), lanes_(survey.layout.lanes) {
+Storage::Storage(Parameters& parameters, const ir::Kernel& kernel, const Survey& survey, Pass pass,
+                 std::span<const std::uint32_t> windowed)
+    : module_(parameters.module()),
+      survey_(survey),
+      pass_(pass),
+      lanes_(survey.layout.lanes),
+      readable_(parameters.ledger()) {
   if (survey.layout.outside_local_bytes != 0) {
     const Number group = Number(module_, spv::BuiltIn::WorkgroupId).wide();
     const Number place(module_, spv::BuiltIn::LocalInvocationIndex);
@@ -30,6 +41,8 @@ Storage::Storage(Parameters& parameters, const ir::Kernel& kernel, const Survey&
     locals_ = module_.list(spv::StorageClass::Function, ir::Type::u32, kernel.local_words);
   }
   for (const ir::Buffer& input : kernel.inputs) inputs_.emplace_back(parameters.next_u64(), input);
+  for (const std::uint32_t input : windowed)
+    windows_.try_emplace(input, parameters, kernel.inputs[input], kernel.cell_type());
   for (const ir::Buffer& output : kernel.outputs) {
     const bool is_gathered = lanes_ > 1 && pass == Pass::run && !output.addressed;
     for (std::uint32_t k = 0; is_gathered && k < lanes_ * output.width; ++k) {
@@ -74,19 +87,32 @@ Id Storage::load_own(const Instruction& instruction, const Scope& scope, Number 
 
 void Storage::load(const Instruction& instruction, Scope& scope, LoadedCells& loaded) const {
   const ir::Values& place = instruction.operands;
-  const Array& array = inputs_[instruction.immediate];
+  const auto found = windows_.find(instruction.immediate);
+  const Window* window = found == windows_.end() ? nullptr : &found->second;
+  const Array& array = window != nullptr ? window->array() : inputs_[instruction.immediate];
   const ir::Bits component = scope.constant(place[2]).value_or(array.width());
-  if (component >= array.width())
+  if (component >= array.width() && window == nullptr)
     return scope.define(instruction.result(), load_if_valid(array, place, scope));
 
   const Number cell = scope.number(place[0]);
   const Id valid = scope.id(place[1]);
-  const LoadedCells::key_type key{instruction.immediate, cell.id(), valid};
-  if (!loaded.contains(key)) {
-    const bool is_sure = scope.constant(place[1]) == ir::Bits{1};
-    loaded.emplace(key,
-                   is_sure ? array.run(cell) : array.run_or_zeros(cell, valid, scope.is_static(place[1])));
+  if (component >= array.width()) {
+    const Window::Found at = window->find(cell, valid);
+    return scope.define(
+        instruction.result(),
+        load_if_valid(array, array.address(at.cell, scope.number(place[2])), at.valid, readable_));
   }
+
+  const auto whole_cell = [&] {
+    if (window != nullptr) {
+      const Window::Found at = window->find(cell, valid);
+      return array.run_or_zeros(at.cell, at.valid, false);
+    }
+    const bool is_sure = scope.constant(place[1]) == ir::Bits{1};
+    return is_sure ? array.run(cell) : array.run_or_zeros(cell, valid, scope.is_static(place[1]));
+  };
+  const LoadedCells::key_type key{instruction.immediate, cell.id(), valid};
+  if (!loaded.contains(key)) loaded.emplace(key, whole_cell());
   scope.define_loaded(instruction.result(), loaded.at(key).load(word(component)));
 }
 
@@ -99,7 +125,10 @@ void Storage::store(const Instruction& instruction, const Scope& scope, Number e
 }
 
 Id Storage::fetch(const Instruction& instruction, const Scope& scope) const {
-  return load_if_valid(outputs_[instruction.immediate], instruction.operands, scope);
+  const ir::Values& place = instruction.operands;
+  const Array& array = outputs_[instruction.immediate];
+  return load_if_valid(array, array.address(scope.number(place[0]), scope.number(place[2])),
+                       scope.id(place[1]), readable_);
 }
 
 void Storage::put(const Instruction& instruction, const Scope& scope) const {

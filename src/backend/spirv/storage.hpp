@@ -4,9 +4,11 @@
 #include "backend/spirv/array.hpp"
 #include "backend/spirv/scope.hpp"
 #include "backend/spirv/survey.hpp"
+#include "backend/spirv/window.hpp"
 
 #include <map>
 #include <optional>
+#include <span>
 #include <tuple>
 #include <vector>
 
@@ -19,8 +21,9 @@ using LoadedCells = std::map<std::tuple<std::uint64_t, Id, Id>, Run>;
 /// Made at the shader's start. What it is given must outlive it.
 class Storage {
  public:
-  /// Reads the Bindings' locals, inputs and outputs.
-  Storage(Parameters& parameters, const ir::Kernel& kernel, const Survey& survey, Pass pass);
+  /// Reads the Bindings' locals, inputs, windows and outputs.
+  Storage(Parameters& parameters, const ir::Kernel& kernel, const Survey& survey, Pass pass,
+          std::span<const std::uint32_t> windowed);
 
   /// Around the lanes of a round, of which the first runs element `first`. Lanes past the last element load
   /// and store only spare cells.
@@ -43,7 +46,9 @@ class Storage {
   const Survey& survey_;
   Pass pass_;
   std::uint32_t lanes_;
+  Number readable_;  ///< An address that is always there.
   std::vector<Array> inputs_;
+  std::map<std::uint64_t, Window> windows_;  ///< By input.
   std::vector<Array> outputs_;
   List locals_;
   std::optional<Number> outside_locals_;  ///< The address of its first word, if they are in device memory.

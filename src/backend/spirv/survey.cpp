@@ -18,8 +18,6 @@ using ir::Op;
 // A kernel without loops often waits for memory, which is fastest at 16 bytes an access. So it gets several
 // lanes, up to this size for all together.
 constexpr std::size_t most_instructions = 1600;
-// Of one array in one invocation. With more, neighbours share too few cache lines.
-constexpr std::uint64_t most_run_bytes = 48;
 // At computed places, in all lanes together. Each is the dearer, the further apart neighbours' elements are.
 constexpr std::uint64_t most_loads = 32;
 // Over which an invocation spreads the cost of working with its subgroup. With more, emitted values would be
@@ -93,12 +91,16 @@ std::uint32_t Layout::tile() const { return lanes * workgroup_size; }
 Survey::Survey(const ir::Kernel& kernel, const ir::Function& native, const Variant& variant,
                const Options& options)
     : only_counted(kernel.tables.size(), !variant.long_elements) {
+  layout.read_at_own.resize(kernel.inputs.size());
+  layout.gathered.resize(kernel.inputs.size());
   layout.fetched.resize(kernel.outputs.size());
   bool loops_load_own = false;
   ir::for_each_instruction(native.body, [&](const Instruction& instruction) {
     const std::uint64_t k = instruction.immediate;
     if (instruction.op == Op::load_own) own_loads.emplace(k, *native.constant(instruction.operands[0]));
     if (instruction.op == Op::loop) loops_load_own |= contains(instruction.regions[0], Op::load_own);
+    if (instruction.op == Op::load_own) layout.read_at_own[k] = true;
+    if (instruction.op == Op::load) layout.gathered[k] = true;
     if (instruction.op == Op::fetch) layout.fetched[k] = true;
     if (instruction.op == Op::scatter && native.constant(instruction.operands[3]) != ir::Bits{1}) {
       only_counted[k] = false;

@@ -1,9 +1,9 @@
 #include "backend/vulkan/adapter.hpp"
 
 #include <fmt/core.h>
+#include <bridle/error.hpp>
 
 #include <algorithm>
-#include <span>
 #include <tuple>
 #include <utility>
 
@@ -21,10 +21,14 @@ Adapter::Kind kind_of(VkPhysicalDeviceType type) {
 
 void read_memory(const InstanceApi& api, Adapter& adapter) {
   api.GetPhysicalDeviceMemoryProperties(adapter.handle, &adapter.memory);
-  for (const VkMemoryHeap& heap : std::span(adapter.memory.memoryHeaps, adapter.memory.memoryHeapCount)) {
-    if ((heap.flags & VK_MEMORY_HEAP_DEVICE_LOCAL_BIT) == 0) continue;
-    adapter.local_bytes = std::max(adapter.local_bytes, heap.size);
+  for (std::uint32_t k = 0; k < adapter.memory.memoryHeapCount; ++k) {
+    const VkMemoryHeap& heap = adapter.memory.memoryHeaps[k];
+    if ((heap.flags & VK_MEMORY_HEAP_DEVICE_LOCAL_BIT) == 0 || heap.size <= adapter.local_bytes) continue;
+    adapter.local_heap = k;
+    adapter.local_bytes = heap.size;
   }
+  adapter.has_direct_access =
+      adapter.kind != Adapter::Kind::discrete && find_memory_type(adapter, ~0U, cached_memory, true);
 }
 
 // The first family that computes, of those with the widest clock.
@@ -35,22 +39,23 @@ bool choose_queue(const InstanceApi& api, Adapter& adapter) {
   bool found = false;
   for (std::uint32_t k = 0; k < families.size(); ++k) {
     if ((families[k].queueFlags & VK_QUEUE_COMPUTE_BIT) == 0) continue;
+    adapter.compute_queues += families[k].queueCount;
     if (found && families[k].timestampValidBits <= adapter.timestamp_bits) continue;
     found = true;
     adapter.queue_family = k;
+    adapter.family_queues = families[k].queueCount;
     adapter.timestamp_bits = families[k].timestampValidBits;
   }
   return found;
 }
 
-// A device with this extension can be asked for full subgroups.
-bool controls_subgroups(const InstanceApi& api, VkPhysicalDevice handle) {
+bool has_extension(const InstanceApi& api, VkPhysicalDevice handle, std::string_view name) {
   const auto extensions = enumerate<VkExtensionProperties>([&](std::uint32_t* count, auto items) {
-    api.EnumerateDeviceExtensionProperties(handle, nullptr, count, items);
+    check(api.EnumerateDeviceExtensionProperties(handle, nullptr, count, items),
+          "list a device's extensions");
   });
-  return std::ranges::any_of(extensions, [](const VkExtensionProperties& extension) {
-    return std::string_view(extension.extensionName) == VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME;
-  });
+  return std::ranges::any_of(
+      extensions, [&](const VkExtensionProperties& extension) { return name == +extension.extensionName; });
 }
 
 void read_abilities(const InstanceApi& api, Adapter& adapter) {
@@ -73,6 +78,8 @@ void read_abilities(const InstanceApi& api, Adapter& adapter) {
   adapter.has_f64 = features.features.shaderFloat64 && limits12.shaderSignedZeroInfNanPreserveFloat64;
   adapter.has_wide_workgroup_atomics = features12.shaderSharedInt64Atomics;
   adapter.workgroup_bytes = limits.properties.limits.maxComputeSharedMemorySize;
+  adapter.largest_workgroup = limits.properties.limits.maxComputeWorkGroupInvocations;
+  adapter.reports_budget = has_extension(api, adapter.handle, VK_EXT_MEMORY_BUDGET_EXTENSION_NAME);
   adapter.subgroup_size = limits11.subgroupSize;
   if (limits12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE) adapter.deepest_nesting = lavapipe_nesting;
 
@@ -85,7 +92,8 @@ void read_abilities(const InstanceApi& api, Adapter& adapter) {
       {features11.storageBuffer16BitAccess, "16-bit storage"},
       {limits11.subgroupSupportedOperations & VK_SUBGROUP_FEATURE_ARITHMETIC_BIT, "subgroup arithmetic"},
       {limits11.subgroupSupportedOperations & VK_SUBGROUP_FEATURE_SHUFFLE_BIT, "subgroup shuffles"},
-      {controls_subgroups(api, adapter.handle), "a way to ask for full subgroups"},
+      {has_extension(api, adapter.handle, VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME),
+       "a way to ask for full subgroups"},
       {limits12.shaderSignedZeroInfNanPreserveFloat32, "a mode that keeps NaN, infinities and -0"},
       {limits.properties.limits.maxComputeWorkGroupInvocations >= 256 &&
            limits.properties.limits.maxComputeWorkGroupSize[0] >= 256,
@@ -104,10 +112,11 @@ Adapter inspect(const InstanceApi& api, VkPhysicalDevice handle) {
                   .most_workgroups = properties.limits.maxComputeWorkGroupCount[0],
                   .seconds_per_tick = properties.limits.timestampPeriod * 1e-9};
   read_memory(api, adapter);
-  if (properties.apiVersion >= VK_API_VERSION_1_2) {
-    read_abilities(api, adapter);
-  } else {
-    adapter.lacks = "Vulkan 1.2";
+  if (properties.apiVersion < VK_API_VERSION_1_2) adapter.lacks = "Vulkan 1.2";
+  try {
+    if (adapter.lacks.empty()) read_abilities(api, adapter);
+  } catch (const Error& error) {
+    adapter.failure = error.what();
   }
   return adapter;
 }
@@ -117,6 +126,37 @@ Adapter inspect(const InstanceApi& api, VkPhysicalDevice handle) {
 std::string_view name(Adapter::Kind kind) {
   constexpr std::string_view names[] = {"discrete", "integrated", "virtual", "software"};
   return names[static_cast<int>(kind)];
+}
+
+std::vector<const char*> used_extensions(const Adapter& adapter) {
+  std::vector<const char*> names{VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME};
+  if (adapter.reports_budget) names.push_back(VK_EXT_MEMORY_BUDGET_EXTENSION_NAME);
+  return names;
+}
+
+std::uint64_t memory_budget(const Instance& instance, const Adapter& adapter) {
+  const auto percent = [](std::uint64_t bytes, unsigned share) {
+    return static_cast<std::uint64_t>(__uint128_t{bytes} * share / 100);
+  };
+  if (!adapter.reports_budget) return percent(adapter.local_bytes, 80);
+  VkPhysicalDeviceMemoryBudgetPropertiesEXT granted{
+      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MEMORY_BUDGET_PROPERTIES_EXT};
+  VkPhysicalDeviceMemoryProperties2 memory{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MEMORY_PROPERTIES_2,
+                                           .pNext = &granted};
+  instance.api().GetPhysicalDeviceMemoryProperties2(adapter.handle, &memory);
+  return percent(granted.heapBudget[adapter.local_heap], 95);
+}
+
+// Vulkan lists a faster or plainer type before the others.
+std::optional<std::uint32_t> find_memory_type(const Adapter& adapter, std::uint32_t allowed,
+                                              VkMemoryPropertyFlags wanted, bool in_local_heap) {
+  for (std::uint32_t k = 0; k < adapter.memory.memoryTypeCount; ++k) {
+    const VkMemoryType& type = adapter.memory.memoryTypes[k];
+    if ((allowed >> k & 1) != 0 && (type.propertyFlags & wanted) == wanted &&
+        (!in_local_heap || type.heapIndex == adapter.local_heap))
+      return k;
+  }
+  return std::nullopt;
 }
 
 std::vector<Adapter> list_adapters(const Instance& instance) {

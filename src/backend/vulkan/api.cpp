@@ -12,6 +12,7 @@ std::string explain(VkResult result) {
     case VK_ERROR_OUT_OF_HOST_MEMORY: return "the host is out of memory";
     case VK_ERROR_OUT_OF_DEVICE_MEMORY: return "the device is out of memory";
     case VK_ERROR_INITIALIZATION_FAILED: return "the driver failed to start";
+    case VK_ERROR_MEMORY_MAP_FAILED: return "memory could not be mapped";
     case VK_ERROR_DEVICE_LOST: return "the device was lost";
     case VK_ERROR_LAYER_NOT_PRESENT: return "the validation layer is not installed";
     case VK_ERROR_INCOMPATIBLE_DRIVER: return "no driver is installed";

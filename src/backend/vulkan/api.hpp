@@ -21,6 +21,7 @@ namespace bridle::vulkan {
   X(GetDeviceProcAddr)                  \
   X(GetPhysicalDeviceFeatures2)         \
   X(GetPhysicalDeviceMemoryProperties)  \
+  X(GetPhysicalDeviceMemoryProperties2) \
   X(GetPhysicalDeviceProperties)        \
   X(GetPhysicalDeviceProperties2)       \
   X(GetPhysicalDeviceQueueFamilyProperties)

@@ -2,20 +2,30 @@
 
 #include "base/failure.hpp"
 
+#include <algorithm>
+#include <chrono>
 #include <utility>
+#include <vector>
 
 namespace bridle::vulkan {
+namespace {
+
+// Enough for an upload, a download and a kernel at once, with one to spare.
+constexpr std::uint32_t most_queues = 4;
+
+}  // namespace
 
 Device::Device(std::shared_ptr<const Instance> instance, Adapter adapter)
     : instance_(std::move(instance)), adapter_(std::move(adapter)) {
+  if (!adapter_.failure.empty()) fail(Status::device_error, "{}", adapter_.failure);
   if (!adapter_.lacks.empty()) {
     fail(Status::unsupported, "{} does not have {}, which Bridle needs", adapter_.name, adapter_.lacks);
   }
-  const float priority = 1;
+  const std::vector<float> priorities(std::min(adapter_.family_queues, most_queues), 1);
   const VkDeviceQueueCreateInfo queue{.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
                                       .queueFamilyIndex = adapter_.queue_family,
-                                      .queueCount = 1,
-                                      .pQueuePriorities = &priority};
+                                      .queueCount = static_cast<std::uint32_t>(priorities.size()),
+                                      .pQueuePriorities = priorities.data()};
   const VkPhysicalDeviceFeatures features{.shaderFloat64 = adapter_.has_f64, .shaderInt64 = VK_TRUE};
   VkPhysicalDeviceSubgroupSizeControlFeaturesEXT subgroups{
       .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_FEATURES_EXT,
@@ -30,28 +40,51 @@ Device::Device(std::shared_ptr<const Instance> instance, Adapter adapter)
       .shaderBufferInt64Atomics = VK_TRUE,
       .shaderSharedInt64Atomics = adapter_.has_wide_workgroup_atomics,
       .bufferDeviceAddress = VK_TRUE};
-  const char* const extension = VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME;
+  const std::vector<const char*> extensions = used_extensions(adapter_);
   const VkDeviceCreateInfo info{.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
                                 .pNext = &features12,
                                 .queueCreateInfoCount = 1,
                                 .pQueueCreateInfos = &queue,
-                                .enabledExtensionCount = 1,
-                                .ppEnabledExtensionNames = &extension,
+                                .enabledExtensionCount = static_cast<std::uint32_t>(extensions.size()),
+                                .ppEnabledExtensionNames = extensions.data(),
                                 .pEnabledFeatures = &features};
   check(instance_->api().CreateDevice(adapter_.handle, &info, nullptr, &device_), "open " + adapter_.name);
   api_.load(instance_->api().GetDeviceProcAddr, device_);
-  api_.GetDeviceQueue(device_, adapter_.queue_family, 0, &queue_);
+  for (std::uint32_t k = 0; k < priorities.size(); ++k)
+    api_.GetDeviceQueue(device_, adapter_.queue_family, k, &queues_.emplace_back().handle);
 }
 
 Device::~Device() {
-  if (!Instance::process_is_exiting()) api_.DestroyDevice(device_, nullptr);
+  if (!is_abandoned()) api_.DestroyDevice(device_, nullptr);
+  if (is_abandoned_) instance_->abandon();
 }
 
-void Device::submit(VkCommandBuffer commands, VkFence done) const {
+void Device::check(VkResult result, std::string_view action) const {
+  if (result == VK_ERROR_DEVICE_LOST) is_lost_ = true;
+  vulkan::check(result, action);
+}
+
+void Device::submit(VkCommandBuffer commands, VkFence done, std::size_t queue) const {
   const VkSubmitInfo info{
       .sType = VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1, .pCommandBuffers = &commands};
-  const std::scoped_lock lock(queue_mutex_);
-  check(api_.QueueSubmit(queue_, 1, &info, done), "submit work");
+  Queue& chosen = queues_[queue % queues_.size()];
+  const std::scoped_lock lock(chosen.mutex);
+  check(is_lost_ ? VK_ERROR_DEVICE_LOST : api_.QueueSubmit(chosen.handle, 1, &info, done), "submit work");
+}
+
+void Device::wait(VkFence done, double most_seconds, const std::function<void()>& meanwhile) const {
+  const std::chrono::nanoseconds step = std::chrono::milliseconds(meanwhile ? 1 : 100);
+  VkResult result = VK_TIMEOUT;
+  // Steps are counted, so that the time for which the process was stopped does not count.
+  for (double waited = 0; result == VK_TIMEOUT && waited < most_seconds && !is_abandoned_;
+       waited += std::chrono::duration<double>(step).count()) {
+    if (meanwhile) meanwhile();
+    result = api_.WaitForFences(device_, 1, &done, VK_TRUE, step.count());
+  }
+  if (result != VK_SUCCESS && result != VK_ERROR_DEVICE_LOST) is_abandoned_ = is_lost_ = true;
+  if (result == VK_TIMEOUT)
+    fail(Status::device_error, "{} timed out: it did not finish its work", adapter_.name);
+  check(result, "finish its work");
 }
 
 }  // namespace bridle::vulkan

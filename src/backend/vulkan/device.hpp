@@ -1,9 +1,12 @@
-// A logical device with one queue, and the ownership of what is made on it.
+// A logical device with a few queues, and the ownership of what is made on it.
 #pragma once
 
 #include "backend/vulkan/adapter.hpp"
 #include "backend/vulkan/instance.hpp"
 
+#include <atomic>
+#include <deque>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <string_view>
@@ -40,7 +43,18 @@ class Device : public std::enable_shared_from_this<Device> {
   const DeviceApi& api() const { return api_; }
   VkDevice handle() const { return device_; }
 
-  void submit(VkCommandBuffer commands, VkFence done) const;
+  /// Work on different queues may overlap. Any number names one of them.
+  void submit(VkCommandBuffer commands, VkFence done, std::size_t queue = 0) const;
+  /// Calls `meanwhile`, if there is one, about every millisecond. Once it returns or throws, what the work
+  /// used may be destroyed.
+  void wait(VkFence done, double most_seconds, const std::function<void()>& meanwhile = {}) const;
+
+  /// As vulkan::check, and notes a loss.
+  void check(VkResult result, std::string_view action) const;
+  /// It takes no more work.
+  bool is_lost() const { return is_lost_; }
+  /// It may still be running something, so nothing of it is ever destroyed.
+  bool is_abandoned() const { return is_abandoned_ || Instance::process_is_exiting(); }
 
   template <class Handle>
   Owned<Handle> own(Handle handle, typename Destroy<Handle>::Function destroy) const {
@@ -58,17 +72,23 @@ class Device : public std::enable_shared_from_this<Device> {
   }
 
  private:
+  struct Queue {
+    VkQueue handle = VK_NULL_HANDLE;
+    std::mutex mutex;
+  };
+
   std::shared_ptr<const Instance> instance_;
   Adapter adapter_;
   VkDevice device_ = VK_NULL_HANDLE;
   DeviceApi api_;
-  VkQueue queue_ = VK_NULL_HANDLE;
-  mutable std::mutex queue_mutex_;
+  mutable std::deque<Queue> queues_;
+  mutable std::atomic<bool> is_lost_ = false;
+  mutable std::atomic<bool> is_abandoned_ = false;
 };
 
 template <class Handle>
 void Destroy<Handle>::operator()(Handle handle) const {
-  if (!Instance::process_is_exiting()) function(device->handle(), handle, nullptr);
+  if (!device->is_abandoned()) function(device->handle(), handle, nullptr);
 }
 
 }  // namespace bridle::vulkan

@@ -1,11 +1,17 @@
 #include "backend/vulkan/gpu.hpp"
 
+#include "backend/vulkan/device_buffer.hpp"
 #include "base/failure.hpp"
 #include "ir/host.hpp"
 #include "passes/prepare.hpp"
 
+#include <algorithm>
+
 namespace bridle::vulkan {
 namespace {
+
+// With less, it would take a lack of room for a lack of ability.
+constexpr std::uint64_t self_test_bytes = std::uint64_t{256} << 10;
 
 void decline_host_calls(const ir::Kernel& kernel) {
   if (kernel.host_calls.empty()) return;
@@ -36,32 +42,34 @@ std::string disassemble_passes(const ir::Kernel& kernel, const backend::Variant&
   return text(spirv::Pass::run) + (kernel.emitters.empty() ? "" : "\n" + text(spirv::Pass::write));
 }
 
-Gpu::Gpu(const std::shared_ptr<const Device>& device) : workshop_(device) {
+Gpu::Gpu(const std::shared_ptr<const Device>& device, std::uint64_t device_memory)
+    : workshop_(std::make_shared<Workshop>(device)) {
+  MemoryPool& memory = *workshop_->memory;
+  const std::uint64_t budget = std::min(memory.budget(), device_memory);
+  memory.set_budget(std::max(budget, self_test_bytes));
   const auto compiler = [this](const ir::Kernel& kernel, const backend::Variant& variant,
                                const spirv::Options& assumed) { return compile(kernel, variant, assumed); };
   findings_ = self_test(compiler, advertised_options(device->adapter()));
+  memory.drop_spares();
+  memory.set_budget(budget);
+}
+
+std::unique_ptr<backend::DeviceBuffer> Gpu::allocate(std::uint64_t bytes) const {
+  return std::make_unique<DeviceBuffer>(workshop_, bytes);
 }
 
 std::unique_ptr<backend::Program> Gpu::compile(const ir::Kernel& kernel, const backend::Variant& variant) {
   decline_host_calls(kernel);
   if (const auto op = findings_.first_inexact(kernel)) {
-    fail(Status::unsupported, "{} cannot compute {} exactly", workshop_.device->adapter().name, *op);
+    fail(Status::unsupported, "{} cannot compute {} exactly", workshop_->device->adapter().name, *op);
   }
-  try {
-    return compile(kernel, variant, findings_.options);
-  } catch (const Error& error) {
-    if (error.status() != Status::device_error) throw;
-  }
-  // NVIDIA's optimiser fails on a rare valid shader, and takes it once it cannot follow the values.
-  spirv::Options cautious = findings_.options;
-  cautious.hide_results = true;
-  return compile(kernel, variant, cautious);
+  return compile(kernel, variant, findings_.options);
 }
 
 std::unique_ptr<backend::Program> Gpu::compile(const ir::Kernel& kernel, const backend::Variant& variant,
                                                const spirv::Options& options) {
   return std::make_unique<Program>(
-      workshop_, kernel, passes::prepare(kernel, variant.covered, options.target), variant, options);
+      *workshop_, kernel, passes::prepare(kernel, variant.covered, options.target), variant, options);
 }
 
 }  // namespace bridle::vulkan

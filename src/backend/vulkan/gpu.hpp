@@ -21,7 +21,10 @@ std::string disassemble_passes(const ir::Kernel& kernel, const backend::Variant&
 class Gpu final : public backend::Backend {
  public:
   /// Runs the self-test. Throws `unsupported` and `device_error`.
-  explicit Gpu(const std::shared_ptr<const Device>& device);
+  explicit Gpu(const std::shared_ptr<const Device>& device, std::uint64_t device_memory = saturated);
+
+  Workshop& workshop() const { return *workshop_; }
+  std::unique_ptr<backend::DeviceBuffer> allocate(std::uint64_t bytes) const;
 
   const Findings& findings() const { return findings_; }
   std::unique_ptr<backend::Program> compile(const ir::Kernel& kernel,
@@ -31,7 +34,7 @@ class Gpu final : public backend::Backend {
   std::unique_ptr<backend::Program> compile(const ir::Kernel& kernel, const backend::Variant& variant,
                                             const spirv::Options& options);
 
-  Workshop workshop_;
+  std::shared_ptr<Workshop> workshop_;
   Findings findings_;
 };
 

@@ -14,24 +14,31 @@ struct Gpus::State {
     explicit Slot(Adapter found) : adapter(std::move(found)) {}
     Adapter adapter;
     std::mutex opening;
-    std::unique_ptr<Gpu> gpu;
+    std::deque<Gpu> opened;  // All but the last were lost, but jobs and programs may still name them.
   };
 
   std::shared_ptr<const Instance> instance;
   std::deque<Slot> slots;
   std::string absence;
+  std::uint64_t device_memory = saturated;
 
   // A failure is not remembered, since its cause, such as full memory, may pass.
   Gpu& open(std::size_t index) {
     Slot& slot = slots.at(index);
     const std::scoped_lock lock(slot.opening);
     const FloatMode mode;
-    if (!slot.gpu) slot.gpu = std::make_unique<Gpu>(std::make_shared<Device>(instance, slot.adapter));
-    return *slot.gpu;
+    if (!slot.opened.empty()) {
+      Workshop& last = slot.opened.back().workshop();
+      if (!last.device->is_lost()) return slot.opened.back();
+      last.memory->drop_spares();
+      last.streams.drop_spares();
+    }
+    return slot.opened.emplace_back(std::make_shared<Device>(instance, slot.adapter), device_memory);
   }
 };
 
-Gpus::Gpus(bool validate) : state_(std::make_unique<State>()) {
+Gpus::Gpus(bool validate, std::uint64_t device_memory) : state_(std::make_unique<State>()) {
+  state_->device_memory = device_memory;
   const FloatMode mode;  // A driver may change it, and its threads inherit it.
   try {
     state_->instance = std::make_shared<Instance>(validate);
@@ -48,6 +55,14 @@ std::size_t Gpus::size() const { return state_->slots.size(); }
 
 std::string Gpus::absence() const { return state_->absence; }
 
+bool Gpus::is_software(std::size_t index) const {
+  return state_->slots.at(index).adapter.kind == Adapter::Kind::software;
+}
+
+std::unique_ptr<backend::DeviceBuffer> Gpus::allocate(backend::Backend& gpu, std::uint64_t bytes) {
+  return static_cast<Gpu&>(gpu).allocate(bytes);
+}
+
 backend::Backend& Gpus::open(std::size_t index) { return state_->open(index); }
 
 DeviceInfo Gpus::describe(std::size_t index) {
@@ -56,16 +71,30 @@ DeviceInfo Gpus::describe(std::size_t index) {
                   .name = adapter.name,
                   .kind = std::string(name(adapter.kind)),
                   .driver = adapter.driver};
+  GpuInfo& facts = info.gpu.emplace(
+      GpuInfo{.memory_total = adapter.local_bytes,
+              .workgroup_size = adapter.largest_workgroup,
+              .workgroup_count = adapter.most_workgroups,
+              .shared_memory = adapter.workgroup_bytes,
+              .subgroup_size = adapter.subgroup_size,
+              .compute_queues = adapter.compute_queues,
+              .host_access = adapter.has_direct_access ? "direct" : "staged",
+              .staging_size = adapter.has_direct_access ? 0 : capacity_of(adapter).batch_bytes});
   try {
-    info.findings = state_->open(index).findings().describe();
+    const Gpu& gpu = state_->open(index);
+    info.findings = gpu.findings().describe();
+    facts.memory_budget = gpu.workshop().memory->budget();
+    facts.memory_in_use = gpu.workshop().memory->held();
+    for (const char* extension : used_extensions(adapter)) facts.extensions.emplace_back(extension);
   } catch (const Error& error) {
     info.problem = error.what();
   }
   return info;
 }
 
-std::string Gpus::disassemble(std::size_t index, const ir::Kernel& kernel, const backend::Variant& variant) {
-  return disassemble_passes(kernel, variant, state_->open(index).findings().options);
+std::string Gpus::disassemble(const backend::Backend& gpu, const ir::Kernel& kernel,
+                              const backend::Variant& variant) {
+  return disassemble_passes(kernel, variant, static_cast<const Gpu&>(gpu).findings().options);
 }
 
 std::string disassemble(const ir::Kernel& kernel, const backend::Variant& variant) {

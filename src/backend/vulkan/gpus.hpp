@@ -15,19 +15,25 @@ namespace bridle::vulkan {
 class Gpus {
  public:
   /// Loads the Vulkan loader and lists the devices, but opens none. With no loader or driver there are none.
-  explicit Gpus(bool validate);
+  explicit Gpus(bool validate, std::uint64_t device_memory = saturated);
   ~Gpus();
 
   std::size_t size() const;
   /// Why there are none, if so.
   std::string absence() const;
 
-  /// Opens and tests the device on its first use. Throws `device_error` or `unsupported`.
+  bool is_software(std::size_t index) const;
+
+  /// Opens and tests the device on its first use, and again if it has been lost. What it gives lasts as long
+  /// as this. Throws `device_error` or `unsupported`.
   backend::Backend& open(std::size_t index);
+  /// On what `open` gave. It holds zeros.
+  static std::unique_ptr<backend::DeviceBuffer> allocate(backend::Backend& gpu, std::uint64_t bytes);
   /// Opens it too, but a failure is the description's `problem`.
   DeviceInfo describe(std::size_t index);
-  /// The kernel's SPIR-V for that device, as text.
-  std::string disassemble(std::size_t index, const ir::Kernel& kernel, const backend::Variant& variant);
+  /// The kernel's SPIR-V for what `open` gave, as text.
+  static std::string disassemble(const backend::Backend& gpu, const ir::Kernel& kernel,
+                                 const backend::Variant& variant);
 
  private:
   struct State;

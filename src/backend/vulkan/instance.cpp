@@ -60,7 +60,7 @@ Instance::Instance(bool validate) : loader_(dlopen(loader_name, RTLD_NOW | RTLD_
 Instance::~Instance() {
   if (process_is_exiting()) return;
   if (messenger_ != VK_NULL_HANDLE) api_.DestroyDebugUtilsMessengerEXT(instance_, messenger_, nullptr);
-  api_.DestroyInstance(instance_, nullptr);
+  if (!is_abandoned_) api_.DestroyInstance(instance_, nullptr);
 }
 
 std::vector<VkPhysicalDevice> Instance::physical_devices() const {

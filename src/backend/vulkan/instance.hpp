@@ -3,6 +3,7 @@
 
 #include "backend/vulkan/api.hpp"
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -26,6 +27,9 @@ class Instance {
   /// layers, which were made later, so from then on nothing may call Vulkan.
   static bool process_is_exiting();
 
+  /// One of its devices was never destroyed, so it cannot be either.
+  void abandon() const { is_abandoned_ = true; }
+
   /// Throws `device_error` if the validation layer has ever said anything.
   void check_validation() const;
 
@@ -42,6 +46,7 @@ class Instance {
   VkInstance instance_ = VK_NULL_HANDLE;
   InstanceApi api_;
   VkDebugUtilsMessengerEXT messenger_ = VK_NULL_HANDLE;
+  mutable std::atomic<bool> is_abandoned_ = false;
   mutable std::mutex mutex_;
   std::string first_complaint_;
 };

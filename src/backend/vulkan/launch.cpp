@@ -1,7 +1,8 @@
 #include "backend/vulkan/launch.hpp"
 
+#include "backend/vulkan/device_buffer.hpp"
 #include "base/failure.hpp"
-#include "base/rounding.hpp"
+#include "collect/tables.hpp"
 #include "ir/evaluate.hpp"
 
 #include <algorithm>
@@ -10,190 +11,165 @@
 namespace bridle::vulkan {
 namespace {
 
-template <class T>
-std::span<std::byte> bytes_of(T& value) {
-  return std::as_writable_bytes(std::span(&value, 1));
+std::optional<Place> place_of(const std::vector<backend::DeviceBuffer*>& buffers, std::size_t k) {
+  if (k >= buffers.size() || buffers[k] == nullptr) return std::nullopt;
+  return static_cast<const DeviceBuffer*>(buffers[k])->start();
 }
 
 }  // namespace
 
 Launch::Launch(const Program& program, const backend::Job& job)
-    : program_(program),
+    : workshop_(program.workshop),
       kernel_(program.kernel),
       job_(job),
-      workshop_(program.workshop),
-      slicing_(choose_slicing(workshop_.capacity, kernel_, program.shader.layout, job)),
-      prologue_(ir::evaluate_prologue(program.native, kernel_.library, job.arguments)),
-      totals_(kernel_.reductions.size()),
-      emitted_(kernel_.emitters.size()),
-      memory_(*workshop_.device, kernel_, program.shader.layout, job, slicing_.elements,
-              program.uniforms.size()),
-      stream_(workshop_.streams.borrow()) {
-  for (std::size_t k = 0; k < job.inputs.size(); ++k) {
-    const std::uint64_t zeros = zero_bytes(kernel_.inputs[k]);
-    stream_->zero(memory_.inputs[k] - zeros, zeros);
-    stream_->upload(memory_.inputs[k], job.inputs[k]);
-  }
-  for (std::size_t k = 0; k < job.outputs.size(); ++k) {
-    if (kernel_.outputs[k].addressed) upload_first_values(k, memory_.outputs[k].place);
-    if (const std::optional<Place> replica = memory_.outputs[k].replica) upload_first_values(k, *replica);
-  }
-  for (std::size_t k = 0; k < job.tables.size(); ++k) stream_->zero(memory_.tables[k], job.tables[k].size());
-  stream_->finish();
+      setting_{.program = program,
+               .arrays = Arrangement(kernel_, program.shader.layout, job, program.uniforms.size()),
+               .limit = std::min(job.gpu.device_memory, workshop_.memory->room_for_jobs()),
+               .prologue = ir::evaluate_prologue(program.native, kernel_.library, job.arguments)} {
+  setting_.plan = plan_memory(setting_.arrays, workshop_.capacity, setting_.limit);
+  setting_.pipelines = &program.pipelines(setting_.arrays.windowed());
 }
 
-void Launch::upload_first_values(std::size_t output, Place place) {
-  const std::span<std::byte> values = job_.outputs[output];
-  kernel_.outputs[output].preloaded ? stream_->upload(place, values) : stream_->zero(place, values.size());
+bool Launch::move_in() {
+  const MemoryPlan& plan = setting_.plan;
+  claim_ = workshop_.memory->claim(plan.resident_bytes, plan.bytes_of_bay(), plan.bays, setting_.limit,
+                                   job_.gpu.wake);
+  if (!claim_) return false;
+  const std::uint64_t bays = (claim_.get_deleter().bytes - plan.resident_bytes) / plan.bytes_of_bay();
+  pacer_.emplace(workshop_.capacity, job_, plan.most_elements, bays, setting_.program.seconds_per_op);
+  residents_ = Arena(*workshop_.memory, plan.residents, setting_.limit);
+  find_places();
+  fill_places();
+  return true;
 }
 
-backend::Pace Launch::pace() const { return {.granule = slicing_.elements, .part = slicing_.elements}; }
+void Launch::find_places() {
+  for (std::size_t k = 0; k < job_.inputs.size(); ++k)
+    setting_.inputs.push_back(place_of(job_.gpu.inputs, k));
+  for (std::size_t k = 0; k < job_.outputs.size(); ++k)
+    setting_.outputs.push_back(place_of(job_.gpu.outputs, k));
+  for (std::size_t k = 0; k < job_.tables.size(); ++k) setting_.tables.push_back(residents_[k]);
+  for (const auto& [k, place] : setting_.plan.inputs)
+    setting_.inputs[k] = residents_[place] + zero_bytes(kernel_.inputs[k]);
+  for (const auto& [k, place] : setting_.plan.outputs) setting_.outputs[k] = residents_[place];
+}
 
-void Launch::dispatch(const Pipeline& pipeline, const spirv::Bindings& bindings, backend::Range range,
-                      std::uint64_t allowance, const Commands& afterwards) {
-  ensure(range.count <= slicing_.elements, "a part is larger than its device's pace");
-  spirv::Packer packer({.first = range.first,
-                        .allowance = allowance,
-                        .ledger = memory_.ledger.address,
-                        .count = static_cast<std::uint32_t>(range.count),
-                        .rounds = slicing_.rounds});
-  const std::vector<std::uint32_t> parameters =
-      packer.add(bindings).add(program_.uniforms, prologue_).words();
-  stream_->zero(memory_.ledger, sizeof counted_);
-  stream_->upload(memory_.ledger + sizeof counted_,
-                  std::as_bytes(std::span(parameters).subspan(spirv::pushed_words)));
-  stream_->compute([&](VkCommandBuffer commands) {
-    pipeline.dispatch(commands, parameters,
-                      divide_up(range.count, std::uint64_t{slicing_.rounds} * program_.shader.layout.tile()));
-    if (afterwards) afterwards(commands);
-  });
-  stream_->download(bytes_of(counted_), memory_.ledger);
+void Launch::fill_places() {
+  const auto starts_as_zeros = [&](std::size_t k) {
+    return setting_.arrays.outputs[k] == Home::array && kernel_.outputs[k].addressed &&
+           !kernel_.outputs[k].preloaded;
+  };
+  bool has_work = !setting_.plan.inputs.empty() || !job_.tables.empty();
+  for (std::size_t k = 0; k < job_.outputs.size(); ++k) has_work = has_work || starts_as_zeros(k);
+  if (!has_work) return;
+
+  const StreamPool::Loan stream = workshop_.streams.borrow();
+  std::uint64_t room = workshop_.capacity.batch_bytes / 2;
+  std::vector<std::size_t> small;
+  for (const auto& [k, place] : setting_.plan.inputs) {
+    if (job_.inputs[k].size() > room) {
+      workshop_.upload(*setting_.inputs[k], job_.inputs[k], job_.gpu.workers);
+    } else {
+      room -= job_.inputs[k].size();
+      small.push_back(k);
+    }
+  }
+  stream->begin(workshop_.capacity.batch_bytes / 2 - room + small.size() * place_alignment);
+  for (const std::size_t k : small) stream->upload(*setting_.inputs[k], job_.inputs[k]);
+  for (const auto& [k, place] : setting_.plan.inputs)
+    stream->zero(residents_[place], zero_bytes(kernel_.inputs[k]));
+  for (std::size_t k = 0; k < job_.tables.size(); ++k)
+    stream->zero(setting_.tables[k], job_.tables[k].size());
+  for (std::size_t k = 0; k < job_.outputs.size(); ++k) {
+    if (starts_as_zeros(k)) stream->zero(*setting_.outputs[k], job_.outputs[k].size());
+  }
+  stream->finish();
+}
+
+backend::Pace Launch::pace() const {
+  const std::scoped_lock lock(mutex_);
+  return {.most_threads = pacer_->batches_at_once(),
+          .granule = setting_.plan.least_elements,
+          .part = pacer_->elements()};
+}
+
+Bay Launch::make_bay() const {
+  const MemoryPlan& plan = setting_.plan;
+  MemoryPool& pool = *workshop_.memory;
+  Bay bay{.buffer = pool.take(Buffer::Use::shaders, plan.bay_bytes, setting_.limit, "a batch")};
+  if (plan.signal_bytes != 0)
+    bay.signal = pool.take(Buffer::Use::signalled, plan.signal_bytes, setting_.limit, "the job's counters");
+  return bay;
 }
 
 backend::Tally Launch::run(backend::Range range, backend::Allowance allowance) {
-  const std::uint64_t bundles = divide_up(range.count, program_.shader.layout.bundle);
-  std::vector<Cells> folded;
-  const auto climb_trees = [&](VkCommandBuffer commands) {
-    for (std::size_t k = 0; k < totals_.size(); ++k) {
-      const JobMemory::Tree& tree = memory_.reductions[k];
-      folded.push_back(
-          program_.trees.fold(commands, kernel_.reductions[k], {tree.leaves, bundles}, tree.scratch));
+  const MemoryPlan& plan = setting_.plan;
+  ensure(range.count <= plan.most_elements && range.first % plan.least_elements == 0,
+         "a part does not suit its device's pace");
+  BatchLayout batch = setting_.arrays.lay_out(range);
+  while (batch.bytes > plan.bay_bytes) {
+    if (range.count <= plan.least_elements) {
+      fail(Status::unsupported,
+           "element {} reads {} bytes of input `{}`, which is more than a batch has room for", range.first,
+           batch.largest.bytes, batch.largest.name == nullptr ? "" : *batch.largest.name);
     }
-    for (const JobMemory::Emitter& emitter : memory_.emitters) {
-      program_.trees.scan(commands, count_collector(), {emitter.counts.leaves, bundles},
-                          emitter.counts.scratch);
-    }
-  };
-  dispatch(program_.runner, memory_.bindings(kernel_, job_, spirv::Pass::run), range, allowance.budget,
-           climb_trees);
-  for (std::size_t k = 0; k < totals_.size(); ++k) {
-    totals_[k].resize(folded[k].count * cell_bytes(kernel_.reductions[k]));
-    stream_->download(totals_[k], folded[k].place);
+    range.count = std::bit_floor(range.count - 1);
+    batch = setting_.arrays.lay_out(range);
   }
-  for (std::size_t k = 0; k < emitted_.size(); ++k) {
-    stream_->download(bytes_of(emitted_[k]),
-                      memory_.emitters[k].counts.leaves + (bundles - 1) * sizeof emitted_[k]);
-  }
-  const double seconds = stream_->finish();
 
-  backend::Tally tally = counted_.tally(range.first);
-  tally.merge({.work = saturating_mul(program_.shader.fixed_work, range.count), .device_seconds = seconds});
-  if (tally.work > allowance.budget) return tally;
-  tally.elements = range.count;
-  require_whole_loops();
-  for (std::size_t k = 0; k < totals_.size(); ++k) {
-    const ir::Collector& reduction = kernel_.reductions[k];
-    tally.leaves.add(k, reduction, range.first, std::countr_zero(slicing_.elements),
-                     collect::fold(reduction, totals_[k]));
-  }
-  if (take_room() && !tally.fault) write_emitted(range, tally);
+  std::list<Bay> mine;
+  std::unique_lock lock(mutex_);
+  if (!idle_bays_.empty()) mine.splice(mine.end(), idle_bays_, idle_bays_.begin());
+  lock.unlock();
+  if (mine.empty()) mine.push_back(make_bay());
+  backend::Tally tally = run_batch(setting_, batch, mine.front(), range, allowance.budget);
+  lock.lock();
+  idle_bays_.splice(idle_bays_.begin(), mine);
+  if (tally.elements == 0) return tally;
+  pacer_->measured(tally.elements, tally.seconds.compute);
+  setting_.program.seconds_per_op = pacer_->seconds_per_op();
   return tally;
 }
 
-void Launch::require_whole_loops() const {
-  if (counted_.cut_short == 0) return;
-  fail(Status::unsupported, "{} caps the turns of an element's loops, and this job reached the cap",
-       workshop_.device->adapter().name);
+bool Launch::holds_results() const {
+  return !job_.tables.empty() || std::ranges::any_of(setting_.outputs, &std::optional<Place>::has_value);
 }
 
-bool Launch::take_room() {
-  std::uint64_t bytes = 0;
-  for (std::size_t k = 0; k < emitted_.size(); ++k) {
-    bytes = saturating_add(bytes, saturating_mul(emitted_[k], row_bytes(kernel_.emitters[k])));
-  }
-  return bytes != 0 && job_.room->take(bytes);
+double Launch::scan_on_device() {
+  if (setting_.plan.scan_scratch.empty()) return 0;
+  const StreamPool::Loan stream = workshop_.streams.borrow();
+  stream->begin(0);
+  stream->compute([&](VkCommandBuffer commands) {
+    for (const auto& [k, scratch] : setting_.plan.scan_scratch)
+      setting_.program.trees.scan(commands, *kernel_.outputs[k].scan, {*setting_.outputs[k], job_.elements},
+                                  residents_[scratch]);
+  });
+  return stream
+      ->finish(Stream::least_patience_seconds +
+               static_cast<double>(job_.elements) / workshop_.capacity.least_ops_per_second)
+      .compute;
 }
 
-// The slice runs once more for each window that it fills.
-void Launch::write_emitted(backend::Range range, backend::Tally& tally) {
-  std::vector<backend::Range> values(emitted_.size());
-  for (bool is_first = true;; is_first = false) {
-    for (std::size_t k = 0; k < values.size(); ++k) {
-      const std::uint64_t first = values[k].first + values[k].count;
-      const std::uint64_t room = divide_up(workshop_.capacity.window_bytes, row_bytes(kernel_.emitters[k]));
-      values[k] = {first, std::min(room, emitted_[k] - first)};
-    }
-    if (std::ranges::all_of(values, [](backend::Range left) { return left.count == 0; })) return;
-    for (std::size_t k = 0; !is_first && k < job_.outputs.size(); ++k) {
-      if (const std::optional<Place> replica = memory_.outputs[k].replica) upload_first_values(k, *replica);
-    }
-    write_window(range, values, tally);
-  }
+double Launch::finish(const collect::Workers& workers) {
+  const double seconds = scan_on_device();
+  for (const auto& [k, place] : setting_.plan.outputs)
+    workshop_.download(job_.outputs[k], residents_[place], workers);
+  for (std::size_t k = 0; k < job_.tables.size(); ++k)
+    workshop_.download(job_.tables[k], setting_.tables[k], workers);
+  std::vector<std::span<std::byte>> leaves = job_.outputs;
+  for (const auto& [k, scratch] : setting_.plan.scan_scratch) leaves[k] = {};
+  collect::scan_outputs(kernel_, leaves, workers);
+  return seconds;
 }
 
-void Launch::write_window(backend::Range range, std::span<const backend::Range> values,
-                          backend::Tally& tally) {
-  std::vector<Arena::Request> sizes;
-  for (std::size_t k = 0; k < values.size(); ++k) {
-    for (const ir::Buffer& column : kernel_.emitters[k]) {
-      sizes.push_back({fmt::format("emit `{}`", column.name), values[k].count * column.cell_bytes()});
-    }
+void Launch::add_tables(const collect::Workers& workers) {
+  for (std::size_t k = 0; k < job_.tables.size(); ++k) {
+    const auto add = [&](std::uint64_t offset, std::span<const std::byte> piece) {
+      collect::merge_table(kernel_.tables[k], job_.tables[k].subspan(offset, piece.size()), piece.data());
+    };
+    workshop_.download(setting_.tables[k], job_.tables[k].size(), cell_bytes(kernel_.tables[k]), add,
+                       workers);
   }
-  if (!std::ranges::equal(sizes, window_sizes_, std::less_equal(), &Arena::Request::bytes,
-                          &Arena::Request::bytes)) {
-    window_sizes_.clear();
-    windows_.emplace(*workshop_.device, sizes);
-    window_sizes_ = sizes;
-  }
-
-  spirv::Bindings bindings = memory_.bindings(kernel_, job_, spirv::Pass::write);
-  std::vector<std::pair<std::span<std::byte>, Place>> copies;
-  for (std::size_t k = 0; k < values.size(); ++k) {
-    spirv::Bindings::Emitter& emitter = bindings.emitters[k];
-    emitter.skipped = values[k].first;
-    emitter.room = static_cast<std::uint32_t>(values[k].count);
-    collect::Emitted piece{.emitter = k, .first_element = range.first, .count = values[k].count};
-    for (std::uint64_t& address : emitter.columns) {
-      const std::size_t column = copies.size();
-      const Array& bytes =
-          piece.columns.emplace_back(DataType::u8, Shape{static_cast<std::int64_t>(sizes[column].bytes)});
-      copies.emplace_back(std::as_writable_bytes(bytes.values<std::uint8_t>()), (*windows_)[column]);
-      address = copies.back().second.address;
-    }
-    if (piece.count != 0) tally.emitted.push_back(std::move(piece));
-  }
-  dispatch(*program_.writer, bindings, range, saturated);
-  for (const auto& [to, from] : copies) stream_->download(to, from);
-  tally.device_seconds += stream_->finish();
-  require_whole_loops();
-}
-
-double Launch::finish(const collect::Workers& /*workers*/) {
-  const auto scan_outputs = [&](VkCommandBuffer commands) {
-    for (std::size_t k = 0; k < job_.outputs.size(); ++k) {
-      const JobMemory::Output& output = memory_.outputs[k];
-      const std::optional<ir::Collector>& scan = kernel_.outputs[k].scan;
-      if (scan) program_.trees.scan(commands, *scan, {output.place, job_.elements}, output.scratch);
-    }
-  };
-  if (std::ranges::any_of(kernel_.outputs,
-                          [](const ir::Buffer& output) { return output.scan.has_value(); })) {
-    stream_->compute(scan_outputs);
-  }
-  for (std::size_t k = 0; k < job_.outputs.size(); ++k)
-    stream_->download(job_.outputs[k], memory_.outputs[k].place);
-  for (std::size_t k = 0; k < job_.tables.size(); ++k) stream_->download(job_.tables[k], memory_.tables[k]);
-  return stream_->finish();
 }
 
 }  // namespace bridle::vulkan

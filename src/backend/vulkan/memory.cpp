@@ -2,41 +2,37 @@
 
 #include "base/failure.hpp"
 
-#include <algorithm>
+#include <optional>
 
 namespace bridle::vulkan {
 namespace {
 
-constexpr std::uint64_t alignment = 256;
-constexpr std::uint64_t shared_buffer_bytes = std::uint64_t{64} << 20;
-
-std::uint64_t padded(std::uint64_t bytes) {
-  return std::max((bytes + alignment - 1) / alignment * alignment, alignment);
-}
-
-// Vulkan lists a faster or plainer type before the others, and promises one that fits each last choice.
 std::uint32_t choose_memory_type(const Adapter& adapter, std::uint32_t allowed, Buffer::Use use) {
-  constexpr VkMemoryPropertyFlags mappable =
-      VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
-  using Choices = std::vector<VkMemoryPropertyFlags>;
-  const Choices choices = use == Buffer::Use::staging
-                              ? Choices{mappable | VK_MEMORY_PROPERTY_HOST_CACHED_BIT, mappable}
-                              : Choices{VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT};
-  for (const VkMemoryPropertyFlags wanted : choices) {
-    for (std::uint32_t type = 0; type < adapter.memory.memoryTypeCount; ++type) {
-      const VkMemoryPropertyFlags flags = adapter.memory.memoryTypes[type].propertyFlags;
-      if ((allowed >> type & 1) != 0 && (flags & wanted) == wanted) return type;
-    }
+  std::optional<std::uint32_t> type;
+  const auto or_else = [&](VkMemoryPropertyFlags wanted, bool in_local_heap) {
+    if (!type) type = find_memory_type(adapter, allowed, wanted, in_local_heap);
+  };
+  if (use == Buffer::Use::staging) {
+    or_else(cached_memory, false);
+    or_else(mappable_memory, false);
+  } else if (adapter.has_direct_access) {
+    or_else(cached_memory, true);
+  } else {
+    if (use == Buffer::Use::signalled) or_else(VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT | mappable_memory, false);
+    or_else(VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, true);
+    or_else(VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, false);
   }
-  fail(Status::device_error, "{} has no memory that a buffer can use", adapter.name);
+  if (!type) fail(Status::device_error, "{} has no memory that a buffer can use", adapter.name);
+  return *type;
 }
 
 }  // namespace
 
-Buffer::Buffer(const Device& device, Use use, std::uint64_t bytes, std::string_view purpose) {
+Buffer::Buffer(const Device& device, Use use, std::uint64_t bytes, std::string_view purpose)
+    : use_(use), bytes_(bytes), is_direct_(use == Use::staging || device.adapter().has_direct_access) {
   const DeviceApi& api = device.api();
   const std::string action = fmt::format("allocate {} bytes for {}", bytes, purpose);
-  const bool for_shaders = use == Use::shaders;
+  const bool for_shaders = use != Use::staging;
 
   VkBufferUsageFlags usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT;
   if (for_shaders) usage |= VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
@@ -48,44 +44,24 @@ Buffer::Buffer(const Device& device, Use use, std::uint64_t bytes, std::string_v
   api.GetBufferMemoryRequirements(device.handle(), buffer_.get(), &needs);
   const VkMemoryAllocateFlagsInfo addressable{.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO,
                                               .flags = VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT};
+  const std::uint32_t type = choose_memory_type(device.adapter(), needs.memoryTypeBits, use);
   memory_ = device.make(api.AllocateMemory, api.FreeMemory,
                         {.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
                          .pNext = for_shaders ? &addressable : nullptr,
                          .allocationSize = needs.size,
-                         .memoryTypeIndex = choose_memory_type(device.adapter(), needs.memoryTypeBits, use)},
+                         .memoryTypeIndex = type},
                         action);
-  check(api.BindBufferMemory(device.handle(), buffer_.get(), memory_.get(), 0), action);
+  device.check(api.BindBufferMemory(device.handle(), buffer_.get(), memory_.get(), 0), action);
 
   if (for_shaders) {
     const VkBufferDeviceAddressInfo info{.sType = VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO,
                                          .buffer = buffer_.get()};
     address_ = api.GetBufferDeviceAddress(device.handle(), &info);
-  } else {
-    check(api.MapMemory(device.handle(), memory_.get(), 0, VK_WHOLE_SIZE, 0, &mapped_), action);
   }
-}
-
-Arena::Arena(const Device& device, std::span<const Request> requests) {
-  const Adapter& adapter = device.adapter();
-  for (const Request& request : requests) {
-    if (padded(request.bytes) <= adapter.largest_allocation) continue;
-    fail(Status::unsupported, "{} takes {} bytes, but {} holds at most {} in one piece", request.purpose,
-         request.bytes, adapter.name, adapter.largest_allocation);
-  }
-
-  while (!requests.empty()) {
-    std::size_t sharing = 1;
-    std::uint64_t bytes = padded(requests[0].bytes);
-    while (sharing < requests.size() && bytes + padded(requests[sharing].bytes) <= shared_buffer_bytes) {
-      bytes += padded(requests[sharing++].bytes);
-    }
-    Place place = buffers_.emplace_back(device, Buffer::Use::shaders, bytes, requests[0].purpose).start();
-    for (const Request& request : requests.first(sharing)) {
-      places_.push_back(place);
-      place = place + padded(request.bytes);
-    }
-    requests = requests.subspan(sharing);
-  }
+  const bool can_map =
+      (device.adapter().memory.memoryTypes[type].propertyFlags & mappable_memory) == mappable_memory;
+  if (is_direct_ || (use == Use::signalled && can_map))
+    device.check(api.MapMemory(device.handle(), memory_.get(), 0, VK_WHOLE_SIZE, 0, &mapped_), action);
 }
 
 }  // namespace bridle::vulkan

@@ -47,8 +47,8 @@ Pipeline::Pipeline(std::shared_ptr<const Device> device, const spirv::Shader& sh
                 .pName = "main"},
       .layout = layout_.get()};
   VkPipeline pipeline = VK_NULL_HANDLE;
-  check(api.CreateComputePipelines(device_->handle(), VK_NULL_HANDLE, 1, &info, nullptr, &pipeline),
-        "compile the kernel");
+  device_->check(api.CreateComputePipelines(device_->handle(), VK_NULL_HANDLE, 1, &info, nullptr, &pipeline),
+                 "compile the kernel");
   pipeline_ = device_->own(pipeline, api.DestroyPipeline);
   device_->instance().check_validation();
 }

@@ -4,43 +4,51 @@
 #include "backend/backend.hpp"
 #include "backend/spirv/shader.hpp"
 #include "backend/vulkan/pipeline.hpp"
-#include "backend/vulkan/slicing.hpp"
-#include "backend/vulkan/stream.hpp"
-#include "backend/vulkan/trees.hpp"
+#include "backend/vulkan/workshop.hpp"
 
+#include <atomic>
 #include <cstdint>
+#include <map>
 #include <memory>
+#include <mutex>
 #include <optional>
+#include <vector>
 
 namespace bridle::vulkan {
 
-/// What the programs of a device share. They need it only while they are launched.
-struct Workshop {
-  explicit Workshop(const std::shared_ptr<const Device>& on)
-      : device(on), streams(on), tree_pipelines(on), capacity(capacity_of(on->adapter())) {}
-
-  std::shared_ptr<const Device> device;
-  StreamPool streams;
-  TreePipelines tree_pipelines;
-  Capacity capacity;
+struct Pipelines {
+  Pipeline runner;
+  std::optional<Pipeline> writer;  ///< If the kernel emits.
 };
 
-struct Program final : backend::Program {
+/// It needs its workshop only while it is launched.
+class Program final : public backend::Program {
+ public:
   /// `prepared` is the kernel's native IR. Throws `unsupported` if the device cannot run it, and
   /// `device_error`.
-  Program(Workshop& shared, const ir::Kernel& source, ir::Function prepared, const backend::Variant& variant,
-          const spirv::Options& options);
+  Program(Workshop& shared, const ir::Kernel& source, ir::Function prepared, backend::Variant variant,
+          spirv::Options options);
 
   std::unique_ptr<backend::Launch> launch(const backend::Job& job) const override;
 
+  /// For Options::windowed. They are compiled when first needed.
+  const Pipelines& pipelines(const std::vector<std::uint32_t>& windowed) const;
+
   Workshop& workshop;
   const ir::Kernel& kernel;
-  Trees trees;
-  ir::Function native;  ///< Only its prologue is kept.
-  ir::Values uniforms;
-  spirv::Shader shader;  ///< Of the runner, without its words.
-  Pipeline runner;
-  std::optional<Pipeline> writer;  ///< If the kernel emits.
+  const Trees trees;
+  const ir::Function native;
+  const ir::Values uniforms;
+  spirv::Shader shader;                            ///< Of the runner, without its words.
+  mutable std::atomic<double> seconds_per_op = 0;  ///< The last job's Pacer's.
+
+ private:
+  Pipelines compile(const spirv::Shader& runner, spirv::Options options) const;
+
+  const backend::Variant variant_;
+  const spirv::Options options_;
+  mutable std::mutex mutex_;
+  mutable std::map<std::vector<std::uint32_t>, Pipelines> pipelines_;
 };
 
 }  // namespace bridle::vulkan

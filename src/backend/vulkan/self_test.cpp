@@ -27,8 +27,10 @@ std::optional<Column> run(const Compiler& compile, const spirv::Options& assumed
   try {
     const auto program = compile(kernel, {.covered = std::vector<bool>(inputs.size(), true)}, assumed);
     const auto launch = program->launch(job);
-    launch->run({0, job.elements}, {});
-    launch->finish({});
+    const std::uint64_t part = launch->pace().part;
+    for (std::uint64_t first = 0; first < job.elements; first += part)
+      launch->run({first, std::min(part, job.elements - first)}, {});
+    launch->finish(collect::in_turn);
   } catch (const Error& error) {
     if (error.status() != Status::unsupported) throw;
     return std::nullopt;

@@ -4,72 +4,72 @@
 #include "backend/vulkan/device.hpp"
 #include "backend/vulkan/memory.hpp"
 
-#include <array>
 #include <cstddef>
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <span>
 #include <vector>
 
 namespace bridle::vulkan {
 
-/// For one thread at a time. It has two halves, so that the host fills or empties one while the device works
-/// on the other. After a failure it can only be destroyed.
+/// For one thread at a time, and one submission at a time: uploads, then commands, then downloads. Several
+/// streams overlap. On a device with direct access the host makes an upload at once, so no other submission
+/// may be using its place. After a failure it can only be destroyed.
 class Stream {
  public:
-  explicit Stream(std::shared_ptr<const Device> device);
-  /// Waits for what was submitted, and drops the rest.
-  ~Stream();
+  /// In seconds, by the device's clock. Without one, all is `compute`, by the host's.
+  struct Times {
+    double upload = 0;
+    double compute = 0;
+    double download = 0;
+  };
+
+  /// How long a submission may take before its device is given up.
+  static constexpr double least_patience_seconds = 10;
+
+  Stream(std::shared_ptr<const Device> device, std::size_t queue);
   Stream(const Stream&) = delete;
   Stream& operator=(const Stream&) = delete;
 
+  /// Starts a submission whose uploads and downloads come to about so many bytes.
+  void begin(std::uint64_t bytes);
   /// `from` is not needed after the call.
   void upload(Place to, std::span<const std::byte> from);
-  /// `to` has been written when the next `finish` returns.
-  void download(std::span<std::byte> to, Place from);
   /// Up to the next multiple of four bytes.
   void zero(Place place, std::uint64_t bytes);
-  /// Records commands that see all that came before, and are seen by all that comes after. At most once
-  /// before each `finish`.
+  void copy(Place to, Place from, std::uint64_t bytes);
+  /// At most once: commands that see all that came before, and are seen by all that comes after.
   void compute(const std::function<void(VkCommandBuffer)>& record);
+  /// What it gives may be read from `finish` until the next `begin`, as long as `from` is not written.
+  std::span<const std::byte> download(Place from, std::uint64_t bytes);
+  /// Submits, and waits as Device::wait does.
+  Times finish(double most_seconds = least_patience_seconds, const std::function<void()>& meanwhile = {});
 
-  /// Waits for everything. Gives the seconds that `compute` took by the device's clock, if it has one.
-  double finish();
-  bool is_idle() const;
+  bool is_idle() const { return is_idle_; }
+  std::uint64_t staging_bytes() const;
 
  private:
-  struct Delivery {
-    std::span<std::byte> to;
-    const std::byte* from;
-  };
+  enum Stamp : std::uint8_t { started, uploaded, computed, downloaded, stamp_count };
 
-  struct Half {
-    enum class State : std::uint8_t { idle, recording, submitted };
-    Buffer staging;
-    Owned<VkFence> done;
-    VkCommandBuffer commands = VK_NULL_HANDLE;
-    State state = State::idle;
-    std::size_t staged = 0;
-    std::vector<Delivery> deliveries;
-  };
-
-  Half make_half() const;
-  Half& recording();
-  /// Cuts `bytes` into pieces that fit a half, and gives `copy` the offset and size of each.
-  void stage(std::size_t bytes, const std::function<void(Half&, std::size_t, std::size_t)>& copy);
-  void barrier(VkCommandBuffer commands) const;
-  void submit();
-  void retire(Half& half);
-  double read_clock() const;
+  Place stage(std::uint64_t bytes);
+  void barrier() const;
+  void stamp_through(Stamp last);
+  Times read_clock() const;
 
   std::shared_ptr<const Device> device_;
   const DeviceApi& api_;
+  std::size_t queue_;
   Owned<VkCommandPool> pool_;
   Owned<VkQueryPool> timestamps_;
-  std::array<Half, 2> halves_;
-  std::size_t current_ = 0;
-  bool timed_ = false;
+  Owned<VkFence> done_;
+  VkCommandBuffer commands_ = VK_NULL_HANDLE;
+  std::vector<Buffer> staging_;  // Only the last has room.
+  std::uint64_t staged_ = 0;     // Of the last.
+  std::uint64_t expected_bytes_ = 0;
+  std::uint32_t stamps_ = 0;
+  bool is_idle_ = true;
 };
 
 /// Keeps streams between jobs, since staging memory is slow to make. Thread-safe.
@@ -82,13 +82,15 @@ class StreamPool {
   /// Must not outlive the pool.
   using Loan = std::unique_ptr<Stream, GiveBack>;
 
-  explicit StreamPool(std::shared_ptr<const Device> device) : device_(std::move(device)) {}
+  explicit StreamPool(std::shared_ptr<const Device> device);
   Loan borrow();
+  void drop_spares();
 
  private:
   std::shared_ptr<const Device> device_;
   std::mutex mutex_;
-  std::array<std::unique_ptr<Stream>, 4> spares_;
+  std::vector<std::unique_ptr<Stream>> spares_;
+  std::size_t made_ = 0;
 };
 
 }  // namespace bridle::vulkan

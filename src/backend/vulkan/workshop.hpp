@@ -1,0 +1,35 @@
+// What the jobs and arrays of one device share. Thread-safe.
+#pragma once
+
+#include "backend/vulkan/memory_pool.hpp"
+#include "backend/vulkan/slicing.hpp"
+#include "backend/vulkan/stream.hpp"
+#include "backend/vulkan/trees.hpp"
+#include "collect/workers.hpp"
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <span>
+
+namespace bridle::vulkan {
+
+struct Workshop {
+  explicit Workshop(const std::shared_ptr<const Device>& on);
+
+  /// These two move a whole array in pieces, which the workers overlap.
+  void upload(Place to, std::span<const std::byte> from, const collect::Workers& workers);
+  /// `deliver` is given each piece, of whole cells, and its offset.
+  using Deliver = std::function<void(std::uint64_t, std::span<const std::byte>)>;
+  void download(Place from, std::uint64_t bytes, std::uint64_t cell_bytes, const Deliver& deliver,
+                const collect::Workers& workers);
+  void download(std::span<std::byte> to, Place from, const collect::Workers& workers);
+
+  std::shared_ptr<const Device> device;
+  std::shared_ptr<MemoryPool> memory;
+  StreamPool streams;
+  TreePipelines tree_pipelines;
+  Capacity capacity;
+};
+
+}  // namespace bridle::vulkan
