@@ -45,6 +45,10 @@ std::vector<Manual> manuals() {
        {"bridle eval '(nir - red) / (nir + red)' nir=nir.png red=red.png -o ndvi.npy",
         "bridle eval 'sum(price * qty * rate)' rate=1.08 --table trades.csv --origin ai"}},
       {Command::devices, "devices", "List and test the devices", {"bridle devices --json"}},
+      {Command::probe,
+       "probe",
+       "Measure the devices' speeds",
+       {"bridle probe", "bridle probe --device gpu:1 --json"}},
   };
 }
 
@@ -65,7 +69,7 @@ void add_command(CLI::App& app, const Manual& manual, Call& call, std::vector<st
   if (manual.command == Command::eval) {
     command->add_option("FORMULA", call.source, "In quotes")->type_name("")->required();
     command->add_option("ARGUMENTS", given, "NAME=FILE for an array, NAME=VALUE for a number")->type_name("");
-  } else if (manual.command != Command::devices) {
+  } else if (manual.command != Command::devices && manual.command != Command::probe) {
     command->add_option("KERNEL", call.source, "The kernel's source")->type_name("FILE")->required();
     command->add_option("ARGUMENTS", given, "NAME=FILE for an input or inout, NAME=VALUE for a param")
         ->type_name("");
@@ -152,7 +156,7 @@ Call parse_call(std::span<char* const> argv) {
     read_words(command, given, call);
     return call;
   }
-  refuse("a command is needed: run, check, explain, eval or devices; see `bridle --help`");
+  refuse("a command is needed: run, check, explain, eval, devices or probe; see `bridle --help`");
 }
 
 }  // namespace bridle::cli

@@ -13,7 +13,7 @@
 
 namespace bridle::cli {
 
-enum class Command : std::uint8_t { run, check, explain, eval, devices, version, help };
+enum class Command : std::uint8_t { run, check, explain, eval, devices, probe, version, help };
 
 /// `NAME=TEXT`, where the text is a path or a value.
 struct Binding {
@@ -44,6 +44,7 @@ struct Call {
   Ledger::Limits limits;
   std::optional<Stage> emit;
   std::optional<std::string> timeline;
+  bool use_cache = true;
   std::string help;
 };
 

@@ -33,7 +33,9 @@ class LapTimer {
 };
 
 Runtime runtime_for(const Call& call) {
-  return Runtime({.ledger = Ledger(call.limits), .device_memory = call.options.device_memory});
+  return Runtime({.ledger = Ledger(call.limits),
+                  .device_memory = call.options.device_memory,
+                  .use_cache = call.use_cache});
 }
 
 /// So that a job is refused before its inputs take any time or memory.
@@ -135,6 +137,7 @@ Reply perform(const Call& call, const Process& process) {
     case Command::check: return check(call);
     case Command::explain: return explain(call);
     case Command::devices: return runtime_for(call).devices();
+    case Command::probe: return runtime_for(call).probe(call.options.device);
     case Command::version: return Text{"version", std::string(version())};
     case Command::help: return Text{"help", call.help};
   }

@@ -72,6 +72,11 @@ constexpr Option device_memory_option = {
     "Device", "--device-memory", "SIZE",
     "The most to hold on each GPU: 64MiB (default: most of what is free)", set_device_memory};
 
+constexpr Option cache_option = {"Device", "--no-cache", "", "Neither read nor write the cache on disk",
+                                 [](Call& call, Words) { call.use_cache = false; }};
+
+void set_device(Call& call, Words words) { call.options.device = words[0]; }
+
 constexpr Option formula_options[] = {
     {"Formula", "-o", "FILE", "Write the result to a .npy, .csv, .tsv or .png file",
      [](Call& call, Words words) { call.outputs = {{"result", words[0]}}; }},
@@ -110,10 +115,11 @@ constexpr Option job_options[] = {
        call.files.pixel_limit = parse_count("--pixel-limit", words[0], 0, max_count);
      }},
     {"Device", "--device", "DEVICE", "auto (the default), interp, cpu, gpu, gpu:N, gpu:N,M or gpu:all",
-     [](Call& call, Words words) { call.options.device = words[0]; }},
+     set_device},
     {"Device", "--fallback", "", "Go on with another device if that one is missing, declines or fails",
      [](Call& call, Words) { call.options.fallback = true; }},
     device_memory_option,
+    cache_option,
     {"Device", "--timeline", "FILE", "Write the run's phases and batches as a trace that Perfetto opens",
      set_timeline},
     {"Device", "--threads", "N", "Default: the cores that the process may use",
@@ -143,7 +149,13 @@ constexpr Option job_options[] = {
 }  // namespace
 
 std::vector<Option> options_of(Command command) {
-  if (command == Command::devices) return {device_memory_option};
+  if (command == Command::devices) return {device_memory_option, cache_option};
+  if (command == Command::probe) {
+    return {{"Device", "--device", "DEVICE",
+             "cpu, gpu, gpu:N, gpu:N,M, gpu:all or interp (default: cpu and every GPU)", set_device},
+            device_memory_option,
+            cache_option};
+  }
   std::vector<Option> options(std::begin(kernel_options), std::end(kernel_options));
   if (command == Command::eval) options.assign(std::begin(formula_options), std::end(formula_options));
   if (command == Command::explain) options.push_back(stage_option);

@@ -1,4 +1,5 @@
 add_subdirectory(base)
+add_subdirectory(cache)
 add_subdirectory(ir)
 add_subdirectory(collect)
 add_subdirectory(lang)

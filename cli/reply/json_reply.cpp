@@ -143,6 +143,24 @@ void add_fields(Json& json, const std::vector<DeviceInfo>& devices) {
   }
 }
 
+void add_fields(Json& json, const std::vector<Probe>& probes) {
+  Json all = Json::array();
+  for (const Probe& probe : probes) {
+    all.push_back({{"device", probe.device},
+                   {"clock", probe.clock},
+                   {"buffer_bytes", probe.buffer_bytes},
+                   {"read_bytes_per_second", probe.read_bytes_per_second},
+                   {"write_bytes_per_second", probe.write_bytes_per_second},
+                   {"spread", probe.spread},
+                   {"upload_bytes_per_second", probe.upload_bytes_per_second},
+                   {"download_bytes_per_second", probe.download_bytes_per_second},
+                   {"launch_seconds", probe.launch_seconds},
+                   {"ops_per_second", probe.ops_per_second}});
+  }
+  json.update(all.at(0));
+  json["probes"] = all;
+}
+
 void add_fields(Json& json, const Text& text) { json[text.field] = text.text; }
 
 }  // namespace

@@ -42,7 +42,7 @@ struct Text {
   std::string text;
 };
 
-using Reply = std::variant<Ran, Checked, Plan, std::vector<DeviceInfo>, Text, Error>;
+using Reply = std::variant<Ran, Checked, Plan, std::vector<DeviceInfo>, std::vector<Probe>, Text, Error>;
 
 /// Null if the status is `ok`.
 inline const Error* failure_of(const Reply& reply) {

@@ -226,6 +226,21 @@ Streams text_of(const std::vector<DeviceInfo>& devices) {
   return {text};
 }
 
+Streams text_of(const std::vector<Probe>& probes) {
+  std::string text;
+  for (const Probe& probe : probes) {
+    text += fmt::format(
+        "{:8}triad over 3 x {}: reads {:.4g} GB/s, writes {:.4g} GB/s; spread {:.1f}%, by the {}'s clock\n",
+        probe.device, size_text(probe.buffer_bytes), probe.read_bytes_per_second * 1e-9,
+        probe.write_bytes_per_second * 1e-9, probe.spread * 100, probe.clock);
+    text += fmt::format(
+        "{:8}upload {:.3g} GB/s, download {:.3g} GB/s; a launch takes {:.1f} us; {:.3g} ops a second\n", "",
+        probe.upload_bytes_per_second * 1e-9, probe.download_bytes_per_second * 1e-9,
+        probe.launch_seconds * 1e6, probe.ops_per_second);
+  }
+  return {text};
+}
+
 Streams text_of(const Text& text) { return {as_lines(text.text)}; }
 Streams text_of(const Error& error) { return {.err = as_lines(describe(error))}; }
 

@@ -4,12 +4,10 @@
 //   which on failure tells what went wrong. On success an `error` is set to NULL, and a `report` is the
 //   answer.
 // - A handle that a call makes is set to NULL on failure. Each `_free` takes NULL. Handles may be freed in
-// any
-//   order, and used by any number of threads at once unless their comment says otherwise.
+//   any order, and used by any number of threads at once unless their comment says otherwise.
 // - Text is UTF-8 and ends with a NUL. Text, shapes and structs are copied by the call that is given them.
 // - A struct that starts with `size` is zeroed, and then given its own `sizeof`. Zero is every field's
-// default,
-//   and a NULL pointer to such a struct stands for all of them.
+//   default, and a NULL pointer to such a struct stands for all of them.
 #ifndef BRIDLE_BRIDLE_H
 #define BRIDLE_BRIDLE_H
 
@@ -32,6 +30,7 @@ typedef struct bridle_token bridle_token;          ///< Cancels the runs that we
 typedef struct bridle_task bridle_task;            ///< A step of work for the host's executor.
 typedef struct bridle_slot bridle_slot;            ///< A place for a kernel that is replaced while it runs.
 typedef struct bridle_formula bridle_formula;      ///< A parsed formula, in NumExpr's syntax.
+typedef struct bridle_device_array bridle_device_array;  ///< An array that stays on a GPU between runs.
 
 #pragma GCC visibility push(default)
 
@@ -175,13 +174,19 @@ typedef struct bridle_runtime_options {
   const bridle_ledger* ledger;  ///< NULL: one of its own, with the default limits.
   bridle_executor executor;     ///< If there is one, Bridle starts no thread.
   void* executor_context;
+  uint64_t device_memory;  ///< In bytes: the most that it may hold on each GPU. 0: the GPU's own budget.
 } bridle_runtime_options;
-enum { BRIDLE_VALIDATE_VULKAN = 1 };  ///< A flag: runs GPUs under the Vulkan validation layer.
+enum {
+  BRIDLE_VALIDATE_VULKAN = 1,  ///< A flag: runs GPUs under the Vulkan validation layer.
+  BRIDLE_NO_CACHE = 2          ///< A flag: the cache on disk is neither read nor written.
+};
 
 bridle_status bridle_runtime_new(const bridle_runtime_options* options, bridle_runtime** runtime,
                                  bridle_report** error);
 /// Opens every GPU to test it.
 bridle_status bridle_devices(bridle_runtime* runtime, bridle_report** report);
+/// Measures the devices that are named as in a run's options. NULL: cpu and every GPU.
+bridle_status bridle_probe(bridle_runtime* runtime, const char* device, bridle_report** report);
 /// Cancels the submitted jobs and waits for them. Their handles stay valid.
 void bridle_runtime_free(bridle_runtime* runtime);
 
@@ -226,6 +231,53 @@ bridle_status bridle_set_shape(bridle_arguments* arguments, uint32_t rank, const
                                bridle_report** error);
 void bridle_arguments_free(bridle_arguments* arguments);
 
+// ---- Device arrays ----
+
+/// On one GPU: "gpu" or "gpu:N", with NULL for the first. It is a copy of `view`, or zeros of its type and
+/// shape if its `data` is NULL.
+bridle_status bridle_device_array_new(bridle_runtime* runtime, const bridle_view* view, const char* device,
+                                      bridle_device_array** array, bridle_report** error);
+/// Reports its `device`, `type` and `shape`.
+bridle_status bridle_device_array_describe(const bridle_device_array* array, bridle_report** report);
+/// Reports a copy of its values as `result`.
+bridle_status bridle_device_array_read(const bridle_device_array* array, bridle_report** report);
+/// As `bridle_set_input` and `bridle_set_output`. The array must last until the job has ended.
+bridle_status bridle_set_device_input(bridle_arguments* arguments, const char* name,
+                                      const bridle_device_array* array, bridle_report** error);
+bridle_status bridle_set_device_output(bridle_arguments* arguments, const char* name,
+                                       bridle_device_array* array, bridle_report** error);
+void bridle_device_array_free(bridle_device_array* array);
+
+// ---- The packer ----
+
+typedef struct bridle_item {
+  uint64_t bytes_in;
+  uint64_t bytes_out;
+} bridle_item;
+
+/// The items from `first` up to, but not including, `end`.
+typedef struct bridle_span {
+  uint64_t index;
+  uint64_t first;
+  uint64_t end;
+  uint64_t bytes;
+} bridle_span;
+
+/// Cuts items into batches, in order, and fills each to `target` bytes (NULL: 92% of the budget). A larger
+/// item goes alone, and one past the budget is BRIDLE_OVER_MEMORY. `spans` must have room for one for each
+/// item.
+bridle_status bridle_pack(const bridle_item* items, size_t item_count, uint64_t budget,
+                          const uint64_t* target, bridle_span* spans, size_t* span_count,
+                          bridle_report** error);
+/// The same for so many equal items, in constant time. Unless `span` is NULL, it gets the batch at `index`.
+bridle_status bridle_pack_uniform(bridle_item each, uint64_t item_count, uint64_t budget,
+                                  const uint64_t* target, uint64_t index, bridle_span* span,
+                                  uint64_t* span_count, bridle_report** error);
+/// BRIDLE_BAD_INPUT unless they are numbered from 0, contiguous and not empty, and cover exactly so many
+/// items.
+bridle_status bridle_validate_spans(const bridle_span* spans, size_t span_count, uint64_t item_count,
+                                    bridle_report** error);
+
 // ---- Running ----
 
 /// Who wrote a kernel. Only the host is trusted.
@@ -240,7 +292,7 @@ enum {
 
 typedef struct bridle_run_options {
   size_t size;
-  const char* device;  ///< "auto", "interp", "cpu", "gpu" or "gpu:N". NULL: "auto".
+  const char* device;  ///< "auto", "interp", "cpu", "gpu", "gpu:N", "gpu:N,M" or "gpu:all". NULL: "auto".
   uint32_t threads;    ///< The most that work on it at once. 0: as many as the runtime has.
   uint32_t flags;
   bridle_origin origin;
@@ -248,10 +300,13 @@ typedef struct bridle_run_options {
   const uint64_t* budget;      ///< In ops. NULL: none but the ledger's, for an untrusted origin.
   const uint64_t* emit_limit;  ///< In bytes, for all of a run's `emit`s together. NULL: 16 GiB.
   const bridle_token* cancel;
+  uint64_t device_memory;  ///< In bytes: the most that the job may hold on each GPU. 0: the runtime's budget.
 } bridle_run_options;
 enum {
-  BRIDLE_ALL_OR_NOTHING = 1,   ///< A flag: a failed run leaves the caller's arrays as they were.
-  BRIDLE_REFUSE_WHEN_BUSY = 2  ///< A flag: the job does not wait for room in the ledger.
+  BRIDLE_ALL_OR_NOTHING = 1,    ///< A flag: a failed run leaves the caller's arrays as they were.
+  BRIDLE_REFUSE_WHEN_BUSY = 2,  ///< A flag: the job does not wait for room in the ledger.
+  BRIDLE_FALLBACK =
+      4  ///< A flag: if the named device is missing, declines or fails, another runs what is left.
 };
 
 /// Admits the job and runs it, with this thread as one of its workers.

@@ -33,6 +33,7 @@ struct RuntimeOptions {
   Executor executor;     ///< If there is one, Bridle starts no thread.
   /// In bytes: the most that it may hold on each GPU, if that is less than the GPU's own budget.
   std::optional<std::uint64_t> device_memory;
+  bool use_cache = true;  ///< The one on disk, under XDG_CACHE_HOME.
 };
 
 /// Owns the worker threads and the open devices, which it starts when first needed. Every method may be
@@ -84,6 +85,10 @@ class BRIDLE_API Runtime {
 
   /// Opens every GPU to test it.
   std::vector<DeviceInfo> devices();
+
+  /// Measures each device that is named as in RunOptions, which takes seconds, and caches its figures. `auto`
+  /// stands for the real GPUs, `cpu` and the software GPUs, in that order, without those that cannot be used.
+  std::vector<Probe> probe(std::string_view device = "auto");
 
  private:
   friend struct Internals;

@@ -53,8 +53,8 @@ class BRIDLE_API UniformBatches {
   std::uint64_t items_in_batch_ = 1;
 };
 
-/// Throws `bad_input` unless the spans are numbered from 0, are contiguous and not empty, and cover exactly so
-/// many items.
+/// Throws `bad_input` unless the spans are numbered from 0, are contiguous and not empty, and cover exactly
+/// so many items.
 BRIDLE_API void validate_batches(std::span<const BatchSpan> spans, std::uint64_t items);
 
 }  // namespace bridle

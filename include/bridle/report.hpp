@@ -26,9 +26,9 @@ struct Plan {
 struct Batch {
   /// In seconds, in this order, so that they add up to the batch's whole time on a GPU with a clock.
   struct Phases {
-    double pack = 0;      ///< Gathering its inputs for the device.
-    double wait = 0;      ///< For its turn on the device.
-    double upload = 0;    ///< These three are by a GPU's own clock, if it has one.
+    double pack = 0;    ///< Gathering its inputs for the device.
+    double wait = 0;    ///< For its turn on the device.
+    double upload = 0;  ///< These three are by a GPU's own clock, if it has one.
     double compute = 0;
     double download = 0;
     double merge = 0;  ///< Putting its results in their places.

@@ -1,6 +1,7 @@
 """Data-parallel kernels and formulas that nobody has to trust."""
 
 from . import _core
+from ._device_array import DeviceArray
 from ._errors import AdmissionError, CompileError, Error, InputError, RunError, UnsupportedError
 from ._formula import Formula
 from ._jobs import Job, Run, Ticket
@@ -15,8 +16,11 @@ from ._reports import (
     Device,
     Estimate,
     Field,
+    Gpu,
     LineCost,
+    Phases,
     Plan,
+    Probe,
     Progress,
     Seconds,
     Stats,
@@ -33,17 +37,21 @@ __all__ = [
     "Declaration",
     "DefaultLimit",
     "Device",
+    "DeviceArray",
     "Error",
     "Estimate",
     "Field",
     "Formula",
+    "Gpu",
     "InputError",
     "Job",
     "Kernel",
     "Ledger",
     "LineCost",
     "Options",
+    "Phases",
     "Plan",
+    "Probe",
     "Progress",
     "Run",
     "RunError",
@@ -56,14 +64,20 @@ __all__ = [
     "Usage",
     "compile",
     "default_runtime",
+    "device_zeros",
     "devices",
     "evaluate",
+    "probe",
+    "to_device",
 ]
 __version__: str = _core.version
 
 compile = default_runtime.compile
 devices = default_runtime.devices
 evaluate = default_runtime.evaluate
+probe = default_runtime.probe
+to_device = default_runtime.to_device
+device_zeros = default_runtime.device_zeros
 
 # Tracebacks and pickles then name each class as its users do.
 for _exported in map(globals().get, __all__):

@@ -1,3 +1,4 @@
+from collections.abc import Mapping
 from typing import Any
 
 from ._arrays import Array
@@ -17,16 +18,31 @@ class Ledger:
     def stats(self) -> tuple[_Usage, _Usage, int]: ...
 
 class Runtime:
-    def __init__(self, ledger: Ledger, threads: int, validate_vulkan: bool, /) -> None: ...
+    def __init__(
+        self,
+        ledger: Ledger,
+        threads: int,
+        validate_vulkan: bool,
+        device_memory: int | None,
+        use_cache: bool,
+        /,
+    ) -> None: ...
     def define(self, definition: Definition, kept: dict[str, Definition], /) -> None: ...
-    def devices(self) -> list[tuple[str, str, str, str, str, tuple[str, ...]]]: ...
+    def devices(self) -> list[tuple[str, str, str, str, str, tuple[str, ...], Any]]: ...
+    def probe(self, device: str, /) -> list[tuple[Any, ...]]: ...
+
+class DeviceArray:
+    def __init__(self, runtime: Runtime, values: Array, copies: bool, device: str, /) -> None: ...
+    @property
+    def device(self) -> str: ...
+    def to_numpy(self) -> Array: ...
 
 class Values:
     def __init__(
         self,
-        inputs: dict[str, Array],
+        inputs: Mapping[str, Array | DeviceArray],
         params: dict[str, Any],
-        outputs: dict[str, Array],
+        outputs: Mapping[str, Array | DeviceArray],
         shape: list[int] | None,
         /,
     ) -> None: ...
@@ -37,6 +53,8 @@ class Options:
     budget: int | None
     emit_limit: int
     all_or_nothing: bool
+    fallback: bool
+    device_memory: int | None
     def choose(self, origin: int, priority: int, when_busy: int, /) -> None: ...
 
 class Job:

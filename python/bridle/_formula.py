@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from . import _core
-from ._arrays import Array, readable, writable
+from ._arrays import Array
+from ._device_array import DeviceArray, as_input, as_output
 from ._errors import bad_input
 from ._jobs import Delivery, Runnable
 from ._options import Options, encoded, native_options, plain_name, shape_of, unknown
@@ -61,11 +62,11 @@ class Formula(Runnable):
         for name in self.names:
             if name in known:
                 filler = fill.get(name) if isinstance(fill, Mapping) else fill
-                inputs[name] = _signed(readable(column_of(values, known, name), f"`{name}`", None, filler))
+                inputs[name] = _signed(as_input(column_of(values, known, name), f"`{name}`", None, filler))
         # The library suggests the nearest of the names that it sees. It needs none of their values for that.
         others = [name for name in known if isinstance(name, str)] if len(inputs) < len(self.names) else []
         params = {plain_name(name): 0 for name in others if name not in inputs}
-        outputs = {} if out is None else {"result": writable(out, "`out`")}
+        outputs = {} if out is None else {"result": as_output(out, "`out`")}
         if self._native.is_inherited():
             self._native = _core.Formula(encoded(self.text, "a formula"))
         given = _core.Values(inputs, params, outputs, shape_of(options))
@@ -73,8 +74,10 @@ class Formula(Runnable):
         return call, Delivery(lambda made: made if out is None else {"result": out})
 
 
-def _signed(array: Array) -> Array:
+def _signed(array: Array | DeviceArray) -> Array | DeviceArray:
     """A long array of u64 as i64, if it fits. Ctrl-C cannot stop the check that the library makes."""
+    if isinstance(array, DeviceArray):
+        return array
     if array.size <= _VALUES_BETWEEN_SIGNALS or array.dtype.kind != "u" or array.itemsize != 8:
         return array
     signed = array.view(np.dtype(np.int64).newbyteorder(array.dtype.byteorder))

@@ -10,7 +10,7 @@ from ._arrays import Array
 from ._errors import NoSuchResultError, RunError, bad_input
 from ._hosts import Definition, cause_of
 from ._options import Options, Stage, choice, show
-from ._reports import Batch, Estimate, Plan, Progress, Seconds, Usage, make_estimate, make_plan
+from ._reports import Batch, Estimate, Plan, Progress, Seconds, Usage, make_batch, make_estimate, make_plan
 
 _SECONDS_BETWEEN_REPORTS = 0.1
 
@@ -35,7 +35,7 @@ class Run(Mapping[str, Any]):
 
     @property
     def batches(self) -> list[Batch]:
-        return [Batch(*each) for each in self._report["batches"]]
+        return [make_batch(each) for each in self._report["batches"]]
 
     def __getitem__(self, name: str) -> Any:
         if name not in self._results:

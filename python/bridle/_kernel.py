@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from . import _core
-from ._arrays import DTYPES, Array, readable, writable
+from ._arrays import DTYPES, Array, readable
+from ._device_array import as_input, as_output
 from ._errors import bad_input
 from ._jobs import Delivery, Runnable
 from ._options import Options, encoded, native_options, plain_name, shape_of, unknown
@@ -92,11 +93,11 @@ class Kernel(Runnable):
             label = f"the {declared.kind} `{field.name}`"
             filler = fill.get(field.name, fill.get(declared.name)) if isinstance(fill, Mapping) else fill
             if declared.kind == "input":
-                inputs[field.name] = readable(value, label, field.dtype, filler)
+                inputs[field.name] = as_input(value, label, field.dtype, filler)
             elif declared.kind == "param":
                 params[field.name] = readable(value, label, field.dtype, filler)
             else:
-                outputs[field.name] = writable(value, label)
+                outputs[field.name] = as_output(value, label)
         if self._native.is_inherited():
             self._native = self._compile()
         given = _core.Values(inputs, params, outputs, shape_of(options))
@@ -126,7 +127,7 @@ class Kernel(Runnable):
         return found
 
     def _arrange(
-        self, given: dict[str, Any], outputs: dict[str, Array], made: dict[str, Array]
+        self, given: dict[str, Any], outputs: dict[str, Any], made: dict[str, Array]
     ) -> dict[str, Any]:
         def result(declared: Declaration) -> Any:
             if declared.name in given:

@@ -28,6 +28,8 @@ class Options(TypedDict, total=False):
     priority: Priority
     when_busy: WhenBusy
     all_or_nothing: bool
+    fallback: bool
+    device_memory: float | None
 
 
 def show(value: object) -> str:
@@ -88,10 +90,11 @@ def native_options(options: Options) -> _core.Options:
     for name, value in options.items():
         if name not in Options.__optional_keys__:
             raise unknown("option", name, list(Options.__annotations__))
-        if name in ("threads", "budget", "emit_limit") and value is not None:
+        if name in ("threads", "budget", "emit_limit", "device_memory") and value is not None:
             setattr(native, name, whole_number(value, name, 32 if name == "threads" else 64))
     native.device = plain_name(options.get("device", "auto"))
     native.all_or_nothing = bool(options.get("all_or_nothing"))
+    native.fallback = bool(options.get("fallback"))
     native.choose(
         choice(options.get("origin", "host"), "origin", Origin),
         choice(options.get("priority", "normal"), "priority", Priority),

@@ -50,10 +50,26 @@ class Seconds:
 
 
 @dataclass(frozen=True)
+class Phases:
+    pack: float
+    wait: float
+    upload: float
+    compute: float
+    download: float
+    merge: float
+
+
+@dataclass(frozen=True)
 class Batch:
+    """`error` says why its elements ran again in other batches, or is empty."""
+
     first: int
     elements: int
     bytes: int
+    device: str
+    error: str
+    start: float
+    seconds: Phases
 
 
 @dataclass(frozen=True)
@@ -114,6 +130,23 @@ class Estimate:
 
 
 @dataclass(frozen=True)
+class Gpu:
+    """Sizes are in bytes."""
+
+    memory_total: int
+    memory_budget: int
+    memory_in_use: int
+    workgroup_size: int
+    workgroup_count: int
+    shared_memory: int
+    subgroup_size: int
+    compute_queues: int
+    host_access: Literal["direct", "staged"]
+    staging_size: int
+    extensions: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Device:
     """`device` is what the option of that name takes. `problem` says why it cannot be used, or is empty."""
 
@@ -123,6 +156,31 @@ class Device:
     driver: str
     problem: str
     findings: tuple[str, ...]
+    gpu: Gpu | None
+
+
+@dataclass(frozen=True)
+class Probe:
+    """A device's speeds, as measured."""
+
+    device: str
+    clock: Literal["device", "host"]
+    buffer_bytes: int
+    read_bytes_per_second: float
+    write_bytes_per_second: float
+    spread: float
+    upload_bytes_per_second: float
+    download_bytes_per_second: float
+    launch_seconds: float
+    ops_per_second: float
+
+
+def make_batch(fields: tuple[int, int, int, str, str, float, tuple[float, ...]]) -> Batch:
+    return Batch(*fields[:-1], Phases(*fields[-1]))
+
+
+def make_device(fields: tuple[str, str, str, str, str, tuple[str, ...], Any]) -> Device:
+    return Device(*fields[:-1], None if fields[-1] is None else Gpu(*fields[-1]))
 
 
 def make_plan(fields: dict[str, tuple[str, str]]) -> Plan:

@@ -8,14 +8,18 @@ import weakref
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Unpack
 
+import numpy as np
+
 from . import _core
+from ._arrays import readable
+from ._device_array import DeviceArray
 from ._errors import bad_input
 from ._formula import Formula
 from ._hosts import Definition, parse_type
 from ._kernel import Kernel
 from ._ledger import Ledger
-from ._options import Options, Origin, choice, encoded, plain_name, whole_number
-from ._reports import Device
+from ._options import Options, Origin, choice, encoded, plain_name, shape_of, whole_number
+from ._reports import Device, Probe, make_device
 
 _MOST_KEPT_FORMULAS = 128
 _runtimes: weakref.WeakSet["Runtime"] = weakref.WeakSet()
@@ -25,13 +29,21 @@ class Runtime:
     """Owns worker threads and open devices, which it starts when they are first needed."""
 
     def __init__(
-        self, *, threads: int | None = None, ledger: Ledger | None = None, validate_vulkan: bool = False
+        self,
+        *,
+        threads: int | None = None,
+        ledger: Ledger | None = None,
+        validate_vulkan: bool = False,
+        device_memory: float | None = None,
+        use_cache: bool = True,
     ) -> None:
         if not isinstance(ledger, Ledger | None):
             raise bad_input(f"`ledger` must be a Ledger, not {type(ledger).__name__}")
         self._ledger = ledger or Ledger()
         self._threads = 0 if threads is None else whole_number(threads, "threads", 32)
         self._validate_vulkan = bool(validate_vulkan)
+        self._device_memory = None if device_memory is None else whole_number(device_memory, "device_memory")
+        self._use_cache = bool(use_cache)
         self._definitions: dict[str, Definition] = {}
         self._native = self._start(())
         self._formula = functools.lru_cache(_MOST_KEPT_FORMULAS)(functools.partial(Formula, runtime=self))
@@ -72,7 +84,22 @@ class Runtime:
 
     def devices(self) -> list[Device]:
         """Opens every GPU to test it."""
-        return [Device(*each) for each in self._native.devices()]
+        return [make_device(each) for each in self._native.devices()]
+
+    def probe(self, device: str = "auto") -> list[Probe]:
+        """Measures the named devices, or else `cpu` and every GPU, which takes seconds."""
+        return [Probe(*each) for each in self._native.probe(plain_name(device))]
+
+    def to_device(self, values: Any, device: str = "gpu") -> DeviceArray:
+        """A copy on one GPU."""
+        return DeviceArray(self._native, readable(values, "the array"), True, plain_name(device))
+
+    def device_zeros(self, shape: float | Sequence[float], dtype: Any, device: str = "gpu") -> DeviceArray:
+        try:
+            zeros = np.broadcast_to(np.zeros((), dtype), shape_of({"shape": shape}) or ())
+        except (TypeError, ValueError) as error:
+            raise bad_input(f"there can be no such array: {error}") from error
+        return DeviceArray(self._native, readable(zeros, "the array"), False, plain_name(device))
 
     def define(
         self,
@@ -112,7 +139,9 @@ class Runtime:
         self._native.define(definition, self._definitions)
 
     def _start(self, definitions: Iterable[Definition]) -> _core.Runtime:
-        native = _core.Runtime(self._ledger._native, self._threads, self._validate_vulkan)
+        native = _core.Runtime(
+            self._ledger._native, self._threads, self._validate_vulkan, self._device_memory, self._use_cache
+        )
         for definition in definitions:
             native.define(definition, {})
         return native

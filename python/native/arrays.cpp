@@ -1,5 +1,7 @@
 #include "arrays.hpp"
 
+#include "process.hpp"
+
 #define NPY_NO_DEPRECATED_API NPY_2_0_API_VERSION
 #include <numpy/arrayobject.h>
 
@@ -32,7 +34,11 @@ std::optional<DataType> type_of(PyArrayObject* array) {
 
 template <class View>
 std::optional<View> make_view(nb::handle value) {
-  if (!PyArray_CheckExact(value.ptr())) return std::nullopt;
+  if (!PyArray_CheckExact(value.ptr())) {
+    if (!nb::isinstance<Local<DeviceArray>>(value)) return std::nullopt;
+    const MutableView view = nb::cast<const Local<DeviceArray>&>(value)->mutable_view();
+    return View{.data = view.data, .type = view.type, .shape = view.shape, .on_device = view.on_device};
+  }
   PyArrayObject* array = as_array(value);
   const std::optional<DataType> type = type_of(array);
   if (!type) return std::nullopt;
@@ -64,7 +70,7 @@ std::optional<ArrayView> view_of(nb::handle value) { return make_view<ArrayView>
 
 std::optional<MutableView> writable_view_of(nb::handle value) {
   std::optional<MutableView> view = make_view<MutableView>(value);
-  if (view && !PyArray_ISWRITEABLE(as_array(value))) view.reset();
+  if (view && view->on_device == nullptr && !PyArray_ISWRITEABLE(as_array(value))) view.reset();
   return view;
 }
 

@@ -13,7 +13,7 @@ namespace nb = nanobind;
 
 void import_numpy();
 
-/// Each is empty unless `value` is a plain `numpy.ndarray` of one of Bridle's types.
+/// Each is empty unless `value` is a plain `numpy.ndarray` of one of Bridle's types, or a device array.
 std::optional<ArrayView> view_of(nb::handle value);
 std::optional<MutableView> writable_view_of(nb::handle value);
 

@@ -60,10 +60,21 @@ void bind_ledger(nb::module_& module) {
 void bind_runtime(nb::module_& module) {
   using Self = Local<Runtime>;
   nb::class_<Self>(module, "Runtime")
-      .def("__init__",
-           [](Self* self, const Local<Ledger>& ledger, unsigned threads, bool validate_vulkan) {
-             new (self)
-                 Self(Runtime({.validate_vulkan = validate_vulkan, .ledger = *ledger, .threads = threads}));
+      .def(
+          "__init__",
+          [](Self* self, const Local<Ledger>& ledger, unsigned threads, bool validate_vulkan,
+             std::optional<std::uint64_t> device_memory, bool use_cache) {
+            new (self) Self(Runtime({.validate_vulkan = validate_vulkan,
+                                     .ledger = *ledger,
+                                     .threads = threads,
+                                     .device_memory = device_memory,
+                                     .use_cache = use_cache}));
+          },
+          nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg())
+      .def("probe",
+           [](const Self& self, const std::string& device) {
+             if (device != "cpu" && device != "interp") note_gpu_use();
+             return to_python(briefly_without_gil([&] { return self->probe(device); }));
            })
       .def("define",
            [](const Self& self, nb::handle definition, const nb::dict& kept) {
@@ -93,6 +104,8 @@ void bind_values(nb::module_& module) {
       .def_rw("budget", &RunOptions::budget)
       .def_rw("emit_limit", &RunOptions::emit_limit)
       .def_rw("all_or_nothing", &RunOptions::all_or_nothing)
+      .def_rw("fallback", &RunOptions::fallback)
+      .def_rw("device_memory", &RunOptions::device_memory)
       .def("choose", [](RunOptions& self, int origin, int priority, int when_busy) {
         self.origin = static_cast<Origin>(origin);
         self.priority = static_cast<Priority>(priority);
@@ -101,6 +114,24 @@ void bind_values(nb::module_& module) {
   module.def("converted", [](nb::handle array, int type, std::string_view label) {
     return to_numpy(Array::converted(view_of(array).value(), static_cast<DataType>(type), label));
   });
+}
+
+void bind_device_array(nb::module_& module) {
+  using Self = Local<DeviceArray>;
+  nb::class_<Self>(module, "DeviceArray")
+      .def("__init__",
+           [](Self* self, const Local<Runtime>& runtime, nb::handle values, bool copies,
+              const std::string& device) {
+             note_gpu_use();
+             const ArrayView view = view_of(values).value();
+             new (self) Self(briefly_without_gil([&] {
+               return copies ? runtime->device_array(view, device)
+                             : runtime->device_array(view.type, view.shape, device);
+             }));
+           })
+      .def_prop_ro("device", [](const Self& self) { return self->device(); })
+      .def("to_numpy",
+           [](const Self& self) { return to_numpy(briefly_without_gil([&] { return self->to_host(); })); });
 }
 
 void bind_kernel(nb::module_& module) {
@@ -203,6 +234,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   bind_ledger(module);
   bind_runtime(module);
   bind_values(module);
+  bind_device_array(module);
   bind_job(module);
   bind_ticket(module);
   bind_call(module);

@@ -81,7 +81,7 @@ class Local {
   T* operator->() const { return &**this; }
   T& operator*() const {
     if (is_inherited())
-      throw Error(Status::bad_input, "a job or a ticket cannot be used in a forked process");
+      throw Error(Status::bad_input, "a job, a ticket or a device array cannot be used in a forked process");
     return *object_;
   }
 

@@ -39,6 +39,12 @@ nb::tuple tuple_of(const Shape& shape) {
   return nb::tuple(list_of(shape, [](std::int64_t length) { return length; }));
 }
 
+nb::tuple tuple_of(const GpuInfo& gpu) {
+  return nb::make_tuple(gpu.memory_total, gpu.memory_budget, gpu.memory_in_use, gpu.workgroup_size,
+                        gpu.workgroup_count, gpu.shared_memory, gpu.subgroup_size, gpu.compute_queues,
+                        gpu.host_access, gpu.staging_size, nb::tuple(list_of(gpu.extensions, to_text)));
+}
+
 }  // namespace
 
 nb::object to_text(std::string_view text) {
@@ -88,7 +94,7 @@ Limits limits_of(const nb::dict& changes) {
 
 nb::dict to_python(const Plan& plan) {
   nb::dict fields;
-  fields["device"] = nb::make_tuple(plan.device.choice, plan.device.reason);
+  fields["device"] = nb::make_tuple(plan.device.choice, to_text(plan.device.reason));
   return fields;
 }
 
@@ -126,7 +132,9 @@ nb::dict to_python(Report report) {
   fields["seconds"] = nb::make_tuple(seconds.open, seconds.compile, seconds.upload, seconds.run,
                                      seconds.device, seconds.download);
   fields["batches"] = list_of(report.batches, [](const Batch& batch) {
-    return nb::make_tuple(batch.first, batch.elements, batch.bytes);
+    const auto [pack, wait, upload, compute, download, merge] = batch.seconds;
+    return nb::make_tuple(batch.first, batch.elements, batch.bytes, batch.device, to_text(batch.error),
+                          batch.start, nb::make_tuple(pack, wait, upload, compute, download, merge));
   });
   fields["plan"] = to_python(report.plan);
   return fields;
@@ -146,7 +154,16 @@ nb::list to_python(const std::vector<Declaration>& declarations) {
 nb::list to_python(const std::vector<DeviceInfo>& devices) {
   return list_of(devices, [](const DeviceInfo& info) {
     return nb::make_tuple(info.device, to_text(info.name), info.kind, to_text(info.driver),
-                          to_text(info.problem), nb::tuple(list_of(info.findings, to_text)));
+                          to_text(info.problem), nb::tuple(list_of(info.findings, to_text)),
+                          info.gpu ? nb::object(tuple_of(*info.gpu)) : nb::none());
+  });
+}
+
+nb::list to_python(const std::vector<Probe>& probes) {
+  return list_of(probes, [](const Probe& probe) {
+    return nb::make_tuple(probe.device, probe.clock, probe.buffer_bytes, probe.read_bytes_per_second,
+                          probe.write_bytes_per_second, probe.spread, probe.upload_bytes_per_second,
+                          probe.download_bytes_per_second, probe.launch_seconds, probe.ops_per_second);
   });
 }
 

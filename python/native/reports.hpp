@@ -28,6 +28,7 @@ nb::dict to_python(const Estimate& estimate);
 nb::dict to_python(Report report);
 nb::list to_python(const std::vector<Declaration>& declarations);
 nb::list to_python(const std::vector<DeviceInfo>& devices);
+nb::list to_python(const std::vector<Probe>& probes);
 
 /// Those that `changes` leaves out have their defaults.
 Ledger::Limits limits_of(const nb::dict& changes);

@@ -57,7 +57,8 @@ std::vector<bool> varying_nodes(const ReachGraph& graph) {
   std::vector<bool> varies(graph.nodes.size());
   for (std::size_t id = 0; id < varies.size(); ++id) {
     const Node& node = graph.nodes[id];
-    varies[id] = node.kind == Kind::elements || std::ranges::any_of(node.operands, [&](Id k) { return varies[k]; });
+    varies[id] =
+        node.kind == Kind::elements || std::ranges::any_of(node.operands, [&](Id k) { return varies[k]; });
   }
   return varies;
 }
@@ -93,7 +94,8 @@ Pieces places_in_rows(const Pieces& rows, const Pieces& places, Whole length, Wh
                            count_of(rows) * static_cast<Whole>(places.size()) <= most_row_parts;
   Pieces found;
   for (const Piece some : rows) {
-    if (!lists_parts) found.push_back({some.low * length + places.front().low, some.high * length + places.back().high});
+    if (!lists_parts)
+      found.push_back({some.low * length + places.front().low, some.high * length + places.back().high});
     for (Whole row = some.low; lists_parts && row <= some.high; ++row) {
       for (const Piece place : places) found.push_back({row * length + place.low, row * length + place.high});
     }
@@ -113,7 +115,8 @@ Pieces cells_of(const Read& read, Piece elements, const Lookup& numbers) {
   for (const Axis& axis : read.axes) {
     Pieces places = places_on(axis, numbers(axis.index));
     cells /= axis.length;
-    found = &axis == &read.axes.front() ? std::move(places) : places_in_rows(found, places, axis.length, cells);
+    found =
+        &axis == &read.axes.front() ? std::move(places) : places_in_rows(found, places, axis.length, cells);
   }
   return found;
 }
@@ -154,7 +157,8 @@ struct Reach::State {
   }
 };
 
-Reach::Reach(const ir::Kernel& kernel, std::span<const ir::Bits> arguments, std::vector<std::uint64_t> input_cells) {
+Reach::Reach(const ir::Kernel& kernel, std::span<const ir::Bits> arguments,
+             std::vector<std::uint64_t> input_cells) {
   ensure(arguments.size() == kernel.arguments.size() && input_cells.size() == kernel.inputs.size(),
          "a run's arguments or inputs are not its kernel's");
   const FloatMode mode;
@@ -175,19 +179,22 @@ std::vector<Intervals> Reach::of(Interval elements) const {
   };
   for (const Node& step : state_->steps) {
     const auto [a, b, c] = step.operands;
-    varying.push_back(step.kind == Kind::elements ? Numbers(range) : derived(step, numbers(a), numbers(b), numbers(c)));
+    varying.push_back(step.kind == Kind::elements ? Numbers(range)
+                                                  : derived(step, numbers(a), numbers(b), numbers(c)));
   }
 
   std::vector<Pieces> cells(state_->input_cells.size());
   for (const Read& read : state_->reads) {
     const Piece inside{0, Whole{state_->input_cells[read.input]} - 1};
-    for (const Piece piece : cells_of(read, range, numbers)) cells[read.input].push_back(piece.within(inside));
+    for (const Piece piece : cells_of(read, range, numbers))
+      cells[read.input].push_back(piece.within(inside));
   }
   std::vector<Intervals> intervals(cells.size());
   for (std::size_t input = 0; input < cells.size(); ++input) {
     tidy(cells[input]);
     for (const Piece piece : cells[input])
-      intervals[input].push_back({static_cast<std::uint64_t>(piece.low), static_cast<std::uint64_t>(piece.high + 1)});
+      intervals[input].push_back(
+          {static_cast<std::uint64_t>(piece.low), static_cast<std::uint64_t>(piece.high + 1)});
   }
   return intervals;
 }

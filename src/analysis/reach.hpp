@@ -23,7 +23,8 @@ using Intervals = std::vector<Interval>;
 class Reach {
  public:
   /// `arguments` follows Kernel::arguments, and `input_cells` gives the length of each of Kernel::inputs.
-  Reach(const ir::Kernel& kernel, std::span<const ir::Bits> arguments, std::vector<std::uint64_t> input_cells);
+  Reach(const ir::Kernel& kernel, std::span<const ir::Bits> arguments,
+        std::vector<std::uint64_t> input_cells);
   ~Reach();
 
   /// For each input, intervals that hold every cell that the elements can read, whatever the data. They are

@@ -33,7 +33,9 @@ Piece between_corners(Piece a, Piece b, const Function& function) {
 
 // Absent if a Whole may not hold it.
 std::optional<Piece> product(Piece a, Piece b) {
-  const auto bits = [](Piece piece) { return std::bit_width(static_cast<Bits>(std::max(-piece.low, piece.high))); };
+  const auto bits = [](Piece piece) {
+    return std::bit_width(static_cast<Bits>(std::max(-piece.low, piece.high)));
+  };
   if (bits(a) + bits(b) > 125) return std::nullopt;
   return between_corners(a, b, [](Whole x, Whole y) { return x * y; });
 }
@@ -78,16 +80,19 @@ class Results {
       case Op::le: return add_truth(a.high > b.low, a.low <= b.high);
       case Op::convert:
         if (is_float(result_)) return compute_corners(a, a);
-        return result_ == Type::boolean ? add_truth(a.low <= 0 && a.high >= 0, a.low != 0 || a.high != 0) : add(a);
+        return result_ == Type::boolean ? add_truth(a.low <= 0 && a.high >= 0, a.low != 0 || a.high != 0)
+                                        : add(a);
       case Op::bitcast: return is_float(result_) ? add_anything() : add(a);
       default: return add_anything();
     }
   }
 
-  // Between two floats of one sign, each of these ops only rises or only falls, and makes a NaN only at an end.
+  // Between two floats of one sign, each of these ops only rises or only falls, and makes a NaN only at an
+  // end.
   void of_floats(Piece a, Piece b) {
-    constexpr std::array monotone{Op::add,  Op::sub,   Op::mul,   Op::div,  Op::neg,   Op::abs,   Op::min, Op::max,
-                                  Op::sqrt, Op::floor, Op::ceil,  Op::trunc, Op::round, Op::lt,    Op::le,  Op::convert};
+    constexpr std::array monotone{Op::add,   Op::sub, Op::mul,  Op::div,    Op::neg,  Op::abs,
+                                  Op::min,   Op::max, Op::sqrt, Op::floor,  Op::ceil, Op::trunc,
+                                  Op::round, Op::lt,  Op::le,   Op::convert};
     if (std::ranges::find(monotone, op_) == monotone.end()) return add_anything();
     const Whole nan = range_of(operand_).high;
     const std::array kinds{negative, Piece{0, nan - 1}, Piece{nan, nan}};
@@ -107,7 +112,8 @@ class Results {
       return number_of(result_, compute(op_, operand_, result_, bits_of(operand_, x), bits_of(operand_, y)));
     });
     const Whole nan = range_of(operand_).high;
-    const bool makes_nan = is_float(result_) && found.high == range_of(result_).high && a.low != nan && b.low != nan;
+    const bool makes_nan =
+        is_float(result_) && found.high == range_of(result_).high && a.low != nan && b.low != nan;
     makes_nan ? add_anything() : add(found);
   }
 
@@ -172,7 +178,8 @@ class Results {
   void combine_bits(Piece a, Piece b) {
     for (const Piece left : as_unsigned(a)) {
       for (const Piece right : as_unsigned(b)) {
-        const auto [narrow, wide] = left.count() < right.count() ? std::pair(left, right) : std::pair(right, left);
+        const auto [narrow, wide] =
+            left.count() < right.count() ? std::pair(left, right) : std::pair(right, left);
         const Whole middle = wide.high & ~Whole{varying_bits(wide) >> 1};
         combine_patterns({wide.low, middle - 1}, narrow);
         combine_patterns({middle, wide.high}, narrow);
@@ -205,7 +212,9 @@ class Results {
 
 Numbers possible_results(Op op, Type operand, Type result, const Numbers& a, const Numbers& b) {
   Results results(op, operand, result);
-  const auto pair = [&](Piece x, Piece y) { is_float(operand) ? results.of_floats(x, y) : results.of_integers(x, y); };
+  const auto pair = [&](Piece x, Piece y) {
+    is_float(operand) ? results.of_floats(x, y) : results.of_integers(x, y);
+  };
   for (const Piece x : a.pieces()) {
     if (info(op).operands == 1) {
       pair(x, x);

@@ -45,7 +45,8 @@ class Finder {
     const Drift a = drifts_[one.id];
     const Drift b = drifts_[other.id];
     if (a.root != b.root) return;
-    drifts_[result.id] = {a.root, {std::min(a.offsets.low, b.offsets.low), std::max(a.offsets.high, b.offsets.high)}};
+    drifts_[result.id] = {a.root,
+                          {std::min(a.offsets.low, b.offsets.low), std::max(a.offsets.high, b.offsets.high)}};
   }
 
   const ir::Function& function_;

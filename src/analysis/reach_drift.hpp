@@ -1,4 +1,5 @@
-// How far values lie from those that they are stepped from, which tells how a loop's variables move in a turn.
+// How far values lie from those that they are stepped from, which tells how a loop's variables move in a
+// turn.
 #pragma once
 
 #include "analysis/reach_numbers.hpp"

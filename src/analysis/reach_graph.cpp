@@ -31,7 +31,8 @@ constexpr std::size_t most_inlined_ops = 16;
 
 bool is_short_formula(const ir::Function& function) {
   return function.body.code.size() <= most_inlined_ops && function.prologue.code.size() <= most_inlined_ops &&
-         std::ranges::all_of(function.body.code, [](const Instruction& each) { return is_computed(each.op); });
+         std::ranges::all_of(function.body.code,
+                             [](const Instruction& each) { return is_computed(each.op); });
 }
 
 // With the zero that a read outside gives.
@@ -55,7 +56,8 @@ struct Order {
 
 class Flattener {
  public:
-  Flattener(const ir::Kernel& kernel, std::span<const ir::Bits> arguments, std::span<const std::uint64_t> cells)
+  Flattener(const ir::Kernel& kernel, std::span<const ir::Bits> arguments,
+            std::span<const std::uint64_t> cells)
       : kernel_(kernel),
         cells_(cells),
         statics_(evaluate_prologue(kernel.entry, kernel.library, arguments)),
@@ -102,7 +104,8 @@ class Flattener {
 
   Id node(Value value) {
     Id& id = nodes_[value.id];
-    if (id == unset) id = kernel_.entry.is_static(value) ? exactly(value.type, statics_[value.id]) : anything(value.type);
+    if (id == unset)
+      id = kernel_.entry.is_static(value) ? exactly(value.type, statics_[value.id]) : anything(value.type);
     return id;
   }
 
@@ -151,13 +154,16 @@ class Flattener {
     for (std::size_t axis = 0; 2 * axis < operands.size(); ++axis) {
       ensure(kernel_.entry.is_static(operands[2 * axis + 1]), "an array's length is not static");
       const std::uint64_t length = statics_[operands[2 * axis + 1].id];
-      read.axes.push_back({node(operands[2 * axis]), length, kernel_.sites[instruction.immediate + axis].edge});
+      read.axes.push_back(
+          {node(operands[2 * axis]), length, kernel_.sites[instruction.immediate + axis].edge});
       read.is_own &= axis == 0 || length == extents_[axis];
     }
     located_.emplace(instruction.results[0].id, std::move(read));
   }
 
-  void read_flat(std::uint32_t input, Id cell) { graph_.reads.push_back({input, {{cell, cells_[input]}}, reached_}); }
+  void read_flat(std::uint32_t input, Id cell) {
+    graph_.reads.push_back({input, {{cell, cells_[input]}}, reached_});
+  }
 
   Id load(const Instruction& instruction) {
     const auto input = static_cast<std::uint32_t>(instruction.immediate);
@@ -209,7 +215,8 @@ class Flattener {
 
   void assume(Value condition, bool holds) {
     const Id truth = node(condition);
-    reached_ = apply(Op::bit_and, Type::boolean, reached_, holds ? truth : apply(Op::bit_not, Type::boolean, truth, truth));
+    reached_ = apply(Op::bit_and, Type::boolean, reached_,
+                     holds ? truth : apply(Op::bit_not, Type::boolean, truth, truth));
     if (const std::optional<Order> order = order_if(condition, holds)) {
       const Id lesser = node(order->lesser);
       narrow(order->lesser, Kind::up_to, node(order->greater), order->is_strict ? 1 : 0);
@@ -232,7 +239,8 @@ class Flattener {
       leave(outer);
     }
     for (std::size_t k = 0; k < choice.results.size(); ++k)
-      nodes_[choice.results[k].id] = add({Kind::chosen, {node(choice.operands[0]), yields[0][k], yields[1][k]}});
+      nodes_[choice.results[k].id] =
+          add({Kind::chosen, {node(choice.operands[0]), yields[0][k], yields[1][k]}});
   }
 
   // Loops. One pass stands for all turns, since each variable is bounded before the body is looked at.

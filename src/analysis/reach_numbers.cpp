@@ -21,7 +21,8 @@ void fill_narrowest_gaps(Pieces& pieces, std::size_t most) {
   std::ranges::sort(gaps);
   Pieces kept;
   std::size_t start = 0;
-  for (const std::size_t end : gaps) kept.push_back({pieces[std::exchange(start, end)].low, pieces[end - 1].high});
+  for (const std::size_t end : gaps)
+    kept.push_back({pieces[std::exchange(start, end)].low, pieces[end - 1].high});
   pieces = std::move(kept);
 }
 
@@ -76,7 +77,8 @@ Numbers::Numbers(Pieces pieces) : pieces_(std::move(pieces)) {
 }
 
 bool Numbers::holds(Whole number) const {
-  return std::ranges::any_of(pieces_, [&](Piece piece) { return piece.low <= number && number <= piece.high; });
+  return std::ranges::any_of(pieces_,
+                             [&](Piece piece) { return piece.low <= number && number <= piece.high; });
 }
 
 Numbers Numbers::operator|(const Numbers& other) const {

@@ -144,6 +144,12 @@ struct Pace {
   std::uint64_t slice_ops = saturated;  ///< What one thread does in about a tenth of a millisecond.
 };
 
+/// How long each pass over a job took.
+struct Timings {
+  std::vector<double> seconds;
+  bool by_device_clock = false;
+};
+
 /// A job that is ready on its device. It must not outlive its Job, its Program or its Backend.
 class Launch {
  public:

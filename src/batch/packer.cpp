@@ -25,8 +25,8 @@ std::uint64_t size_of(ItemBytes item) { return saturating_add(item.in, item.out)
 void require_room(ItemBytes item, std::size_t index, std::uint64_t budget) {
   if (size_of(item) <= budget) return;
   throw Error(Status::over_memory,
-              fmt::format("item {} takes {} bytes ({} in and {} out), and the budget is {}", index, size_of(item),
-                          item.in, item.out, budget),
+              fmt::format("item {} takes {} bytes ({} in and {} out), and the budget is {}", index,
+                          size_of(item), item.in, item.out, budget),
               {{"index", static_cast<std::int64_t>(index)}, {"asked", size_of(item)}, {"limit", budget}});
 }
 
@@ -58,7 +58,8 @@ UniformBatches::UniformBatches(std::uint64_t items, ItemBytes each, BatchLimits 
 std::uint64_t UniformBatches::size() const { return divide_up(items_, items_in_batch_); }
 
 BatchSpan UniformBatches::operator[](std::uint64_t index) const {
-  if (index >= size()) fail(Status::bad_input, "there is no batch {}, since their number is {}", index, size());
+  if (index >= size())
+    fail(Status::bad_input, "there is no batch {}, since their number is {}", index, size());
   const std::uint64_t first = index * items_in_batch_;
   const std::uint64_t count = std::min(items_in_batch_, items_ - first);
   return {index, first, first + count, saturating_mul(count, item_bytes_)};

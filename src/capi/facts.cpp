@@ -35,8 +35,19 @@ Node phases(const Seconds& seconds) {
 }
 
 Node batch(const Batch& range) {
-  return map(
-      {{"first", number(range.first)}, {"elements", number(range.elements)}, {"bytes", number(range.bytes)}});
+  const Batch::Phases& seconds = range.seconds;
+  return map({{"first", number(range.first)},
+              {"elements", number(range.elements)},
+              {"bytes", number(range.bytes)},
+              {"device", text(range.device)},
+              {"error", range.error.empty() ? Node() : text(range.error)},
+              {"start", number(range.start)},
+              {"seconds", map({{"pack", number(seconds.pack)},
+                               {"wait", number(seconds.wait)},
+                               {"upload", number(seconds.upload)},
+                               {"compute", number(seconds.compute)},
+                               {"download", number(seconds.download)},
+                               {"merge", number(seconds.merge)}})}});
 }
 
 Node line_cost(const Estimate::LineCost& cost) {
@@ -81,13 +92,41 @@ Node declaration(const Declaration& declared) {
               {"fields", list(declared.fields, field)}});
 }
 
+Node gpu(const GpuInfo& info) {
+  return map({{"memory_total", number(info.memory_total)},
+              {"memory_budget", number(info.memory_budget)},
+              {"memory_in_use", number(info.memory_in_use)},
+              {"workgroup_size", number(std::uint64_t{info.workgroup_size})},
+              {"workgroup_count", number(std::uint64_t{info.workgroup_count})},
+              {"shared_memory", number(std::uint64_t{info.shared_memory})},
+              {"subgroup_size", number(std::uint64_t{info.subgroup_size})},
+              {"compute_queues", number(std::uint64_t{info.compute_queues})},
+              {"host_access", text(info.host_access)},
+              {"staging_size", number(info.staging_size)},
+              {"extensions", list(info.extensions, text)}});
+}
+
+Node speeds(const Probe& probe) {
+  return map({{"device", text(probe.device)},
+              {"clock", text(probe.clock)},
+              {"buffer_bytes", number(probe.buffer_bytes)},
+              {"read_bytes_per_second", number(probe.read_bytes_per_second)},
+              {"write_bytes_per_second", number(probe.write_bytes_per_second)},
+              {"spread", number(probe.spread)},
+              {"upload_bytes_per_second", number(probe.upload_bytes_per_second)},
+              {"download_bytes_per_second", number(probe.download_bytes_per_second)},
+              {"launch_seconds", number(probe.launch_seconds)},
+              {"ops_per_second", number(probe.ops_per_second)}});
+}
+
 Node device(const DeviceInfo& info) {
   return map({{"device", text(info.device)},
               {"name", text(info.name)},
               {"kind", text(info.kind)},
               {"driver", text(info.driver)},
               {"problem", info.problem.empty() ? Node() : text(info.problem)},
-              {"findings", list(info.findings, text)}});
+              {"findings", list(info.findings, text)},
+              {"gpu", info.gpu ? gpu(*info.gpu) : Node()}});
 }
 
 Node fact(const Error::Fact& value) {
@@ -179,5 +218,6 @@ Node node_of(const Kernel& kernel) {
 }
 
 Node node_of(const std::vector<DeviceInfo>& devices) { return map({{"devices", list(devices, device)}}); }
+Node node_of(const std::vector<Probe>& probes) { return map({{"probes", list(probes, speeds)}}); }
 
 }  // namespace bridle::capi

@@ -49,6 +49,10 @@ struct bridle_slot {
   bridle::Slot slot;
 };
 
+struct bridle_device_array {
+  bridle::DeviceArray array;
+};
+
 struct bridle_formula {
   bridle::Formula formula;
 };

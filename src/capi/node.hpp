@@ -69,5 +69,6 @@ Node node_of(const Progress& progress);
 Node node_of(const Ledger& ledger);
 Node node_of(const Kernel& kernel);
 Node node_of(const std::vector<DeviceInfo>& devices);
+Node node_of(const std::vector<Probe>& probes);
 
 }  // namespace bridle::capi

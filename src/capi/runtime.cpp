@@ -46,6 +46,10 @@ bridle_status bridle_devices(bridle_runtime* runtime, bridle_report** report) {
   return answer(report, [&] { return runtime_of(runtime).devices(); });
 }
 
+bridle_status bridle_probe(bridle_runtime* runtime, const char* device, bridle_report** report) {
+  return answer(report, [&] { return runtime_of(runtime).probe(device != nullptr ? device : "auto"); });
+}
+
 void bridle_runtime_free(bridle_runtime* runtime) { delete runtime; }
 
 void bridle_task_run(bridle_task* task) {

@@ -70,10 +70,12 @@ const Arguments& read_arguments(const bridle_arguments* arguments) {
 
 RuntimeOptions read_options(const bridle_runtime_options* options) {
   const bridle_runtime_options given = read_sized(options, "bridle_runtime_options");
-  require_known_flags(given.flags, BRIDLE_VALIDATE_VULKAN, "bridle_runtime_options");
+  require_known_flags(given.flags, BRIDLE_VALIDATE_VULKAN | BRIDLE_NO_CACHE, "bridle_runtime_options");
   RuntimeOptions read;
   read.validate_vulkan = (given.flags & BRIDLE_VALIDATE_VULKAN) != 0;
   read.threads = given.threads;
+  read.use_cache = (given.flags & BRIDLE_NO_CACHE) == 0;
+  if (given.device_memory != 0) read.device_memory = given.device_memory;
   if (given.ledger != nullptr) read.ledger = given.ledger->ledger;
   if (given.executor != nullptr) {
     read.executor = [given](std::function<void()> task, Priority priority) {
@@ -86,12 +88,15 @@ RuntimeOptions read_options(const bridle_runtime_options* options) {
 
 RunOptions read_options(const bridle_run_options* options) {
   const bridle_run_options given = read_sized(options, "bridle_run_options");
-  require_known_flags(given.flags, BRIDLE_ALL_OR_NOTHING | BRIDLE_REFUSE_WHEN_BUSY, "bridle_run_options");
+  require_known_flags(given.flags, BRIDLE_ALL_OR_NOTHING | BRIDLE_REFUSE_WHEN_BUSY | BRIDLE_FALLBACK,
+                      "bridle_run_options");
   RunOptions read;
   if (given.device != nullptr) read.device = given.device;
   read.threads = given.threads;
   read.all_or_nothing = (given.flags & BRIDLE_ALL_OR_NOTHING) != 0;
   if ((given.flags & BRIDLE_REFUSE_WHEN_BUSY) != 0) read.when_busy = WhenBusy::refuse;
+  read.fallback = (given.flags & BRIDLE_FALLBACK) != 0;
+  if (given.device_memory != 0) read.device_memory = given.device_memory;
   read.origin = read_origin(given.origin);
   read.priority =
       read_enum<Priority>(given.priority, BRIDLE_PRIORITY_LOW, BRIDLE_PRIORITY_URGENT, "bridle_priority");

@@ -1,7 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(bridle_runtime OBJECT ${sources})
 target_link_libraries(bridle_runtime PUBLIC bridle_lang bridle_passes bridle_interp bridle_admission bridle_plan
-  bridle_schedule)
+  bridle_schedule bridle_cache)
 target_compile_definitions(bridle_runtime PRIVATE BRIDLE_VERSION="${PROJECT_VERSION}")
 if(TARGET bridle_llvm)
   target_link_libraries(bridle_runtime PUBLIC bridle_llvm)

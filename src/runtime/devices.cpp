@@ -135,17 +135,35 @@ std::unique_ptr<backend::DeviceBuffer> Devices::allocate([[maybe_unused]] const 
   broken("a GPU was opened without Vulkan");
 }
 
+backend::Timings Devices::time_passes([[maybe_unused]] const backend::Program& on_gpu,
+                                      [[maybe_unused]] const backend::Job& job,
+                                      [[maybe_unused]] unsigned passes) {
+  if constexpr (has_vulkan) return vulkan::Gpus::time_passes(on_gpu, job, passes);
+  broken("a GPU was opened without Vulkan");
+}
+
 bool Devices::cpu_can_run(const ir::Kernel& kernel) {
   return has_llvm && kernel.inlined_size <= most_native_instructions;
 }
 
-std::vector<DeviceInfo> Devices::describe([[maybe_unused]] const collect::Workers& workers) {
-  std::vector<DeviceInfo> found{{"interp", "the reference interpreter", "interpreter"}};
-  if constexpr (has_llvm) {
-    const std::string name =
-        fmt::format("{}, {} threads", state_->cpu().description(), schedule::Scheduler::available_cores());
-    found.push_back({"cpu", name, "cpu", cpu::Cpu::compiler()});
+DeviceInfo Devices::describe(const std::string& name) {
+  [[maybe_unused]] const plan::Device device = plan::parse_device(name).value();
+  if constexpr (has_vulkan) {
+    if (device.kind == plan::Device::Kind::gpu) return state_->gpus().describe(device.indices.at(0));
   }
+  if constexpr (has_llvm) {
+    if (device.kind == plan::Device::Kind::cpu) {
+      const unsigned cores = schedule::Scheduler::available_cores();
+      return {name, fmt::format("{}, {} threads", state_->cpu().description(), cores), "cpu",
+              cpu::Cpu::compiler()};
+    }
+  }
+  return {name, "the reference interpreter", "interpreter"};
+}
+
+std::vector<DeviceInfo> Devices::describe([[maybe_unused]] const collect::Workers& workers) {
+  std::vector<DeviceInfo> found{describe("interp")};
+  if (has_llvm) found.push_back(describe("cpu"));
   if constexpr (has_vulkan) {
     const std::size_t first = found.size();
     found.resize(first + state_->gpus().size());

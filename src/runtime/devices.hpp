@@ -32,9 +32,14 @@ class Devices {
   /// It holds zeros.
   static std::unique_ptr<backend::DeviceBuffer> allocate(const OpenDevice& gpu, std::uint64_t bytes);
 
+  static backend::Timings time_passes(const backend::Program& on_gpu, const backend::Job& job,
+                                      unsigned passes);
+
   static bool cpu_can_run(const ir::Kernel& kernel);
 
   std::vector<DeviceInfo> describe(const collect::Workers& workers);
+  /// For the name of an OpenDevice.
+  DeviceInfo describe(const std::string& name);
 
   /// `device` matters only if it is a GPU and the stage is SPIR-V.
   std::string emit(const ir::Kernel& kernel, const backend::Variant& variant, Stage stage,

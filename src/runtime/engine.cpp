@@ -7,7 +7,8 @@ namespace bridle::runtime {
 using schedule::Scheduler;
 
 Engine::Engine(const RuntimeOptions& options)
-    : devices(options),
+    : store(options.use_cache ? cache::default_folder() : ""),
+      devices(options),
       fixed_threads_(options.threads),
       threads_(fixed_threads_ != 0 ? fixed_threads_ : Scheduler::available_cores()) {
   scheduler = std::make_shared<Scheduler>(threads_, options.executor);

@@ -1,6 +1,7 @@
 // What a runtime's jobs share. Thread-safe.
 #pragma once
 
+#include "cache/store.hpp"
 #include "runtime/compiled_kernel.hpp"
 #include "runtime/devices.hpp"
 #include "schedule/scheduler.hpp"
@@ -28,6 +29,7 @@ class Engine {
   /// For work that belongs to no job. It may outlive this.
   collect::Workers workers() const;
 
+  const cache::Store store;
   Devices devices;
   std::shared_ptr<schedule::Scheduler> scheduler;
 

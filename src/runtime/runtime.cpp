@@ -2,6 +2,7 @@
 #include "runtime/estimate.hpp"
 #include "runtime/guarded.hpp"
 #include "runtime/internals.hpp"
+#include "runtime/probe.hpp"
 #include "runtime/views.hpp"
 
 #include <mutex>
@@ -186,6 +187,10 @@ DeviceArray Runtime::device_array(const ArrayView& values, std::string_view devi
     Internals::state(array)->assign(values);
     return array;
   });
+}
+
+std::vector<Probe> Runtime::probe(std::string_view device) {
+  return guarded([&] { return runtime::probe(*this, state_->engine, device); });
 }
 
 std::vector<DeviceInfo> Runtime::devices() {

@@ -23,7 +23,7 @@ void zero(std::span<std::byte> bytes, const collect::Workers& workers) {
   });
 }
 
-void copy(std::span<std::byte> to, std::span<const std::byte> from, const collect::Workers& workers) {
+void copy_bytes(std::span<std::byte> to, std::span<const std::byte> from, const collect::Workers& workers) {
   Transfers transfers;
   transfers.pack({from.data(), DataType::u8, {std::ssize(from)}}, to.data());
   transfers.run(workers);
@@ -70,7 +70,7 @@ void StagedJob::keep_first_values() {
     if (is_on_device || (!kernel_.outputs[k].twin && !kernel_.outputs[k].preloaded)) continue;
     const auto [kept, is_new] =
         first_values_.try_emplace(k, DataType::u8, Shape{std::ssize(job_.outputs[k])});
-    if (is_new) copy(bytes_of(kept->second), job_.outputs[k], workers_);
+    if (is_new) copy_bytes(bytes_of(kept->second), job_.outputs[k], workers_);
   }
 }
 
@@ -80,7 +80,7 @@ void StagedJob::start_again() {
   for (std::size_t k = 0; k < job_.outputs.size(); ++k) {
     if (kernel_.outputs[k].addressed && !kernel_.outputs[k].preloaded) zero(job_.outputs[k], workers_);
   }
-  for (const auto& [k, values] : first_values_) copy(job_.outputs[k], bytes_of(values), workers_);
+  for (const auto& [k, values] : first_values_) copy_bytes(job_.outputs[k], bytes_of(values), workers_);
 }
 
 std::span<std::byte> StagedJob::allocate(DataType type, const Shape& shape) {

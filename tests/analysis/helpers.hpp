@@ -14,19 +14,23 @@
 
 namespace bridle::analysis {
 
-inline void PrintTo(const Interval& interval, std::ostream* out) { *out << interval.first << ".." << interval.end; }
+inline void PrintTo(const Interval& interval, std::ostream* out) {
+  *out << interval.first << ".." << interval.end;
+}
 
 using Lengths = std::vector<std::uint64_t>;
 
-/// A kernel bound to sizes alone, so that they may be huge. An input has the domain's shape unless it is given
-/// another, and a param has its default.
+/// A kernel bound to sizes alone, so that they may be huge. An input has the domain's shape unless it is
+/// given another, and a param has its default.
 struct Bound {
   Bound(const std::string& text, const Lengths& domain, const std::map<std::string, Lengths>& shapes = {},
         lang::Hosts hosts = {}) {
     const FloatMode mode;
     Source source("k", text);
     kernel = lang::compile(source, {}, {}, std::move(hosts));
-    const auto shape = [&](const std::string& name) { return shapes.contains(name) ? shapes.at(name) : domain; };
+    const auto shape = [&](const std::string& name) {
+      return shapes.contains(name) ? shapes.at(name) : domain;
+    };
     const auto count = [&](const std::string& name) {
       const Lengths axes = shape(name);
       return std::accumulate(axes.begin(), axes.end(), std::uint64_t{1}, std::multiplies());
@@ -43,7 +47,9 @@ struct Bound {
     }
   }
 
-  std::vector<Intervals> reach(Interval elements) const { return Reach(kernel, arguments, cells).of(elements); }
+  std::vector<Intervals> reach(Interval elements) const {
+    return Reach(kernel, arguments, cells).of(elements);
+  }
 
   ir::Kernel kernel;
   std::vector<ir::Bits> arguments;

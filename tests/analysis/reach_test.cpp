@@ -27,7 +27,8 @@ Intervals in_line(const std::string& body, Interval elements = middle, const std
   return narrow;
 }
 
-Intervals in_grid(const Lengths& shape, const std::string& body, Interval elements, const std::string& type = "f32") {
+Intervals in_grid(const Lengths& shape, const std::string& body, Interval elements,
+                  const std::string& type = "f32") {
   return Bound(kernel_of(shape.size() == 2 ? "y, x" : "z, y, x", body, type), shape).reach(elements)[0];
 }
 
@@ -128,7 +129,8 @@ TEST(Reach, KeepsIndicesThatWrapAround) {
   EXPECT_EQ(Bound(kernel_of("i", "s = a[i * 65536]", "f32"), {n}).reach({65'536, 65'538})[0],
             (Intervals{{0, 1}, {65'536, 65'537}}));
   const Bound huge(kernel_of("i: i64", "s = a[i + 1] + a[i32(i)]", "f32"), {1ULL << 40});
-  EXPECT_EQ(huge.reach({1ULL << 33, (1ULL << 33) + 9})[0], (Intervals{{0, 9}, {(1ULL << 33) + 1, (1ULL << 33) + 10}}));
+  EXPECT_EQ(huge.reach({1ULL << 33, (1ULL << 33) + 9})[0],
+            (Intervals{{0, 9}, {(1ULL << 33) + 1, (1ULL << 33) + 10}}));
 }
 
 TEST(Reach, GivesAStencilItsHalo) {
@@ -163,7 +165,8 @@ TEST(Reach, CoversHiddenInputsAndInouts) {
 
 TEST(Reach, GivesTheHostAWholeInput) {
   const auto first = [](std::span<const float> values) { return values[0]; };
-  const auto host = std::make_shared<ir::Host>(ir::Host{host_function("my.first", first, {.worst_cost = 1, .longest = {n}})});
+  const auto host = std::make_shared<ir::Host>(
+      ir::Host{host_function("my.first", first, {.worst_cost = 1, .longest = {n}})});
   EXPECT_EQ(Bound(kernel_of("i", "s = my.first(a)", "f32"), {n}, {}, {host}).reach(middle)[0], whole);
 }
 

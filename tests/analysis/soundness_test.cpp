@@ -45,7 +45,8 @@ ir::Bits some_member(Dice& dice, Type type, Piece piece) {
   return bits_of(type, dice.below(2) == 0 ? piece.low + inward : piece.high - inward);
 }
 
-constexpr Type all_types[] = {Type::boolean, Type::i32, Type::u32, Type::i64, Type::u64, Type::f32, Type::f64};
+constexpr Type all_types[] = {Type::boolean, Type::i32, Type::u32, Type::i64,
+                              Type::u64,     Type::f32, Type::f64};
 
 void check_op(Dice& dice, Op op, Type operand, Type result) {
   for (int round = 0; round < 1000; ++round) {
@@ -82,18 +83,21 @@ class Writer {
   std::string kernel(bool is_wide) {
     type_ = dice_.pick({"i32", "i32", "i32", "u32", "i64", "u64"});
     std::string indices;
-    for (std::size_t axis = 0; axis < axes_; ++axis) indices += fmt::format("i{}{}, ", axis, is_wide ? ": i64" : "");
+    for (std::size_t axis = 0; axis < axes_; ++axis)
+      indices += fmt::format("i{}{}, ", axis, is_wide ? ": i64" : "");
     return fmt::format(
         "let a = input(i32{}); let d = input(i32); let b = input(i8)\n"
         "let w = param(i32, {}); let o = output(i32)\nfn element({}) {{\n{}\n}}",
-        dice_.pick({"", ", edge: zero", ", edge: clamp", ", edge: wrap", ", edge: wrap"}), dice_.below(7), indices,
-        written("let s = 0; let j = T(I); let k = T(I); let m = T(w)\nS\nS", 4));
+        dice_.pick({"", ", edge: zero", ", edge: clamp", ", edge: wrap", ", edge: wrap"}), dice_.below(7),
+        indices, written("let s = 0; let j = T(I); let k = T(I); let m = T(w)\nS\nS", 4));
   }
 
  private:
   std::string written(const std::string& form, int depth) {
     std::string text;
-    for (const char letter : form) text += letter >= 'A' && letter <= 'Z' ? written(choice(letter, depth), depth - 1) : std::string(1, letter);
+    for (const char letter : form)
+      text +=
+          letter >= 'A' && letter <= 'Z' ? written(choice(letter, depth), depth - 1) : std::string(1, letter);
     return text;
   }
 
@@ -119,13 +123,15 @@ class Writer {
 
   std::string number() {
     if (dice_.below(2) == 0) return dice_.pick({"(N O N)", "(V O T(K))"});
-    return dice_.pick({"min(N, N)", "max(N, N)", "clamp(N, N, N)", "mod(N, N)", "abs(N)", "(~N)", "T(i32(N))", "T(u32(N))",
-                       "select(C, N, N)", "(if C { N } else { N })", "T(f32(N) * 0.75 - f32(N))", "T(floor(f64(N) / f64(N)))"});
+    return dice_.pick({"min(N, N)", "max(N, N)", "clamp(N, N, N)", "mod(N, N)", "abs(N)", "(~N)", "T(i32(N))",
+                       "T(u32(N))", "select(C, N, N)", "(if C { N } else { N })", "T(f32(N) * 0.75 - f32(N))",
+                       "T(floor(f64(N) / f64(N)))"});
   }
 
   std::string statement() {
-    return dice_.pick({"s += R", "j = N", "if C { S } else { S }", "if V < V { S; S }", "if C && C { S }", "if C { return }",
-                       "for k in N..N limit K { S; S }", "for k in j - T(K)..j + T(w) { S; s += R }",
+    return dice_.pick({"s += R", "j = N", "if C { S } else { S }", "if V < V { S; S }", "if C && C { S }",
+                       "if C { return }", "for k in N..N limit K { S; S }",
+                       "for k in j - T(K)..j + T(w) { S; s += R }",
                        "for k in T(0)..T(w) { if C { continue }; S; if C { break }; S }",
                        "while V < N limit K { s += R; j += T(1) }; s += R",
                        "loop limit K { S; if V >= N { break }; j += T(K); S }; s += a[j]",
@@ -161,12 +167,17 @@ Lengths cells_really_read(const Bound& bound, Interval elements, Dice& dice) {
   std::vector<std::uint32_t> data(std::max<std::uint64_t>(bound.cells[0], 64));
   std::generate_n(data.begin(), 64, [&] { return dice.below(2) == 0 ? dice.below(9) : dice.bits(); });
   std::vector<std::byte> unread(bound.cells[0], std::byte{1});
-  backend::Job job{.elements = elements.end, .element_worst_case = 1 << 20, .arguments = bound.arguments, .outputs = {unread}};
+  backend::Job job{.elements = elements.end,
+                   .element_worst_case = 1 << 20,
+                   .arguments = bound.arguments,
+                   .outputs = {unread}};
   for (std::size_t k = 0; k < kernel.inputs.size(); ++k)
-    job.inputs.push_back(std::as_bytes(std::span(data)).first(bound.cells[k] * kernel.inputs[k].cell_bytes()));
+    job.inputs.push_back(
+        std::as_bytes(std::span(data)).first(bound.cells[k] * kernel.inputs[k].cell_bytes()));
   const auto program = interp::interpret(kernel, kernel.entry);
   const auto launch = program->launch(job);
-  for (std::uint64_t element = elements.first; element < elements.end; ++element) launch->run({element, 1}, {});
+  for (std::uint64_t element = elements.first; element < elements.end; ++element)
+    launch->run({element, 1}, {});
 
   Lengths cells;
   for (std::uint64_t cell = 0; cell < unread.size(); ++cell) {
@@ -186,7 +197,8 @@ TEST(Reach, HoldsAllThatTheInterpreterReads) {
     const Lengths& shape = shapes[dice.below(std::size(shapes))];
     const std::uint64_t most = is_wide ? INT64_MAX : INT32_MAX;
     Lengths domain = dice.below(2) == 0 ? shape : shapes[dice.below(std::size(shapes))];
-    const std::uint64_t row = std::accumulate(domain.begin() + 1, domain.end(), std::uint64_t{1}, std::multiplies());
+    const std::uint64_t row =
+        std::accumulate(domain.begin() + 1, domain.end(), std::uint64_t{1}, std::multiplies());
     domain[0] = most / row;
     const std::string source = Writer(dice, domain.size(), shape.size()).kernel(is_wide);
     SCOPED_TRACE(fmt::format("seed {}:\n{}", seed, source));
@@ -205,7 +217,8 @@ TEST(Reach, HoldsAllThatTheInterpreterReads) {
       }
       const Lengths read = cells_really_read(bound, {first, first + count}, dice);
       for (const std::uint64_t cell : read) {
-        ASSERT_TRUE(std::ranges::any_of(found, [&](Interval some) { return some.first <= cell && cell < some.end; }))
+        ASSERT_TRUE(
+            std::ranges::any_of(found, [&](Interval some) { return some.first <= cell && cell < some.end; }))
             << "cell " << cell << ", by " << count << " elements from " << first;
       }
       telling += !read.empty() && 2 * held < bound.cells[0] ? 1 : 0;

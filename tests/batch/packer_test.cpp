@@ -44,7 +44,8 @@ TEST(Packer, RefusesAnItemPastTheBudget) {
   EXPECT_EQ(error.status(), Status::over_memory);
   EXPECT_STREQ(error.what(), "item 2 takes 101 bytes (70 in and 31 out), and the budget is 100");
   EXPECT_EQ(error.facts(),
-            (Error::Facts{{"index", std::int64_t{2}}, {"asked", std::uint64_t{101}}, {"limit", std::uint64_t{100}}}));
+            (Error::Facts{
+                {"index", std::int64_t{2}}, {"asked", std::uint64_t{101}}, {"limit", std::uint64_t{100}}}));
   EXPECT_EQ(error_of([] { UniformBatches(3, {70, 31}, {100}); }).status(), Status::over_memory);
 }
 
@@ -55,7 +56,8 @@ TEST(Packer, RefusesATargetPastTheBudget) {
 
 TEST(Packer, SaturatesSums) {
   constexpr std::uint64_t half = most / 2 + 1;
-  EXPECT_EQ(error_of([] { pack_batches(Items{{half, half}}, {100}); }).facts().at("asked"), Error::Fact(most));
+  EXPECT_EQ(error_of([] { pack_batches(Items{{half, half}}, {100}); }).facts().at("asked"),
+            Error::Fact(most));
   EXPECT_EQ(pack_batches(Items(2, {half, 0}), {most}), (Spans{{0, 0, 1, half}, {1, 1, 2, half}}));
   EXPECT_EQ(pack_batches(Items(2, {half, 0}), {most, most}), (Spans{{0, 0, 2, most}}));
 }

@@ -63,3 +63,14 @@ def test_the_cpu_devices_need_no_vulkan(bridle):
     done = bridle.text(*call, "gpu")
     assert (done.returncode, done.stdout) == (2, "")
     assert "Vulkan" in done.stderr
+
+
+def test_a_probe_gives_its_first_device_at_the_top_and_caches_it(bridle, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    report = bridle.json("probe", "--device", "gpu", "--no-cache")
+    assert (report["device"], report["clock"]) == ("gpu:0", "device")
+    assert report["read_bytes_per_second"] == 2 * report["write_bytes_per_second"] > 0
+    assert [probe["spread"] for probe in report["probes"]] == [report["spread"]]
+    assert not (tmp_path / "bridle").exists()
+    assert bridle.json("probe", "--device", "cpu")["clock"] == "host"
+    assert any((tmp_path / "bridle").iterdir())

@@ -52,6 +52,8 @@ Sample generate(std::uint64_t seed) {
     sample.trials.push_back({random_job(random, signature, elements), random_limit(random, 20),
                              random_limit(random, emits ? 35 : 0)});
   }
+  if (random.percent(25))
+    sample.trials.back().job.device_memory = std::uint64_t{1024} * random.between(12, 200);
   return sample;
 }
 

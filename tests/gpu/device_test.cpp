@@ -1,7 +1,7 @@
 // A machine with parts of Vulkan missing, and calls that fail.
+#include "backend/vulkan/arena.hpp"
 #include "backend/vulkan/gpus.hpp"
-#include "backend/vulkan/memory.hpp"
-#include "backend/vulkan/stream.hpp"
+#include "backend/vulkan/workshop.hpp"
 #include "gpu/helpers.hpp"
 
 #include <bridle/bridle.hpp>
@@ -110,24 +110,22 @@ TEST(Memory, AFailedAllocationSaysWhatItWasFor) {
   EXPECT_THAT(allocate, fails_with(Status::device_error, "allocate 1125899906842624 bytes for input `a`"));
 }
 
-TEST(Stream, CarriesArraysOfAwkwardSizesThereAndBack) {
-  const auto device = open_device();
+TEST(Workshop, CarriesArraysOfAwkwardSizesThereAndBack) {
+  vulkan::Workshop workshop(open_device());
   const std::vector<vulkan::Arena::Request> requests{
       {"", 1}, {"", 0}, {"", (9 << 20) + 3}, {"", 4 << 20}, {"", 257}};
-  const vulkan::Arena arena(*device, requests);
-  vulkan::Stream stream(device);
+  const vulkan::Arena arena(*workshop.memory, requests, saturated);
   std::vector<std::vector<std::uint8_t>> sent;
   std::vector<std::vector<std::uint8_t>> received;
   for (std::size_t k = 0; k < requests.size(); ++k) {
     std::vector<std::uint8_t>& bytes = sent.emplace_back(requests[k].bytes);
     for (std::size_t i = 0; i < bytes.size(); ++i) bytes[i] = static_cast<std::uint8_t>((i + k + 1) % 251);
-    stream.upload(arena[k], std::as_bytes(std::span(bytes)));
+    workshop.upload(arena[k], std::as_bytes(std::span(bytes)), collect::in_turn);
   }
-  stream.finish();
   for (std::size_t k = 0; k < requests.size(); ++k) {
-    stream.download(std::as_writable_bytes(std::span(received.emplace_back(requests[k].bytes))), arena[k]);
+    workshop.download(std::as_writable_bytes(std::span(received.emplace_back(requests[k].bytes))), arena[k],
+                      collect::in_turn);
   }
-  stream.finish();
   EXPECT_TRUE(received == sent);
 }
 

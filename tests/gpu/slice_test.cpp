@@ -142,5 +142,30 @@ TEST(Slicing, KeepsLargeLocalsWithinTheJobsScratch) {
   EXPECT_EQ(elements_with(0), layout.tile());
 }
 
+TEST(Pacer, QueuesAboutTenMillisecondsOfWhatItHasMeasured) {
+  const vulkan::Capacity capacity{.slice_ops = 1 << 30, .least_elements = 64};
+  vulkan::Pacer pacer(capacity, {.element_worst_case = 1 << 10}, 1 << 24, 1, 0);
+  EXPECT_EQ(pacer.elements(), 1 << 17) << "an eighth of a slice, until one has been timed";
+  pacer.measured(1 << 17, 0.100);
+  EXPECT_EQ(pacer.elements(), 1 << 13) << "6.25 ms, and twice that is too long";
+  pacer.measured(1 << 13, 0.0001);
+  EXPECT_EQ(pacer.elements(), 1 << 19);
+  pacer.measured(10, 0.00005);
+  EXPECT_EQ(pacer.elements(), 1 << 19) << "a job's short tail says nothing";
+  pacer.measured(1 << 19, 1000);
+  EXPECT_EQ(pacer.elements(), 64);
+}
+
+TEST(Pacer, SharesTheTimeAmongTheBatchesThatOverlap) {
+  const vulkan::Capacity capacity{.slice_ops = 1 << 30, .least_elements = 64};
+  vulkan::Pacer pacer(capacity, {.element_worst_case = 8}, 1 << 20, 16, 0);
+  pacer.measured(1 << 20, 0.0024);
+  EXPECT_EQ(pacer.elements(), 1 << 20);
+  EXPECT_EQ(pacer.batches_at_once(), 4);
+  pacer.measured(1 << 20, 0.016);
+  EXPECT_EQ(pacer.elements(), 1 << 18);
+  EXPECT_EQ(pacer.batches_at_once(), 2);
+}
+
 }  // namespace
 }  // namespace bridle::test

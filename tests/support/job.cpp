@@ -11,6 +11,8 @@
 namespace bridle::test {
 namespace {
 
+constexpr std::uint64_t most_doubled_memory = 1 << 30;
+
 struct Text {
   std::string operator()(const auto& value) const { return fmt::format("{}", value); }
   std::string operator()(const Array& array) const {
@@ -74,7 +76,8 @@ Outcome run_job(const Kernel& kernel, const Job& job, const std::string& device)
     if (outputs.contains(input)) continue;
     arguments.inputs[input] = inputs.try_emplace(input, values, job.guard).first->second.view();
   }
-  RunOptions options{.device = device, .threads = job.threads, .budget = job.budget};
+  RunOptions options{
+      .device = device, .threads = job.threads, .budget = job.budget, .device_memory = job.device_memory};
   options.emit_limit = job.emit_limit.value_or(options.emit_limit);
 
   Outcome outcome;
@@ -90,7 +93,12 @@ Outcome run_job(const Kernel& kernel, const Job& job, const std::string& device)
   for (const auto& [output, array] : outputs) {
     if (!array.surroundings_intact()) throw std::logic_error("the run wrote outside " + output);
   }
-  return outcome;
+  if (outcome.status != Status::unsupported || !outcome.facts.contains("limit") || !job.device_memory)
+    return outcome;
+  Job roomier = job;
+  roomier.device_memory =
+      *job.device_memory < most_doubled_memory ? std::optional(2 * *job.device_memory) : std::nullopt;
+  return run_job(kernel, roomier, device);
 }
 
 Estimate estimate_of(const Kernel& kernel, const Job& job) {
@@ -119,6 +127,7 @@ std::string summary(const Job& job) {
   if (job.shape) text += fmt::format(", shape {}", fmt::join(*job.shape, "x"));
   if (job.budget) text += fmt::format(", budget {}", *job.budget);
   if (job.emit_limit) text += fmt::format(", emit limit {}", *job.emit_limit);
+  if (job.device_memory) text += fmt::format(", device memory {}", *job.device_memory);
   if (job.in_place) text += ", in place";
   for (const auto& [input, values] : job.inputs) {
     text += fmt::format(", {}[{}]", input, fmt::join(values.shape, "x"));

@@ -23,6 +23,8 @@ struct Job {
   /// By declaration, as the kernel sees them; an output that is not here has `shape`. Results whose shape is
   /// known are guarded like the inputs, and Bridle allocates the others.
   std::map<std::string, Shape> result_shapes;
+  /// On a GPU. It is doubled for as long as the job is declined for want of it.
+  std::optional<std::uint64_t> device_memory;
 };
 
 struct Outcome {

@@ -87,4 +87,15 @@ void Device::wait(VkFence done, double most_seconds, const std::function<void()>
   check(result, "finish its work");
 }
 
+std::vector<double> Device::read_intervals(VkQueryPool timestamps, std::uint32_t count) const {
+  std::vector<std::uint64_t> ticks(count + 1);
+  check(api_.GetQueryPoolResults(device_, timestamps, 0, count + 1, ticks.size() * sizeof ticks[0],
+                                 ticks.data(), sizeof ticks[0],
+                                 VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT),
+        "read the device's clock");
+  std::vector<double> seconds(count);
+  for (std::uint32_t k = 0; k < count; ++k) seconds[k] = seconds_between(adapter_, ticks[k], ticks[k + 1]);
+  return seconds;
+}
+
 }  // namespace bridle::vulkan

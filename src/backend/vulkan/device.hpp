@@ -11,6 +11,7 @@
 #include <mutex>
 #include <string_view>
 #include <type_traits>
+#include <vector>
 
 namespace bridle::vulkan {
 
@@ -48,6 +49,9 @@ class Device : public std::enable_shared_from_this<Device> {
   /// Calls `meanwhile`, if there is one, about every millisecond. Once it returns or throws, what the work
   /// used may be destroyed.
   void wait(VkFence done, double most_seconds, const std::function<void()>& meanwhile = {}) const;
+
+  /// The seconds between each of the pool's first timestamps and the next. All must have been written.
+  std::vector<double> read_intervals(VkQueryPool timestamps, std::uint32_t count) const;
 
   /// As vulkan::check, and notes a loss.
   void check(VkResult result, std::string_view action) const;

@@ -1,6 +1,7 @@
 #include "backend/vulkan/gpus.hpp"
 
 #include "backend/vulkan/gpu.hpp"
+#include "backend/vulkan/timed_passes.hpp"
 #include "base/failure.hpp"
 #include "base/float_mode.hpp"
 
@@ -61,6 +62,11 @@ bool Gpus::is_software(std::size_t index) const {
 
 std::unique_ptr<backend::DeviceBuffer> Gpus::allocate(backend::Backend& gpu, std::uint64_t bytes) {
   return static_cast<Gpu&>(gpu).allocate(bytes);
+}
+
+backend::Timings Gpus::time_passes(const backend::Program& program, const backend::Job& job,
+                                   unsigned passes) {
+  return vulkan::time_passes(static_cast<const Program&>(program), job, passes);
 }
 
 backend::Backend& Gpus::open(std::size_t index) { return state_->open(index); }

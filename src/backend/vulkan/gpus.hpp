@@ -29,6 +29,9 @@ class Gpus {
   backend::Backend& open(std::size_t index);
   /// On what `open` gave. It holds zeros.
   static std::unique_ptr<backend::DeviceBuffer> allocate(backend::Backend& gpu, std::uint64_t bytes);
+  /// See timed_passes.hpp. The program is one of a GPU's.
+  static backend::Timings time_passes(const backend::Program& program, const backend::Job& job,
+                                      unsigned passes);
   /// Opens it too, but a failure is the description's `problem`.
   DeviceInfo describe(std::size_t index);
   /// The kernel's SPIR-V for what `open` gave, as text.

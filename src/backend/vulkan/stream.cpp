@@ -5,7 +5,6 @@
 #include "base/stopwatch.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cstring>
 #include <utility>
 
@@ -128,24 +127,16 @@ Stream::Times Stream::finish(double most_seconds, const std::function<void()>& m
   Stopwatch watch;
   device_->submit(commands_, done, queue_);
   device_->wait(done, most_seconds, meanwhile);
-  Times times = stamps_ == 0 ? Times{.compute = watch.lap()} : read_clock();
-  if (stamps_ != 0 && !computes) times = {.download = times.upload + times.compute + times.download};
+  Times times{.compute = watch.lap()};
+  if (stamps_ != 0) {
+    const std::vector<double> phases = device_->read_intervals(timestamps_.get(), downloaded);
+    times = computes ? Times{phases[0], phases[1], phases[2]}
+                     : Times{.download = phases[0] + phases[1] + phases[2]};
+  }
   device_->check(api_.ResetFences(device_->handle(), 1, &done), "reset a fence");
   device_->instance().check_validation();
   is_idle_ = true;
   return times;
-}
-
-Stream::Times Stream::read_clock() const {
-  std::array<std::uint64_t, stamp_count> ticks{};
-  device_->check(api_.GetQueryPoolResults(device_->handle(), timestamps_.get(), 0, stamp_count, sizeof ticks,
-                                          ticks.data(), sizeof ticks[0],
-                                          VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT),
-                 "read the device's clock");
-  const auto up_to = [&](Stamp stamp) {
-    return seconds_between(device_->adapter(), ticks[stamp - 1], ticks[stamp]);
-  };
-  return {up_to(uploaded), up_to(computed), up_to(downloaded)};
 }
 
 StreamPool::StreamPool(std::shared_ptr<const Device> device) : device_(std::move(device)) {

@@ -42,6 +42,8 @@ class Stream {
   void copy(Place to, Place from, std::uint64_t bytes);
   /// At most once: commands that see all that came before, and are seen by all that comes after.
   void compute(const std::function<void(VkCommandBuffer)>& record);
+  /// Within `compute`: later commands see all that came before.
+  void barrier() const;
   /// What it gives may be read from `finish` until the next `begin`, as long as `from` is not written.
   std::span<const std::byte> download(Place from, std::uint64_t bytes);
   /// Submits, and waits as Device::wait does.
@@ -54,9 +56,7 @@ class Stream {
   enum Stamp : std::uint8_t { started, uploaded, computed, downloaded, stamp_count };
 
   Place stage(std::uint64_t bytes);
-  void barrier() const;
   void stamp_through(Stamp last);
-  Times read_clock() const;
 
   std::shared_ptr<const Device> device_;
   const DeviceApi& api_;

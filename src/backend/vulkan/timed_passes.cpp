@@ -1,0 +1,87 @@
+#include "backend/vulkan/timed_passes.hpp"
+
+#include "backend/spirv/interface.hpp"
+#include "backend/vulkan/device_buffer.hpp"
+#include "base/failure.hpp"
+#include "base/rounding.hpp"
+#include "ir/evaluate.hpp"
+
+#include <algorithm>
+
+namespace bridle::vulkan {
+namespace {
+
+// For a software device, whose passes take a good part of a second each.
+constexpr double patience_seconds = 120;
+
+std::vector<std::uint64_t> addresses_of(const std::vector<backend::DeviceBuffer*>& buffers) {
+  std::vector<std::uint64_t> addresses;
+  addresses.reserve(buffers.size());
+  for (const backend::DeviceBuffer* buffer : buffers)
+    addresses.push_back(static_cast<const DeviceBuffer*>(buffer)->start().address);
+  return addresses;
+}
+
+void record_pass(VkCommandBuffer commands, const Program& program, const backend::Job& job, Place ledger) {
+  const spirv::Layout& layout = program.shader.layout;
+  const Capacity& capacity = program.workshop.capacity;
+  const std::uint64_t slice = largest_slice(capacity, program.kernel, layout, job);
+  const std::vector<ir::Bits> prologue =
+      ir::evaluate_prologue(program.native, program.kernel.library, job.arguments);
+  for (std::uint64_t first = 0; first < job.elements; first += slice) {
+    const std::uint64_t count = std::min(slice, job.elements - first);
+    const std::uint32_t rounds = rounds_for(capacity, layout, job, count);
+    const std::vector<std::uint32_t> parameters =
+        spirv::Packer({first, saturated, ledger.address, static_cast<std::uint32_t>(count), rounds})
+            .add({.inputs = addresses_of(job.gpu.inputs), .outputs = addresses_of(job.gpu.outputs)})
+            .add(program.uniforms, prologue)
+            .words();
+    ensure(parameters.size() == spirv::pushed_words, "a timed kernel has parameters that are not pushed");
+    program.pipelines({}).runner.dispatch(commands, parameters,
+                                          divide_up(count, std::uint64_t{rounds} * layout.tile()));
+  }
+}
+
+}  // namespace
+
+backend::Timings time_passes(const Program& program, const backend::Job& job, unsigned passes) {
+  Workshop& workshop = program.workshop;
+  const Device& device = *workshop.device;
+  const DeviceApi& api = device.api();
+  const std::uint64_t ledger_bytes = MemoryPool::size_for(sizeof(spirv::Ledger));
+  const MemoryPool::Claim claim = workshop.memory->claim_lasting(ledger_bytes);
+  const MemoryPool::Loan ledger =
+      workshop.memory->take(Buffer::Use::shaders, ledger_bytes, saturated, "counters");
+  const Owned<VkQueryPool> stamps = device.make(api.CreateQueryPool, api.DestroyQueryPool,
+                                                {.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
+                                                 .queryType = VK_QUERY_TYPE_TIMESTAMP,
+                                                 .queryCount = passes + 1},
+                                                "make a query pool");
+  const StreamPool::Loan stream = workshop.streams.borrow();
+  const auto submit = [&](const std::function<void(VkCommandBuffer)>& record) {
+    stream->begin(0);
+    stream->zero(ledger->start(), sizeof(spirv::Ledger));
+    stream->compute(record);
+    return stream->finish(patience_seconds).compute;
+  };
+
+  backend::Timings timings{.by_device_clock = device.adapter().timestamp_bits != 0};
+  if (!timings.by_device_clock) {
+    while (timings.seconds.size() < passes)
+      timings.seconds.push_back(
+          submit([&](VkCommandBuffer commands) { record_pass(commands, program, job, ledger->start()); }));
+    return timings;
+  }
+  submit([&](VkCommandBuffer commands) {
+    api.CmdResetQueryPool(commands, stamps.get(), 0, passes + 1);
+    for (unsigned k = 0; k <= passes; ++k) {
+      if (k > 0) record_pass(commands, program, job, ledger->start());
+      api.CmdWriteTimestamp(commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, stamps.get(), k);
+      stream->barrier();
+    }
+  });
+  timings.seconds = device.read_intervals(stamps.get(), passes);
+  return timings;
+}
+
+}  // namespace bridle::vulkan

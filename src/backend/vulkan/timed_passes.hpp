@@ -1,0 +1,11 @@
+// Times a shader alone, with nothing of the host's between its runs.
+#pragma once
+
+#include "backend/vulkan/program.hpp"
+
+namespace bridle::vulkan {
+
+/// For a plain map whose arrays are all device arrays. Its work and faults are not looked at.
+backend::Timings time_passes(const Program& program, const backend::Job& job, unsigned passes);
+
+}  // namespace bridle::vulkan

@@ -1,0 +1,1 @@
+bridle_test(cache bridle_cache)

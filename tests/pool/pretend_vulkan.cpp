@@ -1,0 +1,260 @@
+#include "pretend_vulkan.hpp"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <cstring>
+#include <map>
+#include <mutex>
+#include <span>
+#include <string_view>
+#include <thread>
+#include <utility>
+
+namespace pretend {
+namespace {
+
+constexpr std::string_view budget_extension = VK_EXT_MEMORY_BUDGET_EXTENSION_NAME;
+
+struct State {
+  std::mutex mutex;
+  Machine machine;
+  std::optional<Failure> failure;
+  std::string struck;
+  std::vector<std::string> calls;
+  std::map<VkDeviceMemory, std::uint64_t> allocations;
+  std::uint64_t held = 0;
+  std::uint64_t peak = 0;
+  VkDevice first_device = VK_NULL_HANDLE;
+};
+State& state = *new State;
+
+template <class Function>
+Function real(const char* name) {
+  static void* const loader = dlopen(REAL_LOADER, RTLD_NOW | RTLD_LOCAL | RTLD_DEEPBIND);
+  return reinterpret_cast<Function>(dlsym(loader, name));
+}
+#define REAL(name) real<PFN_vk##name>("vk" #name)
+
+VkResult verdict(const char* function) {
+  const std::scoped_lock lock(state.mutex);
+  state.calls.emplace_back(function);
+  if (!state.failure || (!state.failure->function.empty() && state.failure->function != function))
+    return VK_SUCCESS;
+  if (state.failure->after > 0) return --state.failure->after, VK_SUCCESS;
+  state.struck = function;
+  const VkResult result = state.failure->result;
+  if (!state.failure->lasts) state.failure.reset();
+  return result;
+}
+
+VKAPI_ATTR VkResult list_devices(VkInstance instance, std::uint32_t* count, VkPhysicalDevice* devices) {
+  if (const VkResult failed = verdict("EnumeratePhysicalDevices")) return failed;
+  *count = state.machine.devices;
+  if (devices == nullptr) return VK_SUCCESS;
+  std::uint32_t one = 1;
+  REAL(EnumeratePhysicalDevices)(instance, &one, devices);
+  std::fill_n(devices, *count, devices[0]);
+  return VK_SUCCESS;
+}
+
+VKAPI_ATTR void read_properties(VkPhysicalDevice device, VkPhysicalDeviceProperties* properties) {
+  REAL(GetPhysicalDeviceProperties)(device, properties);
+  if (state.machine.discrete) properties->deviceType = VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU;
+}
+
+VKAPI_ATTR void read_limits(VkPhysicalDevice device, VkPhysicalDeviceProperties2* properties) {
+  REAL(GetPhysicalDeviceProperties2)(device, properties);
+  auto* limits = static_cast<VkPhysicalDeviceVulkan11Properties*>(properties->pNext);
+  limits->maxMemoryAllocationSize =
+      state.machine.largest_allocation.value_or(limits->maxMemoryAllocationSize);
+}
+
+VKAPI_ATTR void list_queues(VkPhysicalDevice device, std::uint32_t* count,
+                            VkQueueFamilyProperties* families) {
+  REAL(GetPhysicalDeviceQueueFamilyProperties)(device, count, families);
+  for (VkQueueFamilyProperties& family : std::span(families, families != nullptr ? *count : 0))
+    family.timestampValidBits = std::min(family.timestampValidBits, state.machine.clock_bits);
+}
+
+std::vector<VkExtensionProperties> extensions_but_budget(VkPhysicalDevice device) {
+  std::uint32_t count = 0;
+  REAL(EnumerateDeviceExtensionProperties)(device, nullptr, &count, nullptr);
+  std::vector<VkExtensionProperties> all(count);
+  REAL(EnumerateDeviceExtensionProperties)(device, nullptr, &count, all.data());
+  std::erase_if(all,
+                [](const VkExtensionProperties& each) { return budget_extension == +each.extensionName; });
+  return all;
+}
+
+VKAPI_ATTR VkResult list_extensions(VkPhysicalDevice device, const char* /*layer*/, std::uint32_t* count,
+                                    VkExtensionProperties* extensions) {
+  if (const VkResult failed = verdict("EnumerateDeviceExtensionProperties")) return failed;
+  std::vector<VkExtensionProperties> all = extensions_but_budget(device);
+  if (state.machine.granted_bytes) all.push_back({VK_EXT_MEMORY_BUDGET_EXTENSION_NAME, 1});
+  *count = static_cast<std::uint32_t>(all.size());
+  if (extensions != nullptr) std::ranges::copy(all, extensions);
+  return VK_SUCCESS;
+}
+
+VKAPI_ATTR void read_budget(VkPhysicalDevice /*device*/, VkPhysicalDeviceMemoryProperties2* memory) {
+  std::ranges::fill(static_cast<VkPhysicalDeviceMemoryBudgetPropertiesEXT*>(memory->pNext)->heapBudget,
+                    state.machine.granted_bytes.value());
+}
+
+VKAPI_ATTR VkResult create_device(VkPhysicalDevice physical, const VkDeviceCreateInfo* info,
+                                  const VkAllocationCallbacks* allocator, VkDevice* device) {
+  if (const VkResult failed = verdict("CreateDevice")) return failed;
+  std::vector<const char*> names(info->ppEnabledExtensionNames,
+                                 info->ppEnabledExtensionNames + info->enabledExtensionCount);
+  std::erase(names, budget_extension);
+  VkDeviceCreateInfo honest = *info;
+  honest.enabledExtensionCount = static_cast<std::uint32_t>(names.size());
+  honest.ppEnabledExtensionNames = names.data();
+  const VkResult result = REAL(CreateDevice)(physical, &honest, allocator, device);
+  const std::scoped_lock lock(state.mutex);
+  if (state.first_device == VK_NULL_HANDLE) state.first_device = *device;
+  return result;
+}
+
+VKAPI_ATTR VkResult allocate(VkDevice device, const VkMemoryAllocateInfo* info,
+                             const VkAllocationCallbacks* allocator, VkDeviceMemory* memory) {
+  if (const VkResult failed = verdict("AllocateMemory")) return failed;
+  const VkResult result = REAL(AllocateMemory)(device, info, allocator, memory);
+  const bool has_an_address = info->pNext != nullptr;
+  if (result != VK_SUCCESS || !has_an_address) return result;
+  const std::scoped_lock lock(state.mutex);
+  state.held += state.allocations[*memory] = info->allocationSize;
+  state.peak = std::max(state.peak, state.held);
+  return result;
+}
+
+VKAPI_ATTR void release(VkDevice device, VkDeviceMemory memory, const VkAllocationCallbacks* allocator) {
+  const std::scoped_lock lock(state.mutex);
+  if (const auto known = state.allocations.extract(memory)) state.held -= known.mapped();
+  REAL(FreeMemory)(device, memory, allocator);
+}
+
+// The work really ends first, since the real device has not failed.
+VKAPI_ATTR VkResult wait(VkDevice device, std::uint32_t count, const VkFence* fences, VkBool32 all,
+                         std::uint64_t time) {
+  const VkResult result = REAL(WaitForFences)(device, count, fences, all, time);
+  if (result != VK_SUCCESS) return result;
+  std::unique_lock lock(state.mutex);
+  const auto delay =
+      device == state.first_device ? state.machine.first_devices_delay : std::chrono::milliseconds();
+  lock.unlock();
+  std::this_thread::sleep_for(delay);
+  return verdict("WaitForFences");
+}
+
+VKAPI_ATTR VkResult read_clock(VkDevice device, VkQueryPool pool, std::uint32_t first, std::uint32_t count,
+                               std::size_t bytes, void* data, VkDeviceSize stride, VkQueryResultFlags flags) {
+  if (const VkResult failed = verdict("GetQueryPoolResults")) return failed;
+  const VkResult result = REAL(GetQueryPoolResults)(device, pool, first, count, bytes, data, stride, flags);
+  if (state.machine.clock_bits == 64) return result;
+  const std::span ticks(static_cast<std::uint64_t*>(data), count);
+  const std::uint64_t middle = ticks.front() + (ticks.back() - ticks.front()) / 2;
+  for (std::uint64_t& tick : ticks)
+    tick = (tick - middle) & ((std::uint64_t{1} << state.machine.clock_bits) - 1);
+  return result;
+}
+
+template <class Function>
+PFN_vkVoidFunction erased(Function* function) {
+  return reinterpret_cast<PFN_vkVoidFunction>(function);
+}
+
+#define MAY_FAIL(name)                                                       \
+  {"vk" #name, erased<std::remove_pointer_t<PFN_vk##name>>([](auto... all) { \
+     const VkResult failed = verdict(#name);                                 \
+     return failed != VK_SUCCESS ? failed : REAL(name)(all...);              \
+   })}
+
+PFN_vkVoidFunction replacement(std::string_view name);
+
+VKAPI_ATTR PFN_vkVoidFunction find_for_device(VkDevice device, const char* name) {
+  const PFN_vkVoidFunction own = replacement(name);
+  return own != nullptr ? own : REAL(GetDeviceProcAddr)(device, name);
+}
+
+PFN_vkVoidFunction replacement(std::string_view name) {
+  static const std::map<std::string_view, PFN_vkVoidFunction> functions{
+      {"vkAllocateMemory", erased(allocate)},
+      {"vkCreateDevice", erased(create_device)},
+      {"vkEnumerateDeviceExtensionProperties", erased(list_extensions)},
+      {"vkEnumeratePhysicalDevices", erased(list_devices)},
+      {"vkFreeMemory", erased(release)},
+      {"vkGetDeviceProcAddr", erased(find_for_device)},
+      {"vkGetPhysicalDeviceMemoryProperties2", erased(read_budget)},
+      {"vkGetPhysicalDeviceProperties", erased(read_properties)},
+      {"vkGetPhysicalDeviceProperties2", erased(read_limits)},
+      {"vkGetPhysicalDeviceQueueFamilyProperties", erased(list_queues)},
+      {"vkGetQueryPoolResults", erased(read_clock)},
+      {"vkWaitForFences", erased(wait)},
+      MAY_FAIL(AllocateCommandBuffers),
+      MAY_FAIL(BeginCommandBuffer),
+      MAY_FAIL(BindBufferMemory),
+      MAY_FAIL(CreateBuffer),
+      MAY_FAIL(CreateCommandPool),
+      MAY_FAIL(CreateComputePipelines),
+      MAY_FAIL(CreateFence),
+      MAY_FAIL(CreateInstance),
+      MAY_FAIL(CreatePipelineLayout),
+      MAY_FAIL(CreateQueryPool),
+      MAY_FAIL(CreateShaderModule),
+      MAY_FAIL(EndCommandBuffer),
+      MAY_FAIL(MapMemory),
+      MAY_FAIL(QueueSubmit),
+      MAY_FAIL(ResetFences),
+  };
+  const auto found = functions.find(name);
+  return found != functions.end() ? found->second : nullptr;
+}
+
+}  // namespace
+
+void become(const Machine& machine) {
+  plan(std::nullopt);
+  const std::scoped_lock lock(state.mutex);
+  state.machine = machine;
+  state.first_device = VK_NULL_HANDLE;
+  state.allocations.clear();
+  state.held = state.peak = 0;
+}
+
+void plan(const std::optional<Failure>& failure) {
+  const std::scoped_lock lock(state.mutex);
+  state.failure = failure;
+  state.struck.clear();
+  state.calls.clear();
+}
+
+std::string struck() {
+  const std::scoped_lock lock(state.mutex);
+  return state.struck;
+}
+
+std::vector<std::string> calls() {
+  const std::scoped_lock lock(state.mutex);
+  return state.calls;
+}
+
+std::uint64_t peak_bytes() {
+  const std::scoped_lock lock(state.mutex);
+  return std::exchange(state.peak, state.held);
+}
+
+std::uint64_t held_bytes() {
+  const std::scoped_lock lock(state.mutex);
+  return state.held;
+}
+
+}  // namespace pretend
+
+// NOLINTNEXTLINE(readability-identifier-naming): the loader's name for it.
+extern "C" VKAPI_ATTR PFN_vkVoidFunction vkGetInstanceProcAddr(VkInstance instance, const char* name) {
+  using pretend::real;
+  const PFN_vkVoidFunction own = pretend::replacement(name);
+  return own != nullptr ? own : REAL(GetInstanceProcAddr)(instance, name);
+}
