@@ -109,7 +109,8 @@ void require_agreement(const Array& ours, const Array& theirs, double tolerance,
   }
 }
 
-void measure(Runtime& runtime, const std::string& device, const Benchmark& benchmark) {
+// Gives the time of CUDA.
+double measure(Runtime& runtime, const std::string& device, const Benchmark& benchmark) {
   const Kernel kernel = runtime.compile(read_kernel(benchmark.name), benchmark.name);
   Arguments arguments{.params = benchmark.params, .shape = benchmark.domain};
   std::mt19937 engine;
@@ -141,20 +142,33 @@ void measure(Runtime& runtime, const std::string& device, const Benchmark& bench
     require_agreement(ours, theirs, 0, 0);
   }
 
-  if (!is_filter) arguments.outputs[result] = {ours.data(), ours.type(), ours.shape()};
+  std::vector<DeviceArray> resident;
+  for (auto& [name, view] : arguments.inputs)
+    view = resident.emplace_back(runtime.device_array(view, device)).view();
+  if (kernel.declarations().back().kind == Declaration::Kind::output)
+    arguments.outputs[result] =
+        resident.emplace_back(runtime.device_array(ours.type(), ours.shape(), device)).mutable_view();
   std::vector<double> computing;
-  std::vector<double> copying;
+  std::vector<double> running;
   for (int round = 0; round < rounds; ++round) {
     const Seconds seconds = runtime.run(kernel, arguments, {.device = device}).seconds;
     computing.push_back(seconds.device);
-    copying.push_back(seconds.upload + seconds.run - seconds.device + seconds.download);
+    running.push_back(seconds.upload + seconds.run + seconds.download);
   }
   const double bridle = median(computing);
   const double cuda = median(run_cuda(benchmark.peer, rounds).seconds);
   const double gigabytes = 1e-9 * static_cast<double>(bytes + bytes_of(ours));
-  fmt::print("{:<14}{:>9.3f}{:>11.3f}{:>13.2f}{:>11.0f}{:>13.0f}{:>11.1f}\n", benchmark.name, cuda * 1e3,
-             bridle * 1e3, bridle / cuda, gigabytes / cuda, gigabytes / bridle, median(copying) * 1e3);
+  fmt::print("{:<14}{:>9.3f}{:>11.3f}{:>13.2f}{:>11.0f}{:>13.0f}{:>11.3f}\n", benchmark.name, cuda * 1e3,
+             bridle * 1e3, bridle / cuda, gigabytes / cuda, gigabytes / bridle, median(running) * 1e3);
   std::fflush(stdout);
+  return cuda;
+}
+
+void compare_probe(Runtime& runtime, const std::string& device, double cuda_bytes_per_second) {
+  const Probe probe = runtime.probe(device).at(0);
+  const double bytes_per_second = probe.read_bytes_per_second + probe.write_bytes_per_second;
+  fmt::print("{:<14}{:>33.3f}{:>11.0f}{:>13.0f}\n", "the probe", cuda_bytes_per_second / bytes_per_second,
+             cuda_bytes_per_second * 1e-9, bytes_per_second * 1e-9);
 }
 
 void report(const std::vector<Benchmark>& chosen) {
@@ -168,8 +182,13 @@ void report(const std::vector<Benchmark>& chosen) {
 
   fmt::print("{} ({}), median of {} runs by the device's clock\n", name, same->driver, rounds);
   fmt::print("{:<14}{:>9}{:>11}{:>13}{:>11}{:>13}{:>11}\n", "kernel", "CUDA ms", "Bridle ms", "Bridle/CUDA",
-             "CUDA GB/s", "Bridle GB/s", "copies ms");
-  for (const Benchmark& benchmark : chosen) measure(runtime, same->device, benchmark);
+             "CUDA GB/s", "Bridle GB/s", "in all, ms");
+  for (const Benchmark& benchmark : chosen) {
+    const double cuda = measure(runtime, same->device, benchmark);
+    if (benchmark.peer == Peer::triad)
+      compare_probe(runtime, same->device,
+                    3.0 * sizeof(float) * static_cast<double>(benchmark.domain[0]) / cuda);
+  }
 }
 
 }  // namespace

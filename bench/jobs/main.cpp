@@ -62,6 +62,7 @@ void compare(std::string_view name, const Trial& own, std::string_view peer_name
   fmt::print("{:<44}{:>9.2f}{:>9.2f}{:>9.2f}{:>9.2f}{:>8.2f}  {}\n", name, owns[rounds / 2],
              owns[rounds * 99 / 100], peers[rounds / 2], peers[rounds * 99 / 100],
              owns[rounds / 2] / peers[rounds / 2], peer_name);
+  std::fflush(stdout);
 }
 
 class Bench {
@@ -171,6 +172,8 @@ int main(int count, char** words) try {
   for (const std::string& device : devices) {
     bench.cancel(device, "light", 20);
     if (device != "interp") bench.cancel(device, "2^21-op", most_untrusted_turns);
+    // Should a GPU not hear the cancel, its elements must still end.
+    if (device.starts_with("gpu")) bench.cancel(device, "2^26-op", 32 * most_untrusted_turns);
     if (!device.starts_with("gpu")) bench.cancel(device, "endless", std::int64_t{1} << 50);
   }
   bench.urgent("light", 200);

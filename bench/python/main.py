@@ -14,6 +14,7 @@ import bridle
 import numexpr
 import numpy as np
 from formulas import best_times, compare_formulas
+from host_to_host import compare_host_to_host
 
 SMALL = """
 let a = input(f32); let gain = param(f32); let o = output(f32)
@@ -72,6 +73,8 @@ def main() -> None:
     compare_formulas(options.threads, options.rounds)
     compare_small_calls(options.rounds)
     time_interrupts(options.rounds)
+    print()
+    compare_host_to_host()
 
 
 if __name__ == "__main__":

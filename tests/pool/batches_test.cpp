@@ -76,7 +76,7 @@ TEST_P(Batches, GiveTheLowestFaultAndTheExactBudget) {
       {400'000}};
   const Error error = failure_of([&] { run(runtime_, faulty, {.device = "gpu"}); });
   EXPECT_EQ(error.status(), Status::out_of_bounds);
-  EXPECT_EQ(error.facts().at("element"), Error::Fact(std::uint64_t{300'001}));
+  EXPECT_EQ(error.facts().at("element"), Error::Fact(std::int64_t{300'001}));
 
   const std::uint64_t work = run(runtime_, filter(300'001), {.device = "interp"}).report.work;
   EXPECT_EQ(run(runtime_, filter(300'001), {.device = "gpu", .budget = work}).report.work, work);

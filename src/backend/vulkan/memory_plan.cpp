@@ -139,7 +139,8 @@ class Planner {
   void settle_inputs() {
     const std::vector<std::uint32_t> gathered = arrays_.windowed();
     for (const std::uint32_t k : gathered) {
-      if (job_.inputs[k].size() <= std::min(capacity_.batch_bytes, limit_ / 4 / gathered.size()))
+      if (job_.inputs[k].size() <= std::min(capacity_.batch_bytes, limit_ / 4 / gathered.size()) &&
+          has_room_to_keep(whole_bytes(k)))
         keep_input(k);
     }
     if (arrays_.windowed().empty()) return;

@@ -6,6 +6,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <list>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -65,8 +66,8 @@ class Stream {
   Owned<VkQueryPool> timestamps_;
   Owned<VkFence> done_;
   VkCommandBuffer commands_ = VK_NULL_HANDLE;
-  std::vector<Buffer> staging_;  // Only the last has room.
-  std::uint64_t staged_ = 0;     // Of the last.
+  std::list<Buffer> staging_;  // Only the last has room.
+  std::uint64_t staged_ = 0;   // Of the last.
   std::uint64_t expected_bytes_ = 0;
   std::uint32_t stamps_ = 0;
   bool is_idle_ = true;
