@@ -2,6 +2,7 @@
 
 #include "backend/vulkan/device.hpp"
 #include "lang/compile.hpp"
+#include "support/devices.hpp"
 
 #include <gmock/gmock.h>
 #include <bridle/error.hpp>
@@ -11,9 +12,9 @@
 
 namespace bridle::test {
 
-/// The device that `gpu` names, under the validation layer. Throws if there is none.
+/// The device that `gpu` names. Throws if there is none.
 inline std::shared_ptr<const vulkan::Device> open_device() {
-  const auto instance = std::make_shared<vulkan::Instance>(true);
+  const auto instance = std::make_shared<vulkan::Instance>(validates_vulkan());
   return std::make_shared<vulkan::Device>(instance, vulkan::list_adapters(*instance).at(0));
 }
 

@@ -8,5 +8,5 @@ if(BRIDLE_VULKAN)
   target_include_directories(pretend_vulkan SYSTEM PUBLIC ${BRIDLE_VULKAN_HEADERS})
   target_link_libraries(pretend_vulkan PRIVATE ${CMAKE_DL_LIBS})
 
-  bridle_test(pool bridle pretend_vulkan Threads::Threads)
+  bridle_test(pool bridle_test_support pretend_vulkan Threads::Threads)
 endif()

@@ -124,6 +124,16 @@ TEST(Budget, OfOneJobIsHeededAndBuffersAreReused) {
   EXPECT_GT(count_calls("QueueSubmit"), 8);
 }
 
+TEST(Budget, ALoneElementMayReadFarMoreThanItsNeighbours) {
+  Runtime runtime = runtime_on({});
+  const Example example{R"(let a = input(f32); let o = output(f32)
+      fn element(i) { o[i] = a[i + select(i == 3000001, int(a[i]) % 2 * 9000000, 0)] })",
+                        {13'000'000}};
+  expect_same(run(runtime, example, {.device = "gpu"}), run(runtime, example, {.device = "cpu"}));
+  EXPECT_THAT(failure_of([&] { run(runtime, example, {.device = "gpu", .device_memory = 4 * mib}); }).what(),
+              HasSubstr("input `a`"));
+}
+
 TEST(Budget, AnArrayPastTheLargestAllocationTravelsOrIsDeclined) {
   Runtime runtime = runtime_on({.largest_allocation = 2 * mib});
   run_as_interpreted(runtime, update(1'000'000), {.device = "gpu"});

@@ -3,11 +3,11 @@
 
 #include "api/helpers.hpp"
 #include "pool/pretend_vulkan.hpp"
+#include "support/devices.hpp"
 
 #include <gmock/gmock.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <map>
 #include <set>
 #include <string>
@@ -20,10 +20,7 @@ constexpr std::uint64_t mib = kib * kib;
 
 inline Runtime runtime_on(const pretend::Machine& machine, std::optional<std::uint64_t> device_memory = {}) {
   pretend::become(machine);
-  const char* validation = std::getenv("BRIDLE_TEST_VALIDATION");
-  return Runtime({.validate_vulkan = validation == nullptr || *validation != '0',
-                  .threads = 4,
-                  .device_memory = device_memory});
+  return Runtime({.validate_vulkan = validates_vulkan(), .threads = 4, .device_memory = device_memory});
 }
 
 /// Values whose sum depends on its order.

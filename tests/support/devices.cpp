@@ -24,8 +24,10 @@ std::vector<std::string> devices_under_test() {
   return device_list(setting("BRIDLE_TEST_DEVICES", "interp,cpu,gpu"));
 }
 
+bool validates_vulkan() { return setting("BRIDLE_TEST_VALIDATION", "1") != "0"; }
+
 Runtime& shared_runtime() {
-  static Runtime runtime({.validate_vulkan = setting("BRIDLE_TEST_VALIDATION", "1") != "0"});
+  static Runtime runtime({.validate_vulkan = validates_vulkan()});
   return runtime;
 }
 

@@ -15,8 +15,10 @@ std::vector<std::string> device_list(const std::string& names);
 /// a test on a missing device fails.
 std::vector<std::string> devices_under_test();
 
-/// One for the process, since opening a GPU is slow. It runs GPUs under the Vulkan validation layer unless
-/// BRIDLE_TEST_VALIDATION is 0.
+/// Whether GPUs run under the Vulkan validation layer: unless BRIDLE_TEST_VALIDATION is 0.
+bool validates_vulkan();
+
+/// One for the process, since opening a GPU is slow.
 Runtime& shared_runtime();
 
 }  // namespace bridle::test
