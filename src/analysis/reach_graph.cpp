@@ -70,7 +70,8 @@ class Flattener {
     elements_ = add({Kind::elements});
     for (std::size_t k = 0; k < arguments.size(); ++k) {
       const ir::Argument& argument = kernel.arguments[k];
-      if (argument.kind == ir::Argument::Kind::extent) extents_[argument.axis] = arguments[k];
+      if (argument.kind == ir::Argument::Kind::extent && argument.axis < kernel.axes)
+        extents_[argument.axis] = arguments[k];
     }
     for_each_instruction(kernel.entry.body, [&](const Instruction& instruction) {
       for (const Value result : instruction.results) definitions_[result.id] = &instruction;

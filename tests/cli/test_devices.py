@@ -61,7 +61,7 @@ def test_the_cpu_devices_need_no_vulkan(bridle):
     assert (done.returncode, done.stdout) == (0, "o: i32 3\n[0, 1, 2]\n")
     assert "warning: " in done.stderr
     done = bridle.text(*call, "gpu")
-    assert (done.returncode, done.stdout) == (2, "")
+    assert (done.returncode, done.stdout) == (1, "")
     assert "Vulkan" in done.stderr
 
 

@@ -127,7 +127,7 @@ TEST(Budget, OfOneJobIsHeededAndBuffersAreReused) {
 TEST(Budget, ALoneElementMayReadFarMoreThanItsNeighbours) {
   Runtime runtime = runtime_on({});
   const Example example{R"(let a = input(f32); let o = output(f32)
-      fn element(i) { o[i] = a[i + select(i == 3000001, int(a[i]) % 2 * 9000000, 0)] })",
+      fn element(i) { o[i] = a[i + select(i == 3000001, abs(int(a[i] * 2000.0) % 9000000), 0)] })",
                         {13'000'000}};
   expect_same(run(runtime, example, {.device = "gpu"}), run(runtime, example, {.device = "cpu"}));
   EXPECT_THAT(failure_of([&] { run(runtime, example, {.device = "gpu", .device_memory = 4 * mib}); }).what(),
