@@ -114,7 +114,7 @@ Checked check(const Call& call) {
   Runtime runtime = runtime_for(call);
   const Sources sources(call);
   const Job job = bind_job(runtime, sources.compile(runtime), call);
-  // Planning fails as a run would if the named device is not there, or declines the job.
+  // Planning fails as a run would if the named device is not there.
   if (!job.estimate.refusal && call.options.device != RunOptions().device)
     runtime.explain(job.kernel, job.arguments, call.options);
   return {job.estimate, sources.texts_of(job.estimate.lines), call.options.origin, job.inputs.warnings()};

@@ -22,6 +22,7 @@ constexpr unsigned timed_passes = 32;
 constexpr unsigned timed_copies = 3;
 constexpr unsigned timed_launches = 101;
 constexpr std::uint64_t least_buffer_bytes = std::uint64_t{64} << 20;
+constexpr std::uint64_t least_budget = std::uint64_t{200} << 20;
 constexpr std::uint64_t most_buffer_bytes = std::uint64_t{1} << 30;
 // Long enough for a launch to be lost in it.
 constexpr double arithmetic_seconds = 0.02;
@@ -58,6 +59,8 @@ std::vector<double> times_of(unsigned count, const Call& call) {
   }
   return seconds;
 }
+
+bool has_room(const DeviceInfo& device) { return !device.gpu || device.gpu->memory_budget >= least_budget; }
 
 std::uint64_t buffer_bytes_for(const DeviceInfo& device) {
   const auto ask = [](int name) { return static_cast<std::uint64_t>(std::max(sysconf(name), 0L)); };
@@ -218,7 +221,7 @@ cache::Key key_of(const DeviceInfo& device) {
 std::vector<OpenDevice> usable_devices(Engine& engine) {
   std::vector<DeviceInfo> all = engine.devices.describe(engine.workers());
   const auto rank = [](const DeviceInfo& info) { return info.kind == "software" ? 2 : info.gpu ? 0 : 1; };
-  std::erase_if(all, [](const DeviceInfo& info) { return !info.problem.empty(); });
+  std::erase_if(all, [](const DeviceInfo& info) { return !info.problem.empty() || !has_room(info); });
   if (all.size() > 1) all.erase(all.begin());  // The interpreter.
   std::ranges::stable_sort(all, {}, rank);
   std::vector<OpenDevice> opened;
@@ -236,6 +239,10 @@ std::vector<Probe> probe(Runtime& runtime, Engine& engine, std::string_view devi
   for (const OpenDevice& device :
        named ? engine.devices.open(*named, engine.workers()) : usable_devices(engine)) {
     const DeviceInfo info = engine.devices.describe(device.name);
+    if (!has_room(info)) {
+      fail(Status::device_error, "the probe needs {} bytes of {}, whose budget is {}", least_budget,
+           device.name, info.gpu->memory_budget);
+    }
     const Probe& measured = probes.emplace_back(Prober(runtime, engine, device, info).run());
     Figures figures{};
     for (std::size_t k = 0; k < figures.size(); ++k) figures[k] = measured.*cached_figures[k];

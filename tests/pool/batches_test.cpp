@@ -129,9 +129,16 @@ TEST(Budget, ALoneElementMayReadFarMoreThanItsNeighbours) {
   const Example example{R"(let a = input(f32); let o = output(f32)
       fn element(i) { o[i] = a[i + select(i == 3000001, abs(int(a[i] * 2000.0) % 9000000), 0)] })",
                         {13'000'000}};
-  expect_same(run(runtime, example, {.device = "gpu"}), run(runtime, example, {.device = "cpu"}));
+  const Ran expected = run(runtime, example, {.device = "cpu"});
+  for (const std::uint64_t memory : {64 * mib, 1024 * mib})
+    expect_same(run(runtime, example, {.device = "gpu", .device_memory = memory}), expected);
   EXPECT_THAT(failure_of([&] { run(runtime, example, {.device = "gpu", .device_memory = 4 * mib}); }).what(),
-              HasSubstr("input `a`"));
+              HasSubstr("input `a` must be on the GPU whole"));
+  run_as_interpreted(runtime,
+                     {R"(let a = input(f32, edge: wrap); let o = output(f32)
+      fn element(i) { o[i] = a[i - 5] + a[i + 100000] + a[len(a) - 1 - i] + a[i / 3] })",
+                      {300'007}},
+                     {.device = "gpu", .device_memory = 200 * kib});
 }
 
 TEST(Budget, AnArrayPastTheLargestAllocationTravelsOrIsDeclined) {

@@ -178,7 +178,7 @@ class BatchRun {
   void submit_and_wait() {
     const auto element_ops = static_cast<double>(job_.element_worst_case);
     const double patience =
-        Stream::least_patience_seconds + element_ops / least_element_ops_per_second +
+        element_ops / least_element_ops_per_second +
         element_ops * static_cast<double>(range_.count) / workshop_.capacity.least_ops_per_second;
     std::function<void()> heed_cancel;
     if (volatile std::byte* ledger = bay_.signal ? bay_.signal->mapped() : nullptr) {

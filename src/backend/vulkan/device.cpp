@@ -72,15 +72,23 @@ void Device::submit(VkCommandBuffer commands, VkFence done, std::size_t queue) c
   check(is_lost_ ? VK_ERROR_DEVICE_LOST : api_.QueueSubmit(chosen.handle, 1, &info, done), "submit work");
 }
 
-void Device::wait(VkFence done, double most_seconds, const std::function<void()>& meanwhile) const {
+void Device::wait(VkFence done, double worst_seconds, const std::function<void()>& meanwhile) const {
   const std::chrono::nanoseconds step = std::chrono::milliseconds(meanwhile ? 1 : 100);
+  // A software device compiles as it runs, on cores that other programs may hold.
+  const double least = adapter_.kind == Adapter::Kind::software ? 600 : 10;
+  const auto own = static_cast<std::uint64_t>(std::min(worst_seconds, 1e12));
+  queued_seconds_ += own;
+  std::uint64_t most_queued = 0;
   VkResult result = VK_TIMEOUT;
   // Steps are counted, so that the time for which the process was stopped does not count.
-  for (double waited = 0; result == VK_TIMEOUT && waited < most_seconds && !is_abandoned_;
+  for (double waited = 0;
+       result == VK_TIMEOUT && waited < least + static_cast<double>(most_queued) && !is_abandoned_;
        waited += std::chrono::duration<double>(step).count()) {
+    most_queued = std::max<std::uint64_t>(most_queued, queued_seconds_);
     if (meanwhile) meanwhile();
     result = api_.WaitForFences(device_, 1, &done, VK_TRUE, step.count());
   }
+  queued_seconds_ -= own;
   if (result != VK_SUCCESS && result != VK_ERROR_DEVICE_LOST) is_abandoned_ = is_lost_ = true;
   if (result == VK_TIMEOUT)
     fail(Status::device_error, "{} timed out: it did not finish its work", adapter_.name);

@@ -46,9 +46,9 @@ class Device : public std::enable_shared_from_this<Device> {
 
   /// Work on different queues may overlap. Any number names one of them.
   void submit(VkCommandBuffer commands, VkFence done, std::size_t queue = 0) const;
-  /// Calls `meanwhile`, if there is one, about every millisecond. Once it returns or throws, what the work
-  /// used may be destroyed.
-  void wait(VkFence done, double most_seconds, const std::function<void()>& meanwhile = {}) const;
+  /// Times out once it is well past the `worst_seconds` of all that is queued. Calls `meanwhile`, if there is
+  /// one, about every millisecond. Once it returns or throws, what the work used may be destroyed.
+  void wait(VkFence done, double worst_seconds, const std::function<void()>& meanwhile = {}) const;
 
   /// The seconds between each of the pool's first timestamps and the next. All must have been written.
   std::vector<double> read_intervals(VkQueryPool timestamps, std::uint32_t count) const;
@@ -86,6 +86,7 @@ class Device : public std::enable_shared_from_this<Device> {
   VkDevice device_ = VK_NULL_HANDLE;
   DeviceApi api_;
   mutable std::deque<Queue> queues_;
+  mutable std::atomic<std::uint64_t> queued_seconds_ = 0;
   mutable std::atomic<bool> is_lost_ = false;
   mutable std::atomic<bool> is_abandoned_ = false;
 };

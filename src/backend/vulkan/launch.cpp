@@ -93,31 +93,13 @@ backend::Pace Launch::pace() const {
           .part = pacer_->elements()};
 }
 
-Bay Launch::make_bay(std::uint64_t bytes) const {
+Bay Launch::make_bay() const {
   const MemoryPlan& plan = setting_.plan;
   MemoryPool& pool = *workshop_.memory;
-  Bay bay{.buffer = pool.take(Buffer::Use::shaders, bytes, setting_.limit, "a batch")};
+  Bay bay{.buffer = pool.take(Buffer::Use::shaders, plan.bay_bytes, setting_.limit, "a batch")};
   if (plan.signal_bytes != 0)
     bay.signal = pool.take(Buffer::Use::signalled, plan.signal_bytes, setting_.limit, "the job's counters");
   return bay;
-}
-
-// The plan saw only samples. Elements that read far more than those get a bay of their own, one at a time.
-backend::Tally Launch::run_oversized(const BatchLayout& batch, backend::Range range, std::uint64_t budget) {
-  const std::uint64_t bytes = MemoryPool::size_for(batch.bytes);
-  const std::uint64_t needed = bytes + setting_.plan.bytes_of_bay() - setting_.plan.bay_bytes;
-  if (needed > setting_.limit - claim_.get_deleter().bytes || bytes > workshop_.capacity.largest_buffer) {
-    throw Error(
-        Status::unsupported,
-        fmt::format("element {} may read {} bytes of input `{}`, which is more than the GPU has room for",
-                    range.first, batch.largest.bytes,
-                    batch.largest.name == nullptr ? "" : *batch.largest.name),
-        {{"limit", setting_.limit}});
-  }
-  const std::scoped_lock lock(oversized_mutex_);
-  const MemoryPool::Claim claim = workshop_.memory->claim(0, needed, 1, setting_.limit, {});
-  Bay bay = make_bay(bytes);
-  return run_batch(setting_, batch, bay, range, budget);
 }
 
 backend::Tally Launch::run(backend::Range range, backend::Allowance allowance) {
@@ -126,7 +108,14 @@ backend::Tally Launch::run(backend::Range range, backend::Allowance allowance) {
          "a part does not suit its device's pace");
   BatchLayout batch = setting_.arrays.lay_out(range);
   while (batch.bytes > plan.bay_bytes) {
-    if (range.count <= plan.least_elements) return run_oversized(batch, range, allowance.budget);
+    if (range.count <= plan.least_elements) {
+      throw Error(
+          Status::unsupported,
+          fmt::format("element {} may read {} bytes of input `{}`, which is more than a batch has room for",
+                      range.first, batch.largest.bytes,
+                      batch.largest.name == nullptr ? "" : *batch.largest.name),
+          {{"limit", setting_.limit}});
+    }
     range.count = std::bit_floor(range.count - 1);
     batch = setting_.arrays.lay_out(range);
   }
@@ -135,7 +124,7 @@ backend::Tally Launch::run(backend::Range range, backend::Allowance allowance) {
   std::unique_lock lock(mutex_);
   if (!idle_bays_.empty()) mine.splice(mine.end(), idle_bays_, idle_bays_.begin());
   lock.unlock();
-  if (mine.empty()) mine.push_back(make_bay(plan.bay_bytes));
+  if (mine.empty()) mine.push_back(make_bay());
   backend::Tally tally = run_batch(setting_, batch, mine.front(), range, allowance.budget);
   lock.lock();
   idle_bays_.splice(idle_bays_.begin(), mine);
@@ -158,10 +147,7 @@ double Launch::scan_on_device() {
       setting_.program.trees.scan(commands, *kernel_.outputs[k].scan, {*setting_.outputs[k], job_.elements},
                                   residents_[scratch]);
   });
-  return stream
-      ->finish(Stream::least_patience_seconds +
-               static_cast<double>(job_.elements) / workshop_.capacity.least_ops_per_second)
-      .compute;
+  return stream->finish(static_cast<double>(job_.elements) / workshop_.capacity.least_ops_per_second).compute;
 }
 
 double Launch::finish(const collect::Workers& workers) {

@@ -25,8 +25,7 @@ class Launch final : public backend::Launch {
  private:
   void find_places();
   void fill_places();
-  Bay make_bay(std::uint64_t bytes) const;
-  backend::Tally run_oversized(const BatchLayout& batch, backend::Range range, std::uint64_t budget);
+  Bay make_bay() const;
   double scan_on_device();
 
   Workshop& workshop_;
@@ -36,7 +35,6 @@ class Launch final : public backend::Launch {
   MemoryPool::Claim claim_;
   Arena residents_;
 
-  std::mutex oversized_mutex_;
   mutable std::mutex mutex_;
   std::optional<Pacer> pacer_;
   std::list<Bay> idle_bays_;

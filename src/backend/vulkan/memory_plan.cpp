@@ -23,14 +23,21 @@ constexpr std::uint64_t batches_for_each_sharer = 8;
 constexpr std::uint64_t most_copies = 64;
 constexpr std::uint64_t soon_copied_bytes = std::uint64_t{1} << 30;
 
+// A batch that is larger than was foreseen is run in halves.
+constexpr std::uint64_t most_foreseen_batches = 1 << 17;
+constexpr std::size_t most_replans = 8;
+
 std::string label(std::string_view kind, const std::string& name) {
   return fmt::format("{} `{}`", kind, name);
 }
 
 class Planner {
  public:
-  Planner(Arrangement& arrays, const Capacity& capacity, std::uint64_t limit)
+  /// The batches of the `greedy` elements are among its samples.
+  Planner(Arrangement& arrays, const Capacity& capacity, std::uint64_t limit,
+          std::span<const std::uint64_t> greedy)
       : arrays_(arrays),
+        greedy_(greedy),
         kernel_(arrays.kernel),
         job_(arrays.job),
         capacity_(capacity),
@@ -56,7 +63,29 @@ class Planner {
     settle_scans();
     plan_.resident_bytes = Arena::bytes_for(plan_.residents);
     size_batches();
-    return std::move(plan_);
+    return plan_;
+  }
+
+  /// After `run`: an element of the largest batch, if that is far past what the samples showed.
+  std::optional<std::uint64_t> find_greedy_element() const {
+    if (arrays_.windowed().empty()) return std::nullopt;
+    const std::uint64_t batches = divide_up(job_.elements, plan_.most_elements);
+    std::uint64_t most_bytes = plan_.bay_bytes;
+    std::optional<backend::Range> largest;
+    for (std::uint64_t k = 0; k < batches; k += divide_up(batches, most_foreseen_batches)) {
+      const backend::Range range = batch_of(k * plan_.most_elements, plan_.most_elements);
+      const std::uint64_t bytes = arrays_.lay_out(range).bytes;
+      if (bytes > most_bytes) largest = range;
+      most_bytes = std::max(most_bytes, bytes);
+    }
+    while (largest && largest->count > plan_.least_elements) {
+      const std::uint64_t half = std::bit_ceil(largest->count) / 2;
+      const backend::Range halves[] = {{largest->first, half},
+                                       {largest->first + half, largest->count - half}};
+      largest =
+          std::ranges::max(halves, {}, [&](backend::Range range) { return arrays_.lay_out(range).bytes; });
+    }
+    return largest ? std::optional(largest->first) : std::nullopt;
   }
 
  private:
@@ -110,15 +139,20 @@ class Planner {
     return std::clamp(std::bit_floor(elements), plan_.least_elements, largest_slice_);
   }
 
-  // Batches from the start, the middle and the end. One that turns out larger than these is run in halves.
+  backend::Range batch_of(std::uint64_t element, std::uint64_t elements) const {
+    const std::uint64_t first = element / elements * elements;
+    return {first, std::min(elements, job_.elements - first)};
+  }
+
+  // Batches from the start, the middle and the end.
   std::vector<backend::Range> samples(std::uint64_t elements) const {
-    const std::uint64_t last = (job_.elements - 1) / elements;
-    std::vector<backend::Range> ranges;
-    for (const std::uint64_t k :
-         {std::uint64_t{0}, last / 2, last - std::min<std::uint64_t>(last, 1), last}) {
-      if (!ranges.empty() && (ranges.back().first == k * elements || arrays_.windowed().empty())) continue;
-      ranges.push_back({k * elements, std::min(elements, job_.elements - k * elements)});
+    std::vector<backend::Range> ranges{batch_of(0, elements)};
+    if (arrays_.windowed().empty()) return ranges;
+    const std::uint64_t last = job_.elements - 1;
+    for (const std::uint64_t element : {last / 2, last - std::min(last, elements), last}) {
+      if (element >= ranges.back().first + elements) ranges.push_back(batch_of(element, elements));
     }
+    for (const std::uint64_t element : greedy_) ranges.push_back(batch_of(element, elements));
     return ranges;
   }
 
@@ -274,6 +308,7 @@ class Planner {
   }
 
   Arrangement& arrays_;
+  const std::span<const std::uint64_t> greedy_;
   const ir::Kernel& kernel_;
   const backend::Job& job_;
   const Capacity& capacity_;
@@ -295,7 +330,14 @@ std::uint64_t emitted_bytes(const ir::Kernel& kernel, std::uint64_t values) {
 }
 
 MemoryPlan plan_memory(Arrangement& arrays, const Capacity& capacity, std::uint64_t limit) {
-  return Planner(arrays, capacity, limit).run();
+  const auto homes = std::pair(arrays.inputs, arrays.outputs);
+  for (std::vector<std::uint64_t> greedy;; std::tie(arrays.inputs, arrays.outputs) = homes) {
+    Planner planner(arrays, capacity, limit, greedy);
+    MemoryPlan plan = planner.run();
+    const std::optional<std::uint64_t> missed = planner.find_greedy_element();
+    if (!missed || greedy.size() == most_replans) return plan;
+    greedy.push_back(*missed);
+  }
 }
 
 }  // namespace bridle::vulkan

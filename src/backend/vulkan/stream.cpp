@@ -2,7 +2,6 @@
 
 #include "base/bulk_copy.hpp"
 #include "base/rounding.hpp"
-#include "base/stopwatch.hpp"
 
 #include <algorithm>
 #include <cstring>
@@ -118,20 +117,23 @@ void Stream::barrier() const {
                           nullptr, 0, nullptr);
 }
 
-Stream::Times Stream::finish(double most_seconds, const std::function<void()>& meanwhile) {
-  const bool computes = stamps_ > computed;
+void Stream::submit() {
+  computes_ = stamps_ > computed;
   barrier();
   stamp_through(downloaded);
   device_->check(api_.EndCommandBuffer(commands_), "record commands");
+  since_submitted_.lap();
+  device_->submit(commands_, done_.get(), queue_);
+}
+
+Stream::Times Stream::wait(double worst_seconds, const std::function<void()>& meanwhile) {
   VkFence done = done_.get();
-  Stopwatch watch;
-  device_->submit(commands_, done, queue_);
-  device_->wait(done, most_seconds, meanwhile);
-  Times times{.compute = watch.lap()};
+  device_->wait(done, worst_seconds, meanwhile);
+  Times times{.compute = since_submitted_.lap()};
   if (stamps_ != 0) {
     const std::vector<double> phases = device_->read_intervals(timestamps_.get(), downloaded);
-    times = computes ? Times{phases[0], phases[1], phases[2]}
-                     : Times{.download = phases[0] + phases[1] + phases[2]};
+    times = computes_ ? Times{phases[0], phases[1], phases[2]}
+                      : Times{.download = phases[0] + phases[1] + phases[2]};
   }
   device_->check(api_.ResetFences(device_->handle(), 1, &done), "reset a fence");
   device_->instance().check_validation();

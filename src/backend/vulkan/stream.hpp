@@ -3,6 +3,7 @@
 
 #include "backend/vulkan/device.hpp"
 #include "backend/vulkan/memory.hpp"
+#include "base/stopwatch.hpp"
 
 #include <cstddef>
 #include <functional>
@@ -27,9 +28,6 @@ class Stream {
     double download = 0;
   };
 
-  /// How long a submission may take before its device is given up.
-  static constexpr double least_patience_seconds = 10;
-
   Stream(std::shared_ptr<const Device> device, std::size_t queue);
   Stream(const Stream&) = delete;
   Stream& operator=(const Stream&) = delete;
@@ -47,8 +45,13 @@ class Stream {
   void barrier() const;
   /// What it gives may be read from `finish` until the next `begin`, as long as `from` is not written.
   std::span<const std::byte> download(Place from, std::uint64_t bytes);
-  /// Submits, and waits as Device::wait does.
-  Times finish(double most_seconds = least_patience_seconds, const std::function<void()>& meanwhile = {});
+  void submit();
+  /// As Device::wait.
+  Times wait(double worst_seconds = 0, const std::function<void()>& meanwhile = {});
+  Times finish(double worst_seconds = 0, const std::function<void()>& meanwhile = {}) {
+    submit();
+    return wait(worst_seconds, meanwhile);
+  }
 
   bool is_idle() const { return is_idle_; }
   std::uint64_t staging_bytes() const;
@@ -70,6 +73,8 @@ class Stream {
   std::uint64_t staged_ = 0;   // Of the last.
   std::uint64_t expected_bytes_ = 0;
   std::uint32_t stamps_ = 0;
+  bool computes_ = false;
+  Stopwatch since_submitted_;
   bool is_idle_ = true;
 };
 

@@ -11,9 +11,6 @@
 namespace bridle::vulkan {
 namespace {
 
-// For a software device, whose passes take a good part of a second each.
-constexpr double patience_seconds = 120;
-
 std::vector<std::uint64_t> addresses_of(const std::vector<backend::DeviceBuffer*>& buffers) {
   std::vector<std::uint64_t> addresses;
   addresses.reserve(buffers.size());
@@ -62,7 +59,10 @@ backend::Timings time_passes(const Program& program, const backend::Job& job, un
     stream->begin(0);
     stream->zero(ledger->start(), sizeof(spirv::Ledger));
     stream->compute(record);
-    return stream->finish(patience_seconds).compute;
+    return stream
+        ->finish(static_cast<double>(passes * job.elements * job.element_worst_case) /
+                 workshop.capacity.least_ops_per_second)
+        .compute;
   };
 
   backend::Timings timings{.by_device_clock = device.adapter().timestamp_bits != 0};
