@@ -25,10 +25,11 @@ std::vector<Manual> manuals() {
   return {
       {Command::run,
        "run",
-       "Run a kernel",
+       "Run a kernel or a pipeline",
        {"bridle run blur.bridle image=photo.png radius=2 -o o=blurred.png",
         "bridle run fee.bridle --table trades.csv --codes side=BUY,SELL -o fee=fees.csv",
         "bridle run mandelbrot.bridle --shape 1080x1920 --device gpu -o o=set.npy",
+        "bridle run heat.bridle plate=plate.npy --repeat 10000 --feed next=plate -o next=end.npy",
         "bridle run scale.bridle a=huge.npy -o o=out.npy --device gpu:all --fallback --timeline run.json"}},
       {Command::check,
        "check",
@@ -71,7 +72,10 @@ void add_command(CLI::App& app, const Manual& manual, Call& call, std::vector<st
     command->add_option("ARGUMENTS", given, "NAME=FILE for an array, NAME=VALUE for a number")->type_name("");
   } else if (manual.command != Command::devices && manual.command != Command::probe) {
     command->add_option("KERNEL", call.source, "The kernel's source")->type_name("FILE")->required();
-    command->add_option("ARGUMENTS", given, "NAME=FILE for an input or inout, NAME=VALUE for a param")
+    command
+        ->add_option(
+            "ARGUMENTS", given,
+            "More .bridle files for a pipeline; NAME=FILE for an input or inout, NAME=VALUE for a param")
         ->type_name("");
   }
   for (const Option& option : options_of(manual.command)) {
@@ -86,12 +90,13 @@ void add_command(CLI::App& app, const Manual& manual, Call& call, std::vector<st
 }
 
 void read_words(const CLI::App& parsed, const std::vector<std::string>& given, Call& call) {
+  std::vector<std::string> bindings;
   for (const std::string& word : given) {
-    if (call.command != Command::eval && word.ends_with(".bridle") && word.find('=') == std::string::npos) {
-      throw Error(Status::unsupported, fmt::format("`{}` is a second kernel, and a call takes one", word));
-    }
+    const bool is_kernel =
+        call.command != Command::eval && word.ends_with(".bridle") && word.find('=') == std::string::npos;
+    (is_kernel ? call.later_stages : bindings).push_back(word);
   }
-  call.given = parse_bindings(given, "NAME=FILE or NAME=VALUE");
+  call.given = parse_bindings(bindings, "NAME=FILE or NAME=VALUE");
   for (const Option& option : options_of(call.command)) {
     const std::vector<std::string>& words = parsed.get_option(option.name)->results();
     if (words.size() > 1 && !option.repeats()) refuse("{} is given twice", option.name);

@@ -34,12 +34,15 @@ struct FileOptions {
 
 struct Call {
   Command command = Command::help;
-  std::string source;  ///< The path of a kernel, or a formula itself.
+  std::string source;                     ///< The path of a kernel, or a formula itself.
+  std::vector<std::string> later_stages;  ///< The paths of a pipeline's other kernels.
+  PipelineOptions pipeline;
   std::vector<Binding> given;
   std::vector<Binding> outputs;
   std::vector<Binding> modules;
   FileOptions files;
   std::optional<Shape> shape;
+  std::optional<bridle::Rows> rows;
   RunOptions options;
   Ledger::Limits limits;
   std::optional<Stage> emit;

@@ -58,7 +58,9 @@ void prepare(Runtime& runtime, Job& job, const RunOptions& options, OutputFiles&
   const auto place_results = [&] {
     seconds.read += timer.lap();
     require_admission(runtime, job, options);
-    job.outputs.place(job.kernel.declarations(), job.estimate, scratch, files);
+    // A result that is cut, or whose size is not known yet, is left for the library to allocate.
+    if (!job.arguments.rows && job.estimate.worst_case)
+      job.outputs.place(job.kernel.declarations(), job.estimate, scratch, files);
     seconds.reserve += timer.lap();
   };
   // An inout is read straight into its place, whereas a formula's result has its type only after the reading.
@@ -84,7 +86,7 @@ Ran run(Runtime& runtime, const Program& program, const Call& call, const Proces
   prepare(runtime, job, call.options, process.files, timer, ran.seconds);
   ran.warnings = job.inputs.warnings();
   if (const std::optional<Shape>& domain = job.estimate.shape;
-      !job.formula && call.shape && domain && domain != call.shape) {
+      !job.formula && call.later_stages.empty() && call.shape && domain && domain != call.shape) {
     ran.warnings.push_back(
         fmt::format("--shape was not used, since the kernel has its own domain, {}", shape_text(*domain)));
   }

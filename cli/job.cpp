@@ -68,6 +68,7 @@ void refuse_shared_timeline(const Call& call) {
       refuse("`{}` and the timeline would both be written to `{}`", output.name, *call.timeline);
   }
   std::vector<std::string> read{call.source, call.files.table.value_or("")};
+  read.insert(read.end(), call.later_stages.begin(), call.later_stages.end());
   for (const auto* bindings : {&call.given, &call.modules}) {
     for (const Binding& binding : *bindings) read.push_back(binding.text);
   }
@@ -88,6 +89,7 @@ void foresee(const Runtime& runtime, Job& job, const Call& call) {
 Job bind_job(const Runtime& runtime, const Kernel& kernel, const Call& call) {
   Job job{kernel, Inputs(call.files)};
   job.arguments.shape = call.shape;
+  job.arguments.rows = call.rows;
   // A field's own file comes before its record's, and that before the table.
   std::vector<Binding> given = call.given;
   std::ranges::stable_sort(given, std::greater(),

@@ -68,6 +68,28 @@ void set_timeline(Call& call, Words words) {
   call.timeline = words[0];
 }
 
+void set_rows(Call& call, Words words) {
+  constexpr std::uint64_t most = std::numeric_limits<std::int64_t>::max();
+  const std::string_view range = words[0];
+  const std::size_t dots = range.find("..");
+  if (dots == std::string_view::npos) refuse("--rows takes a range such as 100..200, not `{}`", range);
+  call.rows = {static_cast<std::int64_t>(parse_count("--rows", range.substr(0, dots), 0, most)),
+               static_cast<std::int64_t>(parse_count("--rows", range.substr(dots + 2), 0, most))};
+}
+
+void set_feeds(Call& call, Words words) {
+  // One by one, since a result may feed several inputs.
+  for (const std::string& word : words) {
+    const Binding feed = parse_bindings({word}, "--feed RESULT=INPUT")[0];
+    call.pipeline.feeds.push_back({feed.name, feed.text});
+  }
+}
+
+void set_forced(Call& call, Words words) {
+  for (const auto& [key, choice] : parse_bindings(words, "--force KEY=CHOICE"))
+    call.options.force[key] = choice;
+}
+
 constexpr Option device_memory_option = {
     "Device", "--device-memory", "SIZE",
     "The most to hold on each GPU: 64MiB (default: most of what is free)", set_device_memory};
@@ -91,6 +113,12 @@ constexpr Option kernel_options[] = {
      [](Call& call, Words words) { call.shape = parse_shape(words[0]); }},
     {"Kernel", "--module", "NAME=FILE", "The source that `use NAME` brings in",
      [](Call& call, Words words) { call.modules = parse_bindings(words, "--module NAME=FILE"); }},
+    {"Kernel", "--rows", "FIRST..END", "Give only these rows of each output, inout and scan; END is left out",
+     set_rows},
+    {"Pipeline", "--repeat", "N", "Run all the stages so many times",
+     [](Call& call, Words words) { call.pipeline.repeat = parse_count("--repeat", words[0], 1, max_count); }},
+    {"Pipeline", "--feed", "RESULT=INPUT", "Each step takes this input or param from the step before",
+     set_feeds},
     {"Limits", "--emit-limit", "SIZE", "Fail a run that emits more: 64MiB (default: 16GiB)",
      [](Call& call, Words words) { call.options.emit_limit = parse_size("--emit-limit", words[0]); }},
 };
@@ -127,6 +155,12 @@ constexpr Option job_options[] = {
        call.options.threads =
            static_cast<unsigned>(parse_count("--threads", words[0], 1, std::numeric_limits<unsigned>::max()));
      }},
+    {"Plan", "--force", "KEY=CHOICE", "Make a choice of the plan: fusion=isolated, autotune=measure_variants",
+     set_forced},
+    {"Plan", "--verify", "", "Hold every element to the interpreter",
+     [](Call& call, Words) { call.options.verify = true; }},
+    {"Plan", "--trace", "ELEMENT", "Record each operation of the element with this flat index",
+     [](Call& call, Words words) { call.options.trace = parse_count("--trace", words[0], 0, max_count); }},
     {"Tables", "--table", "FILE", "Take the inputs from the columns of the same names",
      [](Call& call, Words words) { call.files.table = words[0]; }},
     {"Tables", "--column", "NAME=HEADING", "Take another column: price=\"Trade Price\", pos=X,Y,Z",

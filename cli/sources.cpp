@@ -1,5 +1,6 @@
 #include "sources.hpp"
 
+#include <algorithm>
 #include <map>
 #include <string_view>
 
@@ -11,14 +12,37 @@ namespace {
 
 constexpr std::size_t max_line_bytes = 100;
 
+bool gives(const Kernel& kernel, std::string_view name) {
+  return std::ranges::any_of(kernel.declarations(), [&](const Declaration& declared) {
+    return declared.name == name && declared.kind != Declaration::Kind::input &&
+           declared.kind != Declaration::Kind::param;
+  });
+}
+
 }  // namespace
 
-Sources::Sources(const Call& call) : name_(call.source), kernel_(read_source(call.source)) {
+Sources::Sources(const Call& call) : call_(call), kernels_{{call.source, read_source(call.source)}} {
+  for (const std::string& path : call.later_stages) kernels_.push_back({path, read_source(path)});
   for (const Binding& module : call.modules) options_.modules[module.name] = read_source(module.text);
 }
 
+Kernel Sources::compile(const Runtime& runtime) const {
+  std::vector<Kernel> stages;
+  stages.reserve(kernels_.size());
+  for (const auto& [path, text] : kernels_) stages.push_back(runtime.compile(text, path, options_));
+  PipelineOptions options = call_.pipeline;
+  if (stages.size() == 1 && options.repeat == 1 && options.feeds.empty()) return stages[0];
+  for (const Binding& output : call_.outputs) {
+    const std::string name = output.name.substr(0, output.name.find('.'));
+    if (std::ranges::any_of(stages, [&](const Kernel& stage) { return gives(stage, name); }))
+      options.keep.push_back(name);
+  }
+  return Kernel::pipeline(stages, options);
+}
+
 std::vector<std::string> Sources::texts_of(const std::vector<Estimate::LineCost>& lines) const {
-  std::map<std::string_view, std::vector<std::string_view>> sources{{name_, split(kernel_, '\n')}};
+  std::map<std::string_view, std::vector<std::string_view>> sources;
+  for (const auto& [path, text] : kernels_) sources.emplace(path, split(text, '\n'));
   for (const auto& [name, text] : options_.modules) sources.emplace(name, split(text, '\n'));
   std::vector<std::string> texts;
   for (const Estimate::LineCost& cost : lines) {

@@ -1,4 +1,4 @@
-// The text of a call's kernel and modules.
+// The text of a call's kernels and modules.
 #pragma once
 
 #include <bridle/bridle.hpp>
@@ -12,16 +12,18 @@ namespace bridle::cli {
 
 class Sources {
  public:
+  /// The call must outlive it.
   explicit Sources(const Call& call);
 
-  Kernel compile(const Runtime& runtime) const { return runtime.compile(kernel_, name_, options_); }
+  /// A pipeline, if the call asks for one.
+  Kernel compile(const Runtime& runtime) const;
 
   /// The text of each line, short and fit for a terminal. One of `std`'s is empty.
   std::vector<std::string> texts_of(const std::vector<Estimate::LineCost>& lines) const;
 
  private:
-  std::string name_;
-  std::string kernel_;
+  const Call& call_;
+  std::vector<Binding> kernels_;  // Paths and texts.
   CompileOptions options_;
 };
 

@@ -60,6 +60,12 @@ def bindings(given):
             yield f"{name}={','.join(map(str, value)) if isinstance(value, list | tuple) else value}"
 
 
+def options_for(way):
+    """A GPU runs its own shader, unchecked, so that nothing stands in for it."""
+    forced = ["--force", "dispatch=compiled_pipeline", "--force", "accuracy=direct"]
+    return ["--device", *way.split(), *([] if "--force" in way else forced)]
+
+
 class Results(dict):
     """A run's arrays by name, and its `report`."""
 
@@ -99,7 +105,7 @@ class Bridle:
         call = ["run", kernel, *words, *bindings(given), *(f"-o{name}=out_{name}.npy" for name in names)]
         first = None
         for way in on:
-            report = self.json(*call, "--device", *way.split())
+            report = self.json(*call, *options_for(way))
             results = Results({name: np.load(f"out_{name}.npy") for name in names})
             results.report = report
             first = results if first is None else first
@@ -117,7 +123,7 @@ class Bridle:
     def verdict(self, status, kernel, *words, on=DEVICES, **given):
         """The report of a run that fails, once each device is seen to give the same one."""
         call = ["run", kernel, *words, *bindings(given)]
-        reports = [self.json(*call, "--device", *way.split(), status=status) for way in on]
+        reports = [self.json(*call, *options_for(way), status=status) for way in on]
         for way, report in zip(on, reports, strict=True):
             # A run stops some time after it has passed a limit.
             moving = ["device", "work", "message"] if status.startswith("over_") else ["device"]

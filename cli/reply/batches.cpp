@@ -59,7 +59,7 @@ std::vector<std::string> fallback_warnings(const Report& report, const RunOption
   }
   if (failures.empty() && options.device != "auto" && kind_of(options.device) != kind_of(report.device)) {
     warnings.push_back(fmt::format("the job ran on {}, not {}: {}", report.device, options.device,
-                                   report.plan.device.reason));
+                                   report.plan().device.reason));
   }
   return warnings;
 }

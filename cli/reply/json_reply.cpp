@@ -1,3 +1,4 @@
+#include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
@@ -46,13 +47,34 @@ Json result_json(const StoredArray& array, const std::optional<std::string>& fil
 }
 
 Json plan_json(const Plan& plan) {
-  return {{"device", {{"choice", plan.device.choice}, {"reason", plan.device.reason}}}};
+  Json json;
+  for (const auto& [key, member] : plan_keys) {
+    const Decision& decision = plan.*member;
+    Json& made = json[std::string(key)] = {{"choice", decision.choice}, {"reason", decision.reason}};
+    for (const auto& figure : decision.figures)
+      std::visit([&](const auto& value) { made[figure.first] = value; }, figure.second);
+  }
+  return json;
+}
+
+/// Values are text, since JSON's numbers would not keep them all.
+Json trace_json(const Trace& trace) {
+  Json steps = Json::array();
+  for (const auto& [source, line, operation, value, work] : trace.steps) {
+    steps.push_back({{"source", source},
+                     {"line", line},
+                     {"operation", operation},
+                     {"value", std::visit([](auto number) { return fmt::format("{}", number); }, value)},
+                     {"work", work}});
+  }
+  return {{"steps", steps}, {"whole", trace.is_whole}};
 }
 
 Json batch_json(const Batch& batch) {
   Json json = {
       {"first", batch.first}, {"elements", batch.elements}, {"bytes", batch.bytes}, {"device", batch.device}};
   if (!batch.error.empty()) json["error"] = batch.error;
+  json["stage"] = batch.stage;
   json["start"] = batch.start;
   for (const auto& [name, seconds] : phases_of(batch.seconds)) json["seconds"][name] = seconds;
   return json;
@@ -89,7 +111,8 @@ void add_fields(Json& json, const Ran& ran) {
                      {"write", ran.seconds.reserve + ran.seconds.write}};
   json["batches"] = Json::array();
   for (const Batch& batch : report.batches) json["batches"].push_back(batch_json(batch));
-  json["plan"] = plan_json(report.plan);
+  json["plan"] = plan_json(report.plan());
+  if (!report.trace.steps.empty()) json["trace"] = trace_json(report.trace);
   json["results"] = Json::object();
   for (const Result& result : ran.results) {
     for (const Column& column : result.columns)

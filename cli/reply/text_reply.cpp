@@ -139,6 +139,7 @@ Streams text_of(const Ran& ran) {
   }
   streams.err += warnings_text(ran.warnings);
   const Report& report = ran.report;
+  if (!report.trace.steps.empty()) streams.out += describe(report.trace) + '\n';
   streams.err += fmt::format("{} element{}, {} ops, on {} in {:.2f} ms ({:.2f} ms to compile)\n",
                              report.elements, report.elements == 1 ? "" : "s", report.work, report.device,
                              report.seconds.run * 1e3, ran.compile_seconds() * 1e3);
@@ -195,7 +196,21 @@ Streams text_of(const Checked& checked) {
 }
 
 Streams text_of(const Plan& plan) {
-  return {fmt::format("device: {}\n  {}\n", plan.device.choice, plan.device.reason)};
+  std::string text;
+  for (const auto& [key, member] : plan_keys) {
+    const Decision& decision = plan.*member;
+    std::vector<std::string> figures;
+    for (const auto& [name, value] : decision.figures) {
+      const auto* const real = std::get_if<double>(&value);
+      figures.push_back(name + ' ' +
+                        (real != nullptr
+                             ? fmt::format("{:.3g}", *real)
+                             : std::visit([](const auto& each) { return fmt::format("{}", each); }, value)));
+    }
+    text += fmt::format("{}: {}\n  {}\n", key, decision.choice, decision.reason);
+    if (!figures.empty()) text += fmt::format("  {}\n", joined(figures));
+  }
+  return {text};
 }
 
 std::vector<std::string> gpu_lines(const GpuInfo& gpu) {

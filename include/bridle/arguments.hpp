@@ -25,6 +25,12 @@ struct Member {
   Shape shape;  ///< If it is a packed array.
 };
 
+/// Places on an array's first axis, from `first` up to, but not including, `end`.
+struct Rows {
+  std::int64_t first = 0;
+  std::int64_t end = 0;
+};
+
 /// A param's value, of its Field's shape. It is converted to the param's type as an array's values are.
 using ParamValue = std::variant<bool, std::int64_t, std::uint64_t, double, Array>;
 
@@ -40,6 +46,9 @@ struct Arguments {
   /// The domain, unless the kernel has its own. Without either: the shape of the first bound output or
   /// `inout`, or else of the first input.
   std::optional<Shape> shape;
+  /// Of each `output`, `inout` and `scan` that is not in `outputs`, only these come back. All elements still
+  /// run.
+  std::optional<Rows> rows;
 
   /// Binds a vector, span or other contiguous range as an array of one axis.
   template <std::ranges::contiguous_range Range>

@@ -208,6 +208,25 @@ typedef struct bridle_compile_options {
 bridle_status bridle_compile(const bridle_runtime* runtime, const char* source,
                              const bridle_compile_options* options, bridle_kernel** kernel,
                              bridle_report** error);
+/// A name, and what is given for it.
+typedef struct bridle_pair {
+  const char* name;
+  const char* value;
+} bridle_pair;
+
+typedef struct bridle_pipeline_options {
+  size_t size;
+  uint64_t repeat;           ///< The steps, each of which runs all the stages. 0: one.
+  const bridle_pair* feeds;  ///< A result, and the input or param that takes it in the next step.
+  size_t feed_count;
+  const char* const* keep;  ///< Results that the caller wants, though a later stage takes them.
+  size_t keep_count;
+} bridle_pipeline_options;
+
+/// Wires kernels by name into one, which is run and freed like any other.
+bridle_status bridle_pipeline(const bridle_kernel* const* stages, size_t stage_count,
+                              const bridle_pipeline_options* options, bridle_kernel** kernel,
+                              bridle_report** error);
 bridle_status bridle_kernel_describe(const bridle_kernel* kernel, bridle_report** report);
 void bridle_kernel_free(bridle_kernel* kernel);
 
@@ -229,6 +248,8 @@ bridle_status bridle_set_param(bridle_arguments* arguments, const char* name, co
 /// The domain. Without it: the kernel's own, or the shape of the first output, or else of the first input.
 bridle_status bridle_set_shape(bridle_arguments* arguments, uint32_t rank, const int64_t* shape,
                                bridle_report** error);
+/// Of each `output`, `inout` and `scan` that is reported, only the rows from `first` up to `end` come back.
+bridle_status bridle_set_rows(bridle_arguments* arguments, int64_t first, int64_t end, bridle_report** error);
 void bridle_arguments_free(bridle_arguments* arguments);
 
 // ---- Device arrays ----
@@ -301,12 +322,15 @@ typedef struct bridle_run_options {
   const uint64_t* emit_limit;  ///< In bytes, for all of a run's `emit`s together. NULL: 16 GiB.
   const bridle_token* cancel;
   uint64_t device_memory;  ///< In bytes: the most that the job may hold on each GPU. 0: the runtime's budget.
+  const bridle_pair* force;  ///< Keys of the plan, and the choices to make.
+  size_t force_count;
+  const uint64_t* trace;  ///< The flat index of an element to trace. NULL: none.
 } bridle_run_options;
 enum {
   BRIDLE_ALL_OR_NOTHING = 1,    ///< A flag: a failed run leaves the caller's arrays as they were.
   BRIDLE_REFUSE_WHEN_BUSY = 2,  ///< A flag: the job does not wait for room in the ledger.
-  BRIDLE_FALLBACK =
-      4  ///< A flag: if the named device is missing, declines or fails, another runs what is left.
+  BRIDLE_FALLBACK = 4,  ///< A flag: if the named device is missing, declines or fails, another goes on.
+  BRIDLE_VERIFY = 8     ///< A flag: every element is held to the interpreter.
 };
 
 /// Admits the job and runs it, with this thread as one of its workers.

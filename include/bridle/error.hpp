@@ -76,7 +76,8 @@ class BRIDLE_API Error : public std::exception {
   Status status() const noexcept { return status_; }
 
   /// Whichever of these apply: `source`, `line`, `column`, `excerpt` (the line, with a caret below it),
-  /// `fix`, `element`, `function`, `buffer`, `axis`, `index`, `asked`, `limit`, `work` and `device`.
+  /// `fix`, `element`, `function`, `buffer`, `axis`, `index`, `asked`, `limit`, `work`, `device`,
+  /// `trace` (as text), and a pipeline's `stage` and `step`, which count from 1.
   const Facts& facts() const noexcept { return facts_; }
 
  private:

@@ -7,6 +7,7 @@
 #include <chrono>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <stop_token>
@@ -40,6 +41,10 @@ struct RunOptions {
   bool fallback = false;
   /// In bytes: the most that the job may hold on each GPU, within the runtime's own budget there.
   std::optional<std::uint64_t> device_memory;
+  /// Choices of the Plan, by key, but for `device`. One that the job does not allow is not made.
+  std::map<std::string, std::string, std::less<>> force;
+  bool verify = false;                 ///< Holds every element to the interpreter.
+  std::optional<std::uint64_t> trace;  ///< The flat index of an element to trace.
 };
 
 struct Progress {

@@ -33,10 +33,25 @@ struct CompileOptions {
   std::map<std::string, std::string, std::less<>> modules;
 };
 
-/// Checked source. Copies share it and the native code made from it. It may be used by any number of threads
-/// and runtimes at once, and may outlive them.
+struct PipelineOptions {
+  struct Feed {
+    std::string result;
+    std::string input;  ///< Or a param, if the result is a `reduce`.
+  };
+
+  std::uint64_t repeat = 1;       ///< The *steps*, each of which runs all the stages.
+  std::vector<Feed> feeds;        ///< What each step but the first takes from the one before.
+  std::vector<std::string> keep;  ///< Results that the caller wants, though a later stage takes them.
+};
+
+/// Checked source, or a pipeline of such. Copies share it and the native code made from it. It may be used by
+/// any number of threads and runtimes at once, and may outlive them.
 class BRIDLE_API Kernel {
  public:
+  /// Joins kernels into one job. Each stage's inputs, inouts and params take the latest results of those
+  /// names from the stages before it; the others are the pipeline's own. Throws `bad_input`.
+  static Kernel pipeline(const std::vector<Kernel>& stages, const PipelineOptions& options = {});
+
   /// In the order of the source.
   const std::vector<Declaration>& declarations() const noexcept;
 

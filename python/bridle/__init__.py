@@ -8,6 +8,7 @@ from ._jobs import Job, Run, Ticket
 from ._kernel import Kernel
 from ._ledger import Ledger
 from ._options import Options
+from ._pipeline import Pipeline
 from ._reports import (
     Batch,
     Decision,
@@ -24,6 +25,8 @@ from ._reports import (
     Progress,
     Seconds,
     Stats,
+    Trace,
+    TraceStep,
     Usage,
 )
 from ._runtime import Runtime, default_runtime
@@ -50,6 +53,7 @@ __all__ = [
     "LineCost",
     "Options",
     "Phases",
+    "Pipeline",
     "Plan",
     "Probe",
     "Progress",
@@ -60,6 +64,8 @@ __all__ = [
     "Slot",
     "Stats",
     "Ticket",
+    "Trace",
+    "TraceStep",
     "UnsupportedError",
     "Usage",
     "compile",

@@ -6,6 +6,7 @@ from ._hosts import Definition
 
 _Usage = tuple[int, int, int]
 _Field = tuple[str, int, tuple[int, ...]]
+_Plan = dict[str, tuple[str, str, dict[str, int | float | str]]]
 
 version: str
 
@@ -46,6 +47,10 @@ class Values:
         shape: list[int] | None,
         /,
     ) -> None: ...
+    def cut(self, first: int, end: int, /) -> None: ...
+
+class Report:
+    def plan(self) -> _Plan: ...
 
 class Options:
     device: str
@@ -55,6 +60,9 @@ class Options:
     all_or_nothing: bool
     fallback: bool
     device_memory: int | None
+    verify: bool
+    trace: int | None
+    def force(self, key: str, choice: str, /) -> None: ...
     def choose(self, origin: int, priority: int, when_busy: int, /) -> None: ...
 
 class Job:
@@ -76,7 +84,7 @@ class Call:
     def submit(self) -> Job: ...
     def admit(self) -> Ticket: ...
     def check(self) -> dict[str, Any]: ...
-    def explain(self) -> dict[str, tuple[str, str]]: ...
+    def explain(self) -> _Plan: ...
     def emit(self, stage: int, /) -> str: ...
 
 class Kernel:
@@ -90,6 +98,16 @@ class Kernel:
         calls_host: bool,
         /,
     ) -> None: ...
+    @staticmethod
+    def pipeline(
+        runtime: Runtime,
+        stages: list[Kernel],
+        repeat: int,
+        feeds: list[tuple[str, str]],
+        keep: list[str],
+        calls_host: bool,
+        /,
+    ) -> Kernel: ...
     def is_inherited(self) -> bool: ...
     def declarations(self) -> list[tuple[str, Any, list[_Field]]]: ...
     def bind(self, values: Values, options: Options, hosts: object, /) -> Call: ...

@@ -24,6 +24,9 @@ class Error(Exception):
     work: int | None = None
     device: str | None = None
     function: str | None = None
+    stage: int | None = None
+    step: int | None = None
+    trace: str | None = None
 
     def __init__(self, status: str, message: str, facts: Mapping[str, int | str], description: str) -> None:
         super().__init__(description)

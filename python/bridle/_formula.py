@@ -69,6 +69,8 @@ class Formula(Runnable):
         outputs = {} if out is None else {"result": as_output(out, "`out`")}
         if self._native.is_inherited():
             self._native = _core.Formula(encoded(self.text, "a formula"))
+        if options.get("rows") is not None:
+            raise bad_input("`rows` is for kernels; slice a formula's arrays instead")
         given = _core.Values(inputs, params, outputs, shape_of(options))
         call = self._native.bind(self.runtime._native, given, native_options(options))
         return call, Delivery(lambda made: made if out is None else {"result": out})

@@ -10,7 +10,19 @@ from ._arrays import Array
 from ._errors import NoSuchResultError, RunError, bad_input
 from ._hosts import Definition, cause_of
 from ._options import Options, Stage, choice, show
-from ._reports import Batch, Estimate, Plan, Progress, Seconds, Usage, make_batch, make_estimate, make_plan
+from ._reports import (
+    Batch,
+    Estimate,
+    Plan,
+    Progress,
+    Seconds,
+    Trace,
+    TraceStep,
+    Usage,
+    make_batch,
+    make_estimate,
+    make_plan,
+)
 
 _SECONDS_BETWEEN_REPORTS = 0.1
 
@@ -27,7 +39,12 @@ class Run(Mapping[str, Any]):
 
     @property
     def plan(self) -> Plan:
-        return make_plan(self._report["plan"])
+        return make_plan(self._report["plan"].plan())
+
+    @property
+    def trace(self) -> Trace:
+        steps, is_whole = self._report["trace"]
+        return Trace([TraceStep(*each) for each in steps], is_whole)
 
     @property
     def seconds(self) -> Seconds:

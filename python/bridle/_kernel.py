@@ -10,7 +10,7 @@ from ._arrays import DTYPES, Array, readable
 from ._device_array import as_input, as_output
 from ._errors import bad_input
 from ._jobs import Delivery, Runnable
-from ._options import Options, encoded, native_options, plain_name, shape_of, unknown
+from ._options import Options, cut_to_rows, encoded, native_options, plain_name, shape_of, unknown
 from ._records import field_of, is_record, structured
 from ._reports import Declaration, Field
 
@@ -32,6 +32,9 @@ class Kernel(Runnable):
         self._modules = dict(modules)
         self._texts = [encoded(text, "source") for text in (source, *self._modules.values())]
         self._hosts = runtime._definitions_for(self._texts)
+        self._declare()
+
+    def _declare(self) -> None:
         self._native = self._compile()
         self.declarations = tuple(
             Declaration(name, kind, tuple(Field(part, DTYPES[code], shape) for part, code, shape in fields))
@@ -73,6 +76,11 @@ class Kernel(Runnable):
                 return native
         return self._compile_on(runtime._start(self._hosts))
 
+    def _in_this_process(self) -> _core.Kernel:
+        if self._native.is_inherited():
+            self._native = self._compile()
+        return self._native
+
     def _compile_on(self, compiler: _core.Runtime) -> _core.Kernel:
         source, *texts = self._texts
         modules = {
@@ -98,10 +106,8 @@ class Kernel(Runnable):
                 params[field.name] = readable(value, label, field.dtype, filler)
             else:
                 outputs[field.name] = as_output(value, label)
-        if self._native.is_inherited():
-            self._native = self._compile()
-        given = _core.Values(inputs, params, outputs, shape_of(options))
-        call = self._native.bind(given, native_options(options), self._hosts)
+        given = cut_to_rows(_core.Values(inputs, params, outputs, shape_of(options)), options)
+        call = self._in_this_process().bind(given, native_options(options), self._hosts)
         kept = {each.name: values[each.name] for each in self._results if each.name in values}
         return call, Delivery(functools.partial(self._arrange, kept, outputs), self._hosts)
 

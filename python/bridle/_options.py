@@ -30,6 +30,10 @@ class Options(TypedDict, total=False):
     all_or_nothing: bool
     fallback: bool
     device_memory: float | None
+    rows: range | None
+    force: Mapping[str, str] | None
+    verify: bool
+    trace: int | None
 
 
 def show(value: object) -> str:
@@ -85,16 +89,33 @@ def shape_of(options: Options) -> list[int] | None:
     return [whole_number(length, "shape", 63) for length in lengths]
 
 
+def name_pairs(given: object, label: str) -> list[tuple[str, str]]:
+    if not isinstance(given, Mapping | None):
+        raise bad_input(f"`{label}` must be a dict of names, and is {show(given)}")
+    return [(plain_name(key), plain_name(value)) for key, value in (given or {}).items()]
+
+
+def cut_to_rows(values: _core.Values, options: Options) -> _core.Values:
+    if (rows := options.get("rows")) is not None:
+        if not isinstance(rows, range) or rows.step != 1:
+            raise bad_input(f"`rows` must be a range with a step of 1, and is {show(rows)}")
+        values.cut(whole_number(rows.start, "rows", 63), whole_number(rows.stop, "rows", 63))
+    return values
+
+
 def native_options(options: Options) -> _core.Options:
     native = _core.Options()
     for name, value in options.items():
         if name not in Options.__optional_keys__:
             raise unknown("option", name, list(Options.__annotations__))
-        if name in ("threads", "budget", "emit_limit", "device_memory") and value is not None:
+        if name in ("threads", "budget", "emit_limit", "device_memory", "trace") and value is not None:
             setattr(native, name, whole_number(value, name, 32 if name == "threads" else 64))
     native.device = plain_name(options.get("device", "auto"))
     native.all_or_nothing = bool(options.get("all_or_nothing"))
     native.fallback = bool(options.get("fallback"))
+    native.verify = bool(options.get("verify"))
+    for key, chosen in name_pairs(options.get("force"), "force"):
+        native.force(key, chosen)
     native.choose(
         choice(options.get("origin", "host"), "origin", Origin),
         choice(options.get("priority", "normal"), "priority", Priority),

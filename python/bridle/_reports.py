@@ -30,13 +30,40 @@ class Declaration:
 class Decision:
     choice: str
     reason: str
+    figures: dict[str, int | float | str]
 
 
 @dataclass(frozen=True)
 class Plan:
-    """How a job is run."""
+    """How a job is run. No choice changes its bits, work or verdict."""
 
     device: Decision
+    fusion: Decision
+    dispatch: Decision
+    accuracy: Decision
+    autotune: Decision
+    provenance: Decision
+    layout: Decision
+    readback: Decision
+
+
+@dataclass(frozen=True)
+class TraceStep:
+    """`work` is the element's, so far."""
+
+    source: str
+    line: int
+    operation: str
+    value: bool | int | float
+    work: int
+
+
+@dataclass(frozen=True)
+class Trace:
+    """What one element did. Unless it `is_whole`, the element went on past the last step."""
+
+    steps: list[TraceStep]
+    is_whole: bool
 
 
 @dataclass(frozen=True)
@@ -69,6 +96,7 @@ class Batch:
     device: str
     error: str
     start: float
+    stage: int
     seconds: Phases
 
 
@@ -175,7 +203,7 @@ class Probe:
     ops_per_second: float
 
 
-def make_batch(fields: tuple[int, int, int, str, str, float, tuple[float, ...]]) -> Batch:
+def make_batch(fields: tuple[int, int, int, str, str, float, int, tuple[float, ...]]) -> Batch:
     return Batch(*fields[:-1], Phases(*fields[-1]))
 
 
@@ -183,7 +211,7 @@ def make_device(fields: tuple[str, str, str, str, str, tuple[str, ...], Any]) ->
     return Device(*fields[:-1], None if fields[-1] is None else Gpu(*fields[-1]))
 
 
-def make_plan(fields: dict[str, tuple[str, str]]) -> Plan:
+def make_plan(fields: dict[str, tuple[str, str, dict[str, int | float | str]]]) -> Plan:
     return Plan(**{name: Decision(*decision) for name, decision in fields.items()})
 
 

@@ -12,7 +12,7 @@ namespace {
 using Kind = Declaration::Kind;
 
 Arguments arguments_of(const Values& values, Context& context) {
-  Arguments arguments{.shape = values.shape};
+  Arguments arguments{.shape = values.shape, .rows = values.rows};
   for (const auto [name, value] : values.params)
     arguments.param(nb::cast<std::string>(name), param_of(value).value());
   for (const auto [name, value] : values.inputs) {

@@ -15,6 +15,7 @@ struct Values {
   nb::dict params;
   nb::dict outputs;
   std::optional<Shape> shape;
+  std::optional<Rows> rows;
 };
 
 struct Call {

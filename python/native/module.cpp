@@ -5,6 +5,7 @@
 #include "reports.hpp"
 
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/shared_ptr.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
@@ -91,7 +92,8 @@ void bind_runtime(nb::module_& module) {
 void bind_values(nb::module_& module) {
   nb::class_<Values>(module, "Values")
       .def(nb::init<nb::dict, nb::dict, nb::dict, std::optional<Shape>>(), nb::arg(), nb::arg(), nb::arg(),
-           nb::arg().none());
+           nb::arg().none())
+      .def("cut", [](Values& self, std::int64_t first, std::int64_t end) { self.rows = {first, end}; });
   nb::class_<RunOptions>(module, "Options")
       .def(nb::init<>())
       .def_prop_rw(
@@ -106,6 +108,10 @@ void bind_values(nb::module_& module) {
       .def_rw("all_or_nothing", &RunOptions::all_or_nothing)
       .def_rw("fallback", &RunOptions::fallback)
       .def_rw("device_memory", &RunOptions::device_memory)
+      .def_rw("verify", &RunOptions::verify)
+      .def_rw("trace", &RunOptions::trace)
+      .def("force", [](RunOptions& self, const std::string& key,
+                       std::string choice) { self.force[key] = std::move(choice); })
       .def("choose", [](RunOptions& self, int origin, int priority, int when_busy) {
         self.origin = static_cast<Origin>(origin);
         self.priority = static_cast<Priority>(priority);
@@ -149,6 +155,17 @@ void bind_kernel(nb::module_& module) {
                  Self(runtime, briefly_without_gil([&] { return compiler->compile(text, title, options); }),
                       calls_host);
            })
+      .def_static("pipeline",
+                  [](const Local<Runtime>& runtime, const std::vector<const Self*>& stages,
+                     std::uint64_t repeat, const std::vector<std::pair<std::string, std::string>>& feeds,
+                     std::vector<std::string> keep, bool calls_host) {
+                    PipelineOptions options{.repeat = repeat, .keep = std::move(keep)};
+                    for (const auto& [result, input] : feeds) options.feeds.push_back({result, input});
+                    std::vector<Kernel> kernels;
+                    kernels.reserve(stages.size());
+                    for (const Self* stage : stages) kernels.push_back(*stage->kernel());
+                    return Self(runtime, Kernel::pipeline(kernels, options), calls_host);
+                  })
       .def("is_inherited", [](const Self& self) { return self.kernel().is_inherited(); })
       .def("declarations", [](const Self& self) { return to_python(self.kernel()->declarations()); })
       .def("bind", &Self::bind)
@@ -211,6 +228,10 @@ void bind_ticket(nb::module_& module) {
       });
 }
 
+void bind_report(nb::module_& module) {
+  nb::class_<Report>(module, "Report").def("plan", [](const Report& self) { return to_python(self.plan()); });
+}
+
 void bind_job(nb::module_& module) {
   nb::class_<Job>(module, "Job")
       .def("wait", &Job::wait, nb::arg().none())
@@ -235,6 +256,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   bind_runtime(module);
   bind_values(module);
   bind_device_array(module);
+  bind_report(module);
   bind_job(module);
   bind_ticket(module);
   bind_call(module);

@@ -2,6 +2,7 @@
 
 #include "jobs.hpp"
 
+#include <dlfcn.h>
 #include <pthread.h>
 #include <unistd.h>
 
@@ -44,6 +45,11 @@ auto or_sleep_for_good(const Call& call) {
 // The compilers have locks that belong to the process, and a child would find them taken for ever. Holding
 // the GIL keeps new calls out meanwhile.
 void before_fork() {
+  // `auto` may have opened one too.
+  if (void* const loader = dlopen("libvulkan.so.1", RTLD_LAZY | RTLD_NOLOAD)) {
+    process.has_opened_gpu = true;
+    dlclose(loader);
+  }
   if (process.is_exiting || PyGILState_Check() == 0) return;
   wait_until(patience_with_library, [] { return process.brief_calls == 0 && !any_job_may_be_compiling(); });
 }

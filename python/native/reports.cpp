@@ -94,7 +94,12 @@ Limits limits_of(const nb::dict& changes) {
 
 nb::dict to_python(const Plan& plan) {
   nb::dict fields;
-  fields["device"] = nb::make_tuple(plan.device.choice, to_text(plan.device.reason));
+  for (const auto& [key, member] : plan_keys) {
+    const Decision& decision = plan.*member;
+    nb::dict figures;
+    for (const auto& [name, figure] : decision.figures) figures[name.c_str()] = figure;
+    fields[to_text(key)] = nb::make_tuple(decision.choice, to_text(decision.reason), figures);
+  }
   return fields;
 }
 
@@ -134,9 +139,18 @@ nb::dict to_python(Report report) {
   fields["batches"] = list_of(report.batches, [](const Batch& batch) {
     const auto [pack, wait, upload, compute, download, merge] = batch.seconds;
     return nb::make_tuple(batch.first, batch.elements, batch.bytes, batch.device, to_text(batch.error),
-                          batch.start, nb::make_tuple(pack, wait, upload, compute, download, merge));
+                          batch.start, batch.stage,
+                          nb::make_tuple(pack, wait, upload, compute, download, merge));
   });
-  fields["plan"] = to_python(report.plan);
+  fields["trace"] = nb::make_tuple(list_of(report.trace.steps,
+                                           [](const Trace::Step& step) {
+                                             return nb::make_tuple(to_text(step.source), step.line,
+                                                                   step.operation, step.value, step.work);
+                                           }),
+                                   report.trace.is_whole);
+  // Putting the plan into words would take longer than a small job does.
+  report.results.clear();
+  fields["plan"] = nb::cast(std::move(report));
   return fields;
 }
 

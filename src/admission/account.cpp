@@ -93,8 +93,17 @@ void Account::grant_and_wake(std::unique_lock<std::mutex> lock, Wakes wakes) {
 }
 
 std::optional<Refusal> Account::Share::take() {
+  const std::lock_guard lock(account_->mutex_);
+  return take_under_lock();
+}
+
+bool Account::Share::take_unless_busy() {
+  const std::lock_guard lock(account_->mutex_);
+  return account_->live_.waiting == 0 && !take_under_lock();
+}
+
+std::optional<Refusal> Account::Share::take_under_lock() {
   Account& account = *account_;
-  const std::lock_guard lock(account.mutex_);
   terms_ = terms_for(demand_, account.limits_);
   if (auto refusal = judge(demand_, terms_, account.limits_, account.live_)) return refusal;
   account.count(*this, terms_.charge, true);

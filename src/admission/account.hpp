@@ -55,6 +55,9 @@ class Account::Share {
   /// Holds the share, or else gives the refusal.
   std::optional<Refusal> take();
 
+  /// Holds it only if there is room and no job waits for any.
+  bool take_unless_busy();
+
   /// Gives a refusal that waiting cannot mend. Otherwise `wake` is called once, on any thread and perhaps
   /// before this returns, when the share is held or new limits refuse it. It may still be called just after
   /// `release`.
@@ -72,6 +75,8 @@ class Account::Share {
  private:
   friend class Account;
   enum class State : std::uint8_t { out, waiting, held };
+
+  std::optional<Refusal> take_under_lock();
 
   const std::shared_ptr<Account> account_;
   const Demand demand_;

@@ -15,7 +15,8 @@ constexpr std::uint64_t least_sliced_jobs = 16;
 constexpr std::uint64_t copies_of_emitted = 2;
 
 std::uint64_t host_ops(const Demand& demand, const Ledger::Limits& limits) {
-  const std::uint64_t whole = std::min(demand.worst_case, demand.budget.value_or(saturated));
+  const std::uint64_t whole =
+      std::min(demand.is_open ? saturated : demand.worst_case, demand.budget.value_or(saturated));
   if (whole <= limits.max_in_flight && (demand.budget || whole <= slice_ops)) return whole;
   return std::min(slice_ops, limits.max_in_flight / least_sliced_jobs);
 }
@@ -44,6 +45,12 @@ Terms terms_for(const Demand& demand, const Ledger::Limits& limits) {
   terms.charge.bytes =
       saturating_add(saturating_add(demand.bytes, terms.helpful_bytes),
                      saturating_mul(std::min(demand.emitted_bytes, terms.emit_limit), copies_of_emitted));
+  if (demand.is_open && !demand.trusted) {
+    terms.charge.ops = *terms.work_limit;
+    terms.charge.bytes =
+        std::max(terms.charge.bytes, std::min(limits.untrusted_job_memory, limits.untrusted_memory));
+    terms.late_limits = limits;
+  }
   return terms;
 }
 
@@ -60,6 +67,7 @@ std::optional<Refusal> judge(const Demand& demand, const Terms& terms, const Led
   const Ledger::Usage& own = terms.charge;
   untrusted(past(element_too_heavy, 0, demand.element_worst_case, limits.element_work, "element_work"));
   untrusted(past(over_ceiling, 0, demand.worst_case, limits.untrusted_worst_case, "untrusted_worst_case"));
+  untrusted(past(over_ceiling, 0, demand.upkeep, limits.untrusted_job_work, "untrusted_job_work"));
   untrusted(past(over_memory, 0, own.bytes, limits.untrusted_job_memory, "untrusted_job_memory"));
   untrusted(past(over_memory, live.untrusted.bytes, own.bytes, limits.untrusted_memory, "untrusted_memory"));
   anyone(past(too_many_jobs, live.all.jobs, 1, limits.max_jobs, "max_jobs"));

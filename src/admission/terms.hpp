@@ -18,6 +18,8 @@ struct Demand {
   std::uint64_t helpful_bytes = 0;  ///< What more threads could use beside that.
   std::uint64_t emitted_bytes = 0;  ///< In the worst case.
   std::uint64_t emit_limit = 0;
+  std::uint64_t upkeep = 0;  ///< In ops: what a pipeline's later steps cost beside their counted work.
+  bool is_open = false;      ///< It may come to need more than these figures say, and is then judged again.
 };
 
 struct Refusal {
@@ -33,6 +35,7 @@ struct Terms {
   std::uint64_t emit_limit = 0;
   std::uint64_t helpful_bytes = 0;
   Ledger::Usage charge;
+  std::optional<Ledger::Limits> late_limits;  ///< For an untrusted job that is open.
 };
 
 Terms terms_for(const Demand& demand, const Ledger::Limits& limits);

@@ -1,6 +1,7 @@
 #include "analysis/reach_drift.hpp"
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 namespace bridle::analysis {
@@ -23,7 +24,9 @@ class Finder {
 
  private:
   void visit(const ir::Region& region) {
-    for (const auto& [op, operands, results, immediate, regions, price] : region.code) {
+    for (const ir::Instruction& instruction : region.code) {
+      const auto [op, operands, results, regions] =
+          std::tie(instruction.op, instruction.operands, instruction.results, instruction.regions);
       for (const ir::Region& inner : regions) visit(inner);
       if (op == Op::add || op == Op::sub) step(results[0], operands[0], operands[1], op == Op::add ? 1 : -1);
       if (op == Op::add) step(results[0], operands[1], operands[0], 1);

@@ -25,6 +25,17 @@
 
 namespace bridle::backend {
 
+/// How code shares out elements, which changes only its speed. With zeros, the backend chooses.
+struct Form {
+  /// So any shader can start at a multiple of this.
+  static constexpr std::uint32_t most_gpu_width = 16;
+
+  std::uint32_t width = 0;  ///< The vectors side by side on the CPU; the elements of an invocation on a GPU.
+  std::uint32_t group = 0;  ///< The invocations of a workgroup.
+
+  auto operator<=>(const Form&) const = default;
+};
+
 /// The facts about a run that native code may depend on. Runs with equal variants share their code.
 struct Variant {
   /// An element whose worst case is past this is *long*.
@@ -41,8 +52,17 @@ struct Variant {
   bool long_elements = false;
   /// On the CPU, slow elements must watch for a cancel inside their loops.
   bool slow_elements = false;
+  Form form;
+  bool is_resident = false;  ///< For a GPU's resident worker, and so with no pipeline of its own.
 
   auto operator<=>(const Variant&) const = default;
+};
+
+struct Range {
+  std::uint64_t first = 0;
+  std::uint64_t count = 0;
+
+  std::uint64_t end() const { return first + count; }
 };
 
 class Backend;
@@ -56,7 +76,8 @@ class DeviceBuffer {
   virtual ~DeviceBuffer() = default;
   virtual bool is_on(const Backend& device) const = 0;
   virtual void upload(std::span<const std::byte> from, const collect::Workers& workers) = 0;
-  virtual void download(std::span<std::byte> to, const collect::Workers& workers) const = 0;
+  virtual void download(std::span<std::byte> to, std::uint64_t offset,
+                        const collect::Workers& workers) const = 0;
 };
 
 /// One run. Arrays are the host's: packed, aligned, and no output overlaps another array. The exception is an
@@ -74,11 +95,19 @@ struct Job {
   std::uint64_t scratch_bytes = saturated;
   const std::atomic<bool>* cancel = &never;  ///< Any thread may set it, and none clears it.
 
+  /// For the interpreter alone, if it is not empty: the bytes that each output's span leaves out at its
+  /// start.
+  std::vector<std::uint64_t> skipped_bytes;
+
   /// What only a GPU heeds.
   struct ForGpus {
     std::uint64_t device_memory = saturated;
     std::uint64_t element_emitted_bytes = saturated;  ///< In the worst case.
     unsigned sharers = 1;                             ///< The GPUs that share the job.
+    /// Other launches run some of its elements. Its device arrays then hold their first values, zeros too.
+    bool is_partial = false;
+    /// Empty, or for each output the bytes that the host will look at.
+    std::vector<Range> wanted;
     /// Either is empty, or has for each array null or a buffer of this GPU, which is used in its place.
     std::vector<DeviceBuffer*> inputs;
     std::vector<DeviceBuffer*> outputs;
@@ -88,11 +117,6 @@ struct Job {
   ForGpus gpu;
 
   static constexpr std::atomic<bool> never = false;
-};
-
-struct Range {
-  std::uint64_t first = 0;
-  std::uint64_t count = 0;
 };
 
 /// In ops, for one part.
@@ -121,6 +145,14 @@ struct Tally {
   // Of one part on a GPU. They are not merged.
   std::uint64_t device_bytes = 0;
   Batch::Phases seconds;
+  bool needs_pipeline = false;  ///< The resident worker gave it up, and nothing has changed.
+
+  std::uint64_t emitted_bytes(const ir::Kernel& kernel) const {
+    std::uint64_t bytes = 0;
+    for (const collect::Emitted& piece : emitted)
+      bytes += piece.count * row_bytes(kernel.emitters[piece.emitter]);
+    return bytes;
+  }
 
   void merge(Tally part) {
     work = saturating_add(work, part.work);
@@ -142,6 +174,8 @@ struct Pace {
   /// power of two of them, from a multiple of that. If not, every part is such a block, cut at the job's end.
   bool narrows = false;
   std::uint64_t slice_ops = saturated;  ///< What one thread does in about a tenth of a millisecond.
+  /// A part with a smaller worst case is done before another thread could wake.
+  std::uint64_t least_part_ops = std::uint64_t{1} << 17;
 };
 
 /// How long each pass over a job took.
@@ -160,14 +194,15 @@ class Launch {
   /// job is cancelled: then only the tally's work and elements have a meaning. A GPU that throws has changed
   /// nothing on the host.
   virtual Tally run(Range range, Allowance allowance) = 0;
-  /// Turns the leaves in each scanned output into running values, and brings what the device holds to the
-  /// host. Called once, and only if every part ran without a fault. Gives a GPU's seconds by its own clock.
+  /// Combines what it has scattered into the job's tables. Called once, after its last part.
+  virtual void hand_in_tables(const collect::Workers& /*workers*/) {}
+  /// Turns the leaves in each scanned output into running values, and brings those that the device holds to
+  /// the host. Called for one of a job's launches, once every element has run without a fault. Gives a GPU's
+  /// seconds by its own clock.
   virtual double finish(const collect::Workers& workers) = 0;
 
   /// Whether the parts that it has run leave results on a GPU, which a failure would lose.
   virtual bool holds_results() const { return false; }
-  /// In place of `finish`, for each GPU that shared the job with the one that has finished it.
-  virtual void add_tables(const collect::Workers& /*workers*/) {}
 };
 
 /// A kernel made ready for one device. Any number of threads may launch it at once. It must not outlive its
@@ -178,6 +213,11 @@ class Program {
   /// Gives null if other jobs hold the GPU memory that it needs, and calls the job's `wake` once some is
   /// free.
   virtual std::unique_ptr<Launch> launch(const Job& job) const = 0;
+  /// Only the resident worker ever says no.
+  virtual bool takes(const Job& /*job*/) const { return true; }
+
+  /// Its own, as the backend chose it, and then the others that are worth timing.
+  virtual std::vector<Form> forms() const { return {}; }
 };
 
 /// An open device. Thread-safe. Every call here, and on what it makes, comes in a default FloatMode.
@@ -185,6 +225,15 @@ class Backend {
  public:
   virtual ~Backend() = default;
   virtual std::unique_ptr<Program> compile(const ir::Kernel& kernel, const Variant& variant) = 0;
+
+  /// The device and its driver, as far as results and speed depend on them.
+  virtual std::string identity() const { return ""; }
+  virtual bool mends(const ir::Kernel& /*kernel*/) const { return false; }
+  /// What Bridle may hold there, less its device arrays.
+  virtual std::uint64_t room_for_jobs() const { return 0; }
 };
+
+/// The resident worker takes some memory for good, so it is used only where a job has this much room.
+inline constexpr std::uint64_t least_room_for_worker = std::uint64_t{16} << 20;
 
 }  // namespace bridle::backend

@@ -44,6 +44,12 @@ Span Source::add(std::string_view name, std::string_view text) {
   return file.whole();
 }
 
+std::vector<Span> Source::wholes() const {
+  std::vector<Span> spans(files_.size());
+  std::ranges::transform(files_, spans.begin(), &File::whole);
+  return spans;
+}
+
 const Source::File& Source::file_of(Span span) const {
   return *std::prev(std::ranges::upper_bound(files_, span.begin, {}, &File::start));
 }

@@ -42,6 +42,8 @@ class Source {
 
   /// The first text, which is the kernel's.
   Span whole() const { return files_.front().whole(); }
+  /// Each text's, in the order in which they were added.
+  std::vector<Span> wholes() const;
   /// It stays valid while the Source lives.
   std::string_view text(Span span) const;
   /// Within the text that the span is in.

@@ -13,10 +13,16 @@ using Digest = std::array<unsigned char, 32>;
 Digest digest_of(std::string_view bytes);
 std::string hexadecimal(const Digest& digest);
 
+/// What the linker made of the library's own bytes. Empty if it made nothing.
+std::string_view build_id();
+
 class Key {
  public:
   /// `kind` says what is kept, and in which format.
   explicit Key(std::string_view kind) { add(kind); }
+
+  /// One that holds only for this build of Bridle.
+  static Key for_build(std::string_view kind) { return Key(kind).add(build_id()); }
 
   /// No two lists of parts run together into the same bytes.
   Key& add(std::string_view part);

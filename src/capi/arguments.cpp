@@ -55,6 +55,11 @@ bridle_status bridle_set_shape(bridle_arguments* arguments, uint32_t rank, const
   return attempt(error, [&] { required(arguments, "arguments").arguments.shape = read_shape(rank, shape); });
 }
 
+bridle_status bridle_set_rows(bridle_arguments* arguments, int64_t first, int64_t end,
+                              bridle_report** error) {
+  return attempt(error, [&] { required(arguments, "arguments").arguments.rows = {first, end}; });
+}
+
 void bridle_arguments_free(bridle_arguments* arguments) { delete arguments; }
 
 bridle_status bridle_formula_new(const char* text, bridle_formula** formula, bridle_report** error) {

@@ -19,11 +19,39 @@ Node usage(const Ledger::Usage& used) {
   return map({{"jobs", number(used.jobs)}, {"ops", number(used.ops)}, {"bytes", number(used.bytes)}});
 }
 
-Node decision(const Decision& made) {
-  return map({{"choice", text(made.choice)}, {"reason", text(made.reason)}});
+Node scalar(const std::string& words) { return text(words); }
+Node scalar(bool value) { return number(std::int64_t{value ? 1 : 0}); }
+Node scalar(float value) { return number(double{value}); }
+Node scalar(auto value) { return number(value); }
+
+template <class... Held>
+Node held(const std::variant<Held...>& value) {
+  return std::visit([](const auto& each) { return scalar(each); }, value);
 }
 
-Node decisions(const Plan& plan) { return map({{"device", decision(plan.device)}}); }
+Node decisions(const Plan& plan) {
+  Node all = map({});
+  for (const auto& [key, member] : plan_keys) {
+    const Decision& made = plan.*member;
+    Node decision = map({{"choice", text(made.choice)}, {"reason", text(made.reason)}});
+    for (const auto& [name, figure] : made.figures) add(decision, name, held(figure));
+    add(all, key, std::move(decision));
+  }
+  return all;
+}
+
+Node trace_step(const Trace::Step& step) {
+  return map({{"source", text(step.source)},
+              {"line", small(step.line)},
+              {"operation", text(step.operation)},
+              {"value", held(step.value)},
+              {"work", number(step.work)}});
+}
+
+Node trace(const Trace& recorded) {
+  if (recorded.steps.empty()) return {};
+  return map({{"steps", list(recorded.steps, trace_step)}, {"whole", scalar(recorded.is_whole)}});
+}
 
 Node phases(const Seconds& seconds) {
   return map({{"open", number(seconds.open)},
@@ -41,6 +69,7 @@ Node batch(const Batch& range) {
               {"bytes", number(range.bytes)},
               {"device", text(range.device)},
               {"error", range.error.empty() ? Node() : text(range.error)},
+              {"stage", number(range.stage)},
               {"start", number(range.start)},
               {"seconds", map({{"pack", number(seconds.pack)},
                                {"wait", number(seconds.wait)},
@@ -129,12 +158,6 @@ Node device(const DeviceInfo& info) {
               {"gpu", info.gpu ? gpu(*info.gpu) : Node()}});
 }
 
-Node fact(const Error::Fact& value) {
-  if (const auto* words = std::get_if<std::string>(&value)) return text(*words);
-  if (const auto* integer = std::get_if<std::int64_t>(&value)) return number(*integer);
-  return number(std::get<std::uint64_t>(value));
-}
-
 }  // namespace
 
 Node node_of(DataType type) {
@@ -158,7 +181,7 @@ Node node_of(const Error& error) {
   Node node = map({{"status", status_node(static_cast<bridle_status>(error.status()))},
                    {"message", text(error.what())},
                    {"description", text(describe(error))}});
-  for (const auto& [key, value] : error.facts()) add(node, key, fact(value));
+  for (const auto& [key, value] : error.facts()) add(node, key, held(value));
   return node;
 }
 
@@ -169,7 +192,8 @@ Node node_of(const Report& report) {
               {"device", text(report.device)},
               {"seconds", phases(report.seconds)},
               {"batches", list(report.batches, batch)},
-              {"plan", decisions(report.plan)},
+              {"plan", decisions(report.plan())},
+              {"trace", trace(report.trace)},
               {"results", map_of(report.results)}});
 }
 

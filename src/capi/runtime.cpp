@@ -24,6 +24,19 @@ CompileOptions read_modules(const bridle_compile_options& given) {
   return read;
 }
 
+PipelineOptions read_pipeline(const bridle_pipeline_options& given) {
+  PipelineOptions read{.repeat = given.repeat != 0 ? given.repeat : 1};
+  if (given.feed_count > 0) required(given.feeds, "feeds");
+  if (given.keep_count > 0) required(given.keep, "keep");
+  for (const bridle_pair& each : std::span(given.feeds, given.feed_count)) {
+    read.feeds.push_back({std::string(required_text(each.name, "feeds[].name")),
+                          std::string(required_text(each.value, "feeds[].value"))});
+  }
+  for (const char* name : std::span(given.keep, given.keep_count))
+    read.keep.emplace_back(required_text(name, "keep[]"));
+  return read;
+}
+
 }  // namespace
 
 // These two give views of literals, which end with a NUL.
@@ -67,6 +80,18 @@ bridle_status bridle_compile(const bridle_runtime* runtime, const char* source,
     const bridle_compile_options given = read_sized(options, "bridle_compile_options");
     return bridle_kernel{runtime_of(runtime).compile(
         required_text(source, "source"), given.name != nullptr ? given.name : "kernel", read_modules(given))};
+  });
+}
+
+bridle_status bridle_pipeline(const bridle_kernel* const* stages, size_t stage_count,
+                              const bridle_pipeline_options* options, bridle_kernel** kernel,
+                              bridle_report** error) {
+  return create(kernel, "kernel", error, [&] {
+    if (stage_count > 0) required(stages, "stages");
+    std::vector<Kernel> kernels;
+    for (const bridle_kernel* stage : std::span(stages, stage_count)) kernels.push_back(kernel_of(stage));
+    return bridle_kernel{
+        Kernel::pipeline(kernels, read_pipeline(read_sized(options, "bridle_pipeline_options")))};
   });
 }
 

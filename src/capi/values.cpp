@@ -88,7 +88,8 @@ RuntimeOptions read_options(const bridle_runtime_options* options) {
 
 RunOptions read_options(const bridle_run_options* options) {
   const bridle_run_options given = read_sized(options, "bridle_run_options");
-  require_known_flags(given.flags, BRIDLE_ALL_OR_NOTHING | BRIDLE_REFUSE_WHEN_BUSY | BRIDLE_FALLBACK,
+  require_known_flags(given.flags,
+                      BRIDLE_ALL_OR_NOTHING | BRIDLE_REFUSE_WHEN_BUSY | BRIDLE_FALLBACK | BRIDLE_VERIFY,
                       "bridle_run_options");
   RunOptions read;
   if (given.device != nullptr) read.device = given.device;
@@ -103,6 +104,12 @@ RunOptions read_options(const bridle_run_options* options) {
   if (given.budget != nullptr) read.budget = *given.budget;
   if (given.emit_limit != nullptr) read.emit_limit = *given.emit_limit;
   if (given.cancel != nullptr) read.cancel = given.cancel->source.get_token();
+  read.verify = (given.flags & BRIDLE_VERIFY) != 0;
+  if (given.trace != nullptr) read.trace = *given.trace;
+  if (given.force_count > 0) required(given.force, "force");
+  for (const bridle_pair& each : std::span(given.force, given.force_count))
+    read.force[std::string(required_text(each.name, "force[].name"))] =
+        required_text(each.value, "force[].value");
   return read;
 }
 

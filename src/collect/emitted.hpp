@@ -23,6 +23,7 @@ class Room {
     if (bytes > limit_ || taken_.fetch_add(bytes) > limit_ - bytes) overflowed_ = true;
     return !overflowed_;
   }
+  std::uint64_t limit() const { return limit_; }
   bool overflowed() const { return overflowed_; }
 
   /// For a part that failed, and will run again.

@@ -35,4 +35,13 @@ void merge_table(const ir::Collector& collector, std::span<std::byte> table, con
   merge(collector.combine, table, copy);
 }
 
+void combine_word(const ir::Collector& collector, std::span<std::byte> table, std::uint64_t index,
+                  ir::Bits value) {
+  const std::size_t bytes = width(collector.type) / 8;
+  const auto narrow = static_cast<std::uint32_t>(value);
+  merge_table(
+      collector, table.subspan(index * bytes, bytes),
+      bytes == 8 ? reinterpret_cast<const std::byte*>(&value) : reinterpret_cast<const std::byte*>(&narrow));
+}
+
 }  // namespace bridle::collect

@@ -19,6 +19,12 @@ Value Builder::define(Type type, ValueInfo info) {
   return {static_cast<std::uint32_t>(function_.values.size() - 1), type};
 }
 
+Instruction& Builder::append(Instruction instruction) {
+  instruction.at = at_;
+  instruction.prices_before = static_cast<std::uint32_t>(function_.prices.size());
+  return open_.back().code.emplace_back(std::move(instruction));
+}
+
 Value Builder::constant(Type type, Bits bits) {
   const auto [entry, is_new] = constants_.try_emplace({type, bits});
   if (is_new) {
@@ -48,8 +54,8 @@ Value Builder::emit(Op op, Type type, Values operands, std::uint64_t immediate) 
   }
   const bool is_static = would_be_static(op, operands);
   const Value result = define(type, {.is_static = is_static});
-  (is_static ? function_.prologue : open_.back())
-      .code.push_back({op, std::move(operands), {result}, immediate});
+  Instruction instruction{op, std::move(operands), {result}, immediate};
+  is_static ? function_.prologue.code.emplace_back(std::move(instruction)) : append(std::move(instruction));
   return result;
 }
 
@@ -71,7 +77,7 @@ Value Builder::bitcast(Type type, Value value) {
 }
 
 void Builder::effect(Op op, Values operands, std::uint64_t immediate) {
-  open_.back().code.push_back({op, std::move(operands), {}, immediate});
+  append({op, std::move(operands), {}, immediate});
 }
 
 Values Builder::effect(Op op, Values operands, std::uint64_t immediate, const std::vector<Type>& results) {
@@ -119,7 +125,7 @@ Region Builder::close(Values yields) {
 
 Values Builder::construct(Instruction instruction, const Values& results_like) {
   for (const Value like : results_like) instruction.results.push_back(define(like.type));
-  return open_.back().code.emplace_back(std::move(instruction)).results;
+  return append(std::move(instruction)).results;
 }
 
 Values Builder::branch(Value condition, Region if_true, Region if_false, bool rare) {

@@ -18,6 +18,9 @@ class Builder {
   const Function& function() const { return function_; }
   Function finish(Values yields = {});
 
+  /// In the source, of the instructions that follow.
+  void set_place(std::uint32_t at) { at_ = at; }
+
   Value constant(Type type, Bits bits);
   Value boolean(bool value) { return constant(Type::boolean, pack(value)); }
   /// `value` in any number type.
@@ -57,10 +60,12 @@ class Builder {
 
  private:
   Value define(Type type, ValueInfo info = {});
+  Instruction& append(Instruction instruction);
   Values construct(Instruction instruction, const Values& results_like);
 
   Function function_;
   std::vector<Region> open_;
+  std::uint32_t at_ = 0;
   std::map<std::pair<Type, Bits>, Value> constants_;
 };
 

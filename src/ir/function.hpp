@@ -29,6 +29,10 @@ struct Instruction {
   std::uint64_t immediate = 0;
   std::vector<Region> regions;
   std::optional<std::uint32_t> last_price;  ///< Of a `count` in checked IR: its place in Function::prices.
+  /// For a trace of checked IR: where its expression starts, as in a Span, and how many prices came before
+  /// it.
+  std::uint32_t at = 0;
+  std::uint32_t prices_before = 0;
 
   Value result() const { return results.front(); }
 };

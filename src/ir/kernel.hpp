@@ -187,6 +187,8 @@ struct Kernel {
   Library library;  ///< The built-ins that are written in Bridle, as far as this kernel calls them.
   Function entry;
   std::uint64_t inlined_size = 0;  ///< The body's weight, with the library inlined.
+  /// A hash of all that its code was made from. If it is empty, nothing of the kernel is cached.
+  std::string fingerprint;
 
   // What binding sees.
   std::vector<Declared> declared;  ///< In the order of the source.
@@ -200,5 +202,8 @@ struct Kernel {
 
   Type cell_type() const { return unsigned_like(index_type); }
 };
+
+/// Sums `measure` over the entry's instructions, with the library inlined.
+std::uint64_t measure_inlined(const Kernel& kernel, std::size_t (*measure)(const Instruction&));
 
 }  // namespace bridle::ir

@@ -61,19 +61,6 @@ void check_annotated_helpers(const syntax::Program& program, const Dependencies&
   }
 }
 
-std::uint64_t inlined_size(const ir::Kernel& kernel) {
-  std::vector<std::uint64_t> sizes;  // A library function stands after those that it calls.
-  const auto size_of = [&](const ir::Function& function) {
-    std::uint64_t size = 0;
-    ir::for_each_instruction(function.body, [&](const ir::Instruction& instruction) {
-      size += instruction.op == ir::Op::call ? sizes[instruction.immediate] : weight(instruction);
-    });
-    return size;
-  };
-  for (const ir::LibraryFunction& called : kernel.library) sizes.push_back(size_of(called.function));
-  return size_of(kernel.entry);
-}
-
 }  // namespace
 
 ir::Kernel compile(Source& source, const CompileOptions& options, const Limits& limits, Hosts hosts) try {
@@ -101,7 +88,7 @@ ir::Kernel compile(Source& source, const CompileOptions& options, const Limits& 
   lower_sizes(declarations.sizes, declarations.typed, limits, library, kernel);
   lower_entry(typed_entry, declarations.typed, limits, library, kernel);
   library.hand_over(kernel);
-  kernel.inlined_size = inlined_size(kernel);
+  kernel.inlined_size = ir::measure_inlined(kernel, ir::weight);
   ir::verify(kernel.entry);
   return kernel;
 } catch (const Mistake& mistake) {

@@ -77,7 +77,7 @@ class Guard {
   Values locate(ir::Builder& builder, const ir::Instruction& instruction, const Values& operands) {
     const Type cell_type = instruction.results[0].type;
     const std::optional<std::uint32_t> own_input = kernel_.sites[instruction.immediate].own_input;
-    if (own_input && covered_[*own_input] && operands.size() == std::size_t{2} * kernel_.axes) {
+    if (own_input && covered_[*own_input]) {
       is_own_cell_[instruction.results[0].id] = true;
       return {builder.convert(cell_type, builder.emit(Op::element, kernel_.cell_type(), {})),
               builder.boolean(true)};

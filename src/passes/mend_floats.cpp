@@ -103,6 +103,19 @@ std::optional<Term> mend(ir::Builder& builder, Op op, Type result, const std::ve
 
 }  // namespace
 
+bool needs_mends(const ir::Kernel& kernel, const Target& target) {
+  bool found = false;
+  ir::for_each_instruction(kernel.entry.body, [&](const ir::Instruction& instruction) {
+    const Op op = instruction.op;
+    if (found || info(op).kind != ir::Kind::arithmetic || !is_float(instruction.result().type)) return;
+    ir::Builder scratch;
+    const Type type = instruction.result().type;
+    found =
+        mend(scratch, op, type, std::vector(3, Term(scratch, scratch.add_param(type))), target).has_value();
+  });
+  return found;
+}
+
 ir::Function mend_floats(const ir::Function& function, const Target& target) {
   return rewrite(function,
                  [&](ir::Builder& builder, const ir::Instruction& instruction,

@@ -22,6 +22,9 @@ struct Target {
 /// that such reads need no guard. Throws `unsupported` for a kernel that is too large to compile.
 ir::Function prepare(const ir::Kernel& kernel, const std::vector<bool>& covered, const Target& target);
 
+/// Whether the kernel has an op that is mended for the target.
+bool needs_mends(const ir::Kernel& kernel, const Target& target);
+
 /// Native IR for one step of a reduction's or a scan's tree. Its params are the words of the earlier part and
 /// then those of the later; it yields as many. That is one word, but two for Combine::first_max.
 ir::Function prepare_combine(const ir::Collector& collector, const Target& target);

@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(bridle_runtime OBJECT ${sources})
 target_link_libraries(bridle_runtime PUBLIC bridle_lang bridle_passes bridle_interp bridle_admission bridle_plan
   bridle_schedule bridle_cache)
@@ -29,3 +29,6 @@ configure_file(${PROJECT_SOURCE_DIR}/cmake/exports.map.in ${exports} @ONLY)
 set_property(TARGET bridle APPEND PROPERTY LINK_DEPENDS ${exports})
 target_link_options(bridle PRIVATE
   LINKER:--version-script=${exports} LINKER:--exclude-libs,ALL LINKER:--gc-sections LINKER:--no-undefined)
+# The cache's keys hold the build's id. keep_statics.cpp needs the other two.
+target_link_options(bridle PRIVATE LINKER:--build-id=sha1  LINKER:-z,nodelete)
+target_link_options(bridle_runtime INTERFACE LINKER:--wrap=__cxa_atexit)

@@ -6,11 +6,14 @@
 namespace bridle::runtime {
 
 void BatchLog::add(Batch batch) {
-  if (batches_.size() == most_) join_neighbours();
+  if (batches_.size() >= most_) join_neighbours();
   batches_.push_back(std::move(batch));
 }
 
-void BatchLog::sort() { std::ranges::stable_sort(batches_, {}, &Batch::first); }
+void BatchLog::sort() {
+  if (!std::ranges::is_sorted(batches_, {}, &Batch::first))
+    std::ranges::stable_sort(batches_, {}, &Batch::first);
+}
 
 void BatchLog::join_neighbours() {
   sort();
@@ -42,31 +45,36 @@ void BatchLog::write_off(const std::string& error) {
   }
 }
 
+void BatchLog::add_stretch(const Batch& stretch, const std::vector<backend::Range>& ranges) {
+  std::uint64_t elements = 0;
+  for (const backend::Range range : ranges) elements += range.count;
+  double start = stretch.start;
+  for (const backend::Range range : ranges) {
+    const double seconds =
+        stretch.seconds.compute * static_cast<double>(range.count) / static_cast<double>(elements);
+    batches_.push_back({range.first,
+                        range.count,
+                        stretch.bytes,
+                        stretch.device,
+                        {},
+                        std::exchange(start, start + seconds),
+                        {.compute = seconds}});
+  }
+}
+
 std::vector<Batch> BatchLog::take(const Batch& rest) {
   if (batches_.empty()) return rest.elements == 0 ? std::vector<Batch>() : std::vector{rest};
   sort();
-  std::vector<Batch> gaps;
+  std::vector<backend::Range> gaps;
   std::uint64_t next = 0;
-  std::uint64_t in_gaps = 0;
-  const auto fill_up_to = [&](std::uint64_t end) {
-    if (end > next) gaps.push_back({next, end - next, rest.bytes, rest.device});
-    in_gaps += end - next;
-  };
   for (const Batch& batch : batches_) {
     if (!batch.error.empty()) continue;
-    fill_up_to(batch.first);
+    if (batch.first > next) gaps.push_back({next, batch.first - next});
     next = batch.first + batch.elements;
   }
-  fill_up_to(rest.elements);
-
-  double start = rest.start;
-  for (Batch& gap : gaps) {
-    gap.seconds.compute =
-        rest.seconds.compute * static_cast<double>(gap.elements) / static_cast<double>(in_gaps);
-    gap.start = std::exchange(start, start + gap.seconds.compute);
-    batches_.push_back(std::move(gap));
-  }
-  sort();
+  if (rest.elements > next) gaps.push_back({next, rest.elements - next});
+  add_stretch(rest, gaps);
+  if (!gaps.empty()) sort();
   return std::move(batches_);
 }
 

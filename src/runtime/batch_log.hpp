@@ -1,6 +1,8 @@
 // A job's batches, for its report. For one thread at a time.
 #pragma once
 
+#include "backend/backend.hpp"
+
 #include <bridle/report.hpp>
 
 #include <cstddef>
@@ -13,6 +15,8 @@ class BatchLog {
  public:
   /// Past 65,536 of them, neighbours on one device are joined, so that no job's log outgrows its memory.
   void add(Batch batch);
+  /// For a CPU device, whose parts are too many to list. The ranges share its time.
+  void add_stretch(const Batch& stretch, const std::vector<backend::Range>& ranges);
   /// None of those so far counts any more.
   void write_off(const std::string& error);
   /// `rest` is for all the job's elements, and stands for those that no batch here has run.

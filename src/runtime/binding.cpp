@@ -4,6 +4,7 @@
 #include "base/failure.hpp"
 #include "lang/suggest.hpp"
 #include "runtime/binding_steps.hpp"
+#include "runtime/pipeline/survey.hpp"
 #include "runtime/views.hpp"
 
 #include <algorithm>
@@ -45,7 +46,8 @@ bool covers_domain(const ir::Kernel& kernel, const Binding& binding, const std::
                               std::equal(input->begin() + 1, input->end(), binding.domain->begin() + 1));
 }
 
-// What is not known yet is taken to be as it usually is.
+}  // namespace
+
 backend::Variant variant_of(const ir::Kernel& kernel, const Binding& binding) {
   using backend::Variant;
   Variant variant{std::vector<bool>(kernel.inputs.size()), std::vector<bool>(kernel.tables.size()),
@@ -70,8 +72,6 @@ backend::Variant variant_of(const ir::Kernel& kernel, const Binding& binding) {
   return variant;
 }
 
-}  // namespace
-
 Count sized_values(const ir::Declared& declared, const BoundArray& array) {
   if (!array.sizes) return std::nullopt;
   std::uint64_t lanes = 0;
@@ -79,12 +79,45 @@ Count sized_values(const ir::Declared& declared, const BoundArray& array) {
   return product(lanes, count_of(*array.sizes, {}));
 }
 
-Binding bind(const ir::Kernel& kernel, const Source& source, const Arguments& arguments) {
+void require_rows(Rows rows, const Declaration& declared, const Shape& shape) {
+  if (!shape.empty() && rows.end <= shape.front()) return;
+  fail(Status::bad_input, "the rows up to {} were asked for, but {} has the shape {}", rows.end,
+       label_of(declared, declared.name), shape_text(shape));
+}
+
+void bind_rows(const ir::Kernel& kernel, const Arguments& given, Binding& binding) {
+  if (!given.rows) return;
+  binding.rows = given.rows;
+  const auto [first, end] = *given.rows;
+  if (first < 0 || end < first) fail(Status::bad_input, "the rows from {} up to {} are no range", first, end);
+  bool cuts_any = false;
+  for (std::size_t k = 0; k < kernel.declared.size(); ++k) {
+    const ir::Declared& declared = kernel.declared[k];
+    const std::optional<Shape>& shape = binding.arrays[k].shape;
+    if (!is_cut(declared, binding.arrays[k], binding)) continue;
+    cuts_any = true;
+    if (shape) require_rows(*given.rows, declared, *shape);
+  }
+  if (!cuts_any)
+    fail(Status::bad_input,
+         "rows were asked for, but no output, inout or scan is left for Bridle to allocate");
+}
+
+std::optional<Shape> delivered_shape(const Declaration& declared, const BoundArray& array,
+                                     const Binding& binding) {
+  std::optional<Shape> shape = array.shape;
+  if (shape && is_cut(declared, array, binding)) shape->front() = binding.rows->end - binding.rows->first;
+  return shape;
+}
+
+Binding bind(const ir::Kernel& kernel, const Source& source, const Arguments& arguments,
+             std::span<const std::string> unknown) {
   Binding binding;
   check_names(kernel, arguments);
   bind_arrays(kernel, arguments, binding);
-  bind_params(kernel, arguments, binding);
+  bind_params(kernel, arguments, unknown, binding);
   find_shapes(kernel, source, arguments, binding);
+  bind_rows(kernel, arguments, binding);
   bound_work(kernel, source, binding);
   binding.variant = variant_of(kernel, binding);
   return binding;
@@ -94,6 +127,7 @@ void require_complete(const Binding& binding) {
   std::string names;
   for (const std::string& name : binding.missing) names += (names.empty() ? "" : ", ") + lang::quoted(name);
   if (!names.empty()) fail(Status::bad_input, "the kernel needs {}, and none was given", names);
+  if (binding.survey) return require_domains(*binding.survey);
   if (!binding.domain)
     fail(Status::bad_input,
          "the kernel has no input to take its domain from, so it needs a shape, or a `domain(...)` of its "

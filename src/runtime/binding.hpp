@@ -8,7 +8,9 @@
 #include <bridle/arguments.hpp>
 
 #include <cstdint>
+#include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -28,6 +30,8 @@ struct BoundArray {
   std::optional<Shape> sizes;  ///< The last of its axes: those of a row or a table.
 };
 
+struct Survey;
+
 /// Points into the Arguments. What depends on something that was not given is absent.
 struct Binding {
   std::vector<BoundArray> arrays;                            ///< By Kernel::declared.
@@ -37,6 +41,7 @@ struct Binding {
 
   std::optional<Shape> domain;
   std::optional<std::uint64_t> elements;
+  std::optional<Rows> rows;
 
   std::optional<std::uint64_t> counted_worst_case;  ///< What a backend may count for one element.
   std::optional<std::uint64_t> element_worst_case;  ///< With its rows.
@@ -44,10 +49,31 @@ struct Binding {
   std::optional<std::uint64_t> worst_case;
   std::uint64_t element_emitted_bytes = 0;  ///< In the worst case; 0 if that is not known.
   backend::Variant variant;
+
+  std::shared_ptr<const Survey> survey;  ///< Of a pipeline.
 };
 
-/// Throws `bad_input` for what is given wrongly, but not for what is left out.
-Binding bind(const ir::Kernel& kernel, const Source& source, const Arguments& arguments);
+/// Throws `bad_input` for what is given wrongly, but not for what is left out. The `unknown` params count as
+/// left out even if they have a default.
+Binding bind(const ir::Kernel& kernel, const Source& source, const Arguments& arguments,
+             std::span<const std::string> unknown = {});
+
+/// What is not known yet is taken to be as it usually is.
+backend::Variant variant_of(const ir::Kernel& kernel, const Binding& binding);
+
+inline bool has_domain_shape(Declaration::Kind kind) {
+  return kind == Declaration::Kind::output || kind == Declaration::Kind::inout ||
+         kind == Declaration::Kind::scan;
+}
+
+/// Whether only the binding's `rows` of this result come back.
+inline bool is_cut(const Declaration& declared, const BoundArray& array, const Binding& binding) {
+  return binding.rows && has_domain_shape(declared.kind) && array.fields[0].output == nullptr;
+}
+
+/// Of a result as the caller gets it, without its Fields' own axes.
+std::optional<Shape> delivered_shape(const Declaration& declared, const BoundArray& array,
+                                     const Binding& binding);
 
 /// The stored values in one row, or in a whole table.
 std::optional<std::uint64_t> sized_values(const ir::Declared& declared, const BoundArray& array);

@@ -65,19 +65,24 @@ void BoundDeviceArrays::add_output(const ir::Kernel& kernel, const ir::Declared&
   view.on_device->note_written(Side::host);
 }
 
-void BoundDeviceArrays::place(backend::Job& job, const backend::Backend* sole) {
+void BoundDeviceArrays::place(backend::Job& job, const backend::Backend* sole, bool keeps_outputs) {
   if (usable_.empty()) return;
   job.gpu.inputs.assign(job.inputs.size(), nullptr);
   job.gpu.outputs.assign(job.outputs.size(), nullptr);
-  spends_first_values_ = false;
   for (const auto& [memory, input, output, is_read] : usable_) {
     const Side side = sole != nullptr && memory->buffer->is_on(*sole) ? Side::device : Side::host;
-    if (is_read) memory->update(side);
+    if (is_read || keeps_outputs) memory->update(side);
     if (output) memory->note_written(side);
     if (side == Side::host) continue;
     if (input) job.gpu.inputs[*input] = memory->buffer.get();
     if (output) job.gpu.outputs[*output] = memory->buffer.get();
     spends_first_values_ = spends_first_values_ || (output && is_read);
+  }
+}
+
+void BoundDeviceArrays::bring_outputs_to_host() const {
+  for (const Usable& each : usable_) {
+    if (each.output) each.memory->update(Side::host);
   }
 }
 

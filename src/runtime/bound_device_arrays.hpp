@@ -16,8 +16,11 @@ class BoundDeviceArrays {
   /// Before staging, which reads and writes mirrors. What it is given must outlive it.
   BoundDeviceArrays(const ir::Kernel& kernel, const Binding& binding, bool all_or_nothing);
 
-  /// Before each start on a device. `sole` is the one that runs the job, if it is only one.
-  void place(backend::Job& job, const backend::Backend* sole);
+  /// Before each start on a device. `sole` is the one that runs the job, if it is only one. With
+  /// `keeps_outputs`, those too bring along what they hold.
+  void place(backend::Job& job, const backend::Backend* sole, bool keeps_outputs);
+  void bring_outputs_to_host() const;
+  bool is_empty() const { return usable_.empty(); }
   /// Whether the job changes an `inout` on its GPU, and so cannot start again.
   bool spends_first_values() const { return spends_first_values_; }
 

@@ -10,20 +10,16 @@ namespace bridle::runtime {
 
 using Kind = plan::Device::Kind;
 
-Crew::Crew(Engine& engine, CompiledKernel& kernel, const Binding& binding, const RunOptions& options,
-           const collect::Workers& workers, BatchLog& log)
-    : engine_(engine),
-      kernel_(kernel),
-      binding_(binding),
-      workers_(workers),
-      log_(log),
-      may_fall_back_(options.fallback || options.device == "auto") {}
+Crew::Crew(Engine& engine, const Assignment& job, Dossier& dossier, const collect::Workers& workers,
+           BatchLog& log)
+    : engine_(engine), job_(job), dossier_(dossier), workers_(workers), log_(log) {}
 
 void Crew::note_failure(Member& member, const Error& error, Batch batch) {
   Error::Facts facts = error.facts();
   facts.try_emplace("device", member.name);
   last_failure_.emplace(error.status(), error.what(), std::move(facts));
-  if (!may_fall_back_ || kind_ == Kind::interp) throw Error(*last_failure_);
+  if (is_on_gpus()) dossier_.has_failed_on_gpu = true;
+  if (!job_.may_fall_back() || kind_ == Kind::interp) throw Error(*last_failure_);
   batch.device = member.name;
   batch.error = error.what();
   log_.add(std::move(batch));
@@ -36,7 +32,8 @@ void Crew::dismiss_failed() {
 
 void Crew::dismiss_failed_starters() {
   for (Member& member : members_) {
-    if (member.failure) note_failure(member, *member.failure, {.elements = binding_.elements.value_or(0)});
+    if (member.failure)
+      note_failure(member, *member.failure, {.elements = job_.binding.elements.value_or(0)});
   }
   dismiss_failed();
 }
@@ -57,23 +54,42 @@ void Crew::each_in_parallel(const Step& step) {
 
 void Crew::open(const plan::Device& device) {
   kind_ = device.kind;
+  members_.clear();
   for (OpenDevice& each : engine_.devices.try_to_open(device, workers_))
     members_.push_back({std::move(each)});
   dismiss_failed_starters();
+  for (Member& member : members_) {
+    member.docket = is_on_gpus()         ? &dossier_.on_gpu(*member.backend)
+                    : kind_ == Kind::cpu ? &dossier_.cpu
+                                         : &dossier_.interp;
+    if (kind_ != Kind::interp) member.docket->meet(*member.backend, engine_.store);
+  }
 }
 
 void Crew::replace_if_empty() {
   while (members_.empty())
-    open({is_on_gpus() && Devices::cpu_can_run(kernel_.checked) ? Kind::cpu : Kind::interp});
+    open({is_on_gpus() && engine_.devices.has_cpu() && job_.kernel->facts.can_be_native ? Kind::cpu
+                                                                                        : Kind::interp});
 }
 
-void Crew::compile() {
-  each_in_parallel(
-      [&](Member& member) { member.program = &engine_.program(kernel_, binding_.variant, member); });
+void Crew::compile(std::optional<backend::Form> form, bool is_plain, bool is_resident) {
+  each_in_parallel([&](Member& member) {
+    const backend::Form usual = is_plain || is_resident ? backend::Form() : member.docket->findings().winner;
+    member.program = &member.docket->program(*member.backend, form.value_or(usual), is_resident);
+  });
+}
+
+void Crew::with_first(const std::function<void(Member&)>& step) {
+  each_in_parallel([&](Member& member) {
+    if (&member == members_.data()) step(member);
+  });
 }
 
 bool Crew::launch(const backend::Job& job) {
-  each_in_parallel([&](Member& member) { member.launch = member.program->launch(job); });
+  each_in_parallel([&](Member& member) {
+    member.has_run = false;
+    member.launch = member.program->launch(job);
+  });
   const auto waits = [](const Member& member) { return !member.launch; };
   if (std::ranges::all_of(members_, waits)) return false;
   std::erase_if(members_, waits);
@@ -103,30 +119,35 @@ Crew::Member* Crew::next_in_turn(backend::Pace& pace) {
   return chosen;
 }
 
-std::optional<double> Crew::finish() {
-  double seconds = 0;
-  for (Member& member : members_) {
-    try {
-      if (&member == members_.data()) {
-        seconds = member.launch->finish(workers_);
-      } else {
-        member.launch->add_tables(workers_);
-      }
-    } catch (const Error& error) {
-      if (!is_device_failure(error)) throw;
-      note_failure(member, error, {.elements = binding_.elements.value_or(0)});
-      return std::nullopt;
-    }
-  }
-  return seconds;
+template <class Step>
+bool Crew::attempt(Member& member, const Step& step) try {
+  step();
+  return true;
+} catch (const Error& error) {
+  if (!is_device_failure(error)) throw;
+  note_failure(member, error, {.elements = job_.binding.elements.value_or(0)});
+  return false;
 }
 
-void Crew::describe(Decision& decision) const {
-  decision.choice = members_[0].name;
+bool Crew::hand_in() {
+  return std::ranges::all_of(members_, [&](Member& member) {
+    return member.failure || attempt(member, [&] { member.launch->hand_in_tables(workers_); });
+  });
+}
+
+std::optional<double> Crew::finish() {
+  Member& sound = *std::ranges::find_if(members_, [](const Member& member) { return !member.failure; });
+  double seconds = 0;
+  return attempt(sound, [&] { seconds = sound.launch->finish(workers_); }) ? std::optional(seconds)
+                                                                           : std::nullopt;
+}
+
+void Crew::describe(plan::Record& record) const {
+  record.device = members_[0].name;
   for (const Member& other : members_ | std::views::drop(1))
-    decision.choice += ',' + other.name.substr(other.name.find(':') + 1);
+    record.device += ',' + other.name.substr(other.name.find(':') + 1);
   if (!last_failure_) return;
-  decision.reason =
+  record.device_note =
       fmt::format("{} could not do the job: {}", std::get<std::string>(last_failure_->facts().at("device")),
                   last_failure_->what());
 }

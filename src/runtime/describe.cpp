@@ -1,4 +1,5 @@
 #include <bridle/error.hpp>
+#include <bridle/report.hpp>
 
 #include <fmt/core.h>
 
@@ -19,7 +20,17 @@ std::string describe(const Error& error) {
                         excerpt.substr(carets + 1));
   }
   if (const std::string fix = fact("fix"); !fix.empty()) text += "\n  fix: " + fix;
+  if (const std::string trace = fact("trace"); !trace.empty()) text += "\n" + trace;
   return text;
+}
+
+std::string describe(const Trace& trace) {
+  std::string text = fmt::format("{:>8}  {:24}{:16}{}", "work", "line", "operation", "value");
+  for (const auto& [source, line, operation, value, work] : trace.steps) {
+    text += fmt::format("\n{:8}  {:23} {:15} {}", work, fmt::format("{}:{}", source, line), operation,
+                        std::visit([](auto number) { return fmt::format("{}", number); }, value));
+  }
+  return text + (trace.is_whole ? "" : "\nand so on");
 }
 
 }  // namespace bridle

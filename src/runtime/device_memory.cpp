@@ -1,5 +1,6 @@
 #include "runtime/device_memory.hpp"
 
+#include "base/bulk_copy.hpp"
 #include "runtime/guarded.hpp"
 #include "runtime/views.hpp"
 
@@ -21,7 +22,7 @@ DeviceMemory::DeviceMemory(Array mirror, std::string device, std::unique_ptr<bac
 void DeviceMemory::update(Side side) {
   const std::scoped_lock lock(mutex_);
   if (side == Side::host ? is_on_host_ : is_on_device_) return;
-  side == Side::host ? buffer->download(bytes_of(mirror), workers_)
+  side == Side::host ? buffer->download(bytes_of(mirror), 0, workers_)
                      : buffer->upload(bytes_of(mirror), workers_);
   is_on_host_ = is_on_device_ = true;
 }
@@ -30,6 +31,11 @@ void DeviceMemory::note_written(Side side) {
   const std::scoped_lock lock(mutex_);
   is_on_host_ = side == Side::host;
   is_on_device_ = side == Side::device;
+}
+
+void DeviceMemory::forget() {
+  const std::scoped_lock lock(mutex_);
+  is_on_host_ = is_on_device_ = true;
 }
 
 void DeviceMemory::assign(const ArrayView& values) {
@@ -42,14 +48,12 @@ void DeviceMemory::assign(const ArrayView& values) {
   note_written(Side::device);
 }
 
-Array DeviceMemory::copy() {
+void DeviceMemory::read(std::span<std::byte> to, std::uint64_t offset) {
   std::unique_lock lock(mutex_);
   const bool is_on_host = is_on_host_;
   lock.unlock();
-  if (is_on_host) return Array::converted(mirror.view(), mirror.type());
-  Array values(mirror.type(), mirror.shape());
-  buffer->download(bytes_of(values), workers_);
-  return values;
+  is_on_host ? bulk_copy(to.data(), bytes_of(mirror).subspan(offset, to.size()))
+             : buffer->download(to, offset, workers_);
 }
 
 DeviceArray::DeviceArray(std::shared_ptr<DeviceMemory> state) noexcept : state_(std::move(state)) {}
@@ -65,7 +69,11 @@ MutableView DeviceArray::mutable_view() const {
 }
 
 Array DeviceArray::to_host() const {
-  return runtime::guarded([&] { return state_->copy(); });
+  return runtime::guarded([&] {
+    Array values(type(), shape());
+    state_->read(bytes_of(values), 0);
+    return values;
+  });
 }
 
 }  // namespace bridle

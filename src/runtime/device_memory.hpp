@@ -27,10 +27,13 @@ class DeviceMemory {
   void update(Side side);
   /// The values on the other side no longer count.
   void note_written(Side side);
+  /// Neither side's values matter any more.
+  void forget();
 
-  /// For a view of the same type and shape.
+  /// For a view of as many bytes.
   void assign(const ArrayView& values);
-  Array copy();
+  /// Its latest bytes, from wherever they are.
+  void read(std::span<std::byte> to, std::uint64_t offset);
 
   const Array mirror;
   const std::string device;

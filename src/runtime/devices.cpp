@@ -4,12 +4,13 @@
 #include "backend/llvm/cpu.hpp"
 #include "backend/vulkan/gpus.hpp"
 #include "base/failure.hpp"
-#include "base/limits.hpp"
 #include "ir/print.hpp"
 #include "passes/prepare.hpp"
 #include "schedule/scheduler.hpp"
 
 #include <algorithm>
+#include <atomic>
+#include <map>
 #include <mutex>
 #include <optional>
 
@@ -35,23 +36,54 @@ class Lazy {
   template <class... Arguments>
   T& get(std::string_view library, const Arguments&... arguments) {
     if constexpr (built) {
+      if (is_made_) return *made_;
       const std::lock_guard lock(mutex_);
       if (!made_) made_ = std::make_shared<T>(arguments...);
+      is_made_ = true;
       return *made_;
     } else {
       fail(Status::unsupported, "this build of Bridle was made without {}", library);
     }
   }
 
+  bool is_made() const { return is_made_; }
+
  private:
   std::mutex mutex_;
+  std::atomic<bool> is_made_ = false;
   std::shared_ptr<T> made_;
 };
 
+class Condemned {
+ public:
+  void add(const std::string& name, const std::string& reason) {
+    const std::scoped_lock lock(mutex_);
+    reasons_.try_emplace(name, fmt::format("{} is out of use: {}", name, reason));
+    has_any_ = true;
+  }
+
+  bool has_any() const { return has_any_; }
+
+  // Empty if it is not.
+  std::string reason(const std::string& name) const {
+    if (!has_any_) return {};
+    const std::scoped_lock lock(mutex_);
+    return reasons_.contains(name) ? reasons_.at(name) : "";
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  std::atomic<bool> has_any_ = false;
+  std::map<std::string, std::string> reasons_;
+};
+
 template <class Open>
-OpenDevice attempt(std::string name, const Open& open) {
+OpenDevice attempt(std::string name, const Condemned& condemned, const Open& open) {
   try {
-    return {name, &open()};
+    if (std::string reason = condemned.reason(name); !reason.empty())
+      throw Error(Status::device_error, std::move(reason));
+    backend::Backend& opened = open();
+    return {std::move(name), &opened};
   } catch (const Error& error) {
     return {std::move(name), nullptr, error};
   }
@@ -67,7 +99,8 @@ std::vector<std::size_t> best_kind(const Gpus& gpus) {
 }
 
 template <class Gpus>
-std::vector<OpenDevice> open_gpus(Gpus& gpus, const plan::Device& device, const collect::Workers& workers) {
+std::vector<OpenDevice> open_gpus(Gpus& gpus, const plan::Device& device, const Condemned& condemned,
+                                  const collect::Workers& workers) {
   if (gpus.size() == 0)
     return {{device.name(), nullptr, Error(Status::device_error, "there is no GPU: " + gpus.absence())}};
   for (const std::size_t index : device.indices) {
@@ -77,10 +110,10 @@ std::vector<OpenDevice> open_gpus(Gpus& gpus, const plan::Device& device, const 
   const std::vector<std::size_t> indices = device.indices.empty() ? best_kind(gpus) : device.indices;
   std::vector<OpenDevice> opened(indices.size());
   const auto open = [&](std::uint64_t k) {
-    opened[k] = attempt(fmt::format("gpu:{}", indices[k]),
+    opened[k] = attempt("gpu:" + std::to_string(indices[k]), condemned,
                         [&]() -> backend::Backend& { return gpus.open(indices[k]); });
   };
-  if (device.all || !device.indices.empty()) {
+  if (device.all || device.indices.size() > 1) {
     workers(indices.size(), open);
   } else {
     for (std::size_t k = 0; k < indices.size() && (k == 0 || opened[k - 1].failure); ++k) open(k);
@@ -94,26 +127,28 @@ std::vector<OpenDevice> open_gpus(Gpus& gpus, const plan::Device& device, const 
 }  // namespace
 
 struct Devices::State {
-  RuntimeOptions options;
+  bool validates_vulkan;
+  std::uint64_t device_memory;
+  cache::Store store;
+  Condemned condemned;
   interp::Interpreter interpreter;
   Lazy<cpu::Cpu, has_llvm> lazy_cpu;
   Lazy<vulkan::Gpus, has_vulkan> lazy_gpus;
 
-  cpu::Cpu& cpu() { return lazy_cpu.get("LLVM"); }
-  vulkan::Gpus& gpus() {
-    return lazy_gpus.get("Vulkan", options.validate_vulkan, options.device_memory.value_or(saturated));
-  }
+  cpu::Cpu& cpu() { return lazy_cpu.get("LLVM", cpu::Tuning(), store); }
+  vulkan::Gpus& gpus() { return lazy_gpus.get("Vulkan", validates_vulkan, device_memory, store); }
 };
 
-Devices::Devices(const RuntimeOptions& options) : state_(new State{options}) {}
-Devices::~Devices() = default;
+Devices::Devices(const RuntimeOptions& options, const cache::Store& store)
+    : state_(new State{options.validate_vulkan, options.device_memory.value_or(saturated), store}) {}
 
 std::vector<OpenDevice> Devices::try_to_open(const plan::Device& device, const collect::Workers& workers) {
   if constexpr (has_vulkan) {
-    if (device.kind == plan::Device::Kind::gpu) return open_gpus(state_->gpus(), device, workers);
+    if (device.kind == plan::Device::Kind::gpu)
+      return open_gpus(state_->gpus(), device, state_->condemned, workers);
   }
   std::vector<OpenDevice> one;
-  one.push_back(attempt(device.name(), [&]() -> backend::Backend& {
+  one.push_back(attempt(device.name(), state_->condemned, [&]() -> backend::Backend& {
     if (device.kind == plan::Device::Kind::gpu) state_->gpus();
     if (device.kind == plan::Device::Kind::cpu) return state_->cpu();
     return state_->interpreter;
@@ -142,8 +177,31 @@ backend::Timings Devices::time_passes([[maybe_unused]] const backend::Program& o
   broken("a GPU was opened without Vulkan");
 }
 
-bool Devices::cpu_can_run(const ir::Kernel& kernel) {
-  return has_llvm && kernel.inlined_size <= most_native_instructions;
+void Devices::condemn(const std::string& name, const std::string& reason) {
+  state_->condemned.add(name, reason);
+}
+
+bool Devices::has_condemned_any() const { return state_->condemned.has_any(); }
+
+bool Devices::has_cpu() const { return has_llvm && state_->condemned.reason("cpu").empty(); }
+bool Devices::has_listed_gpus() const { return state_->lazy_gpus.is_made(); }
+
+bool Devices::may_have_real_gpu() {
+  if constexpr (has_vulkan) return vulkan::Gpus::may_have_hardware();
+  return false;
+}
+
+std::vector<Devices::RealGpu> Devices::real_gpus() {
+  std::vector<RealGpu> found;
+  if constexpr (has_vulkan) {
+    const vulkan::Gpus& gpus = state_->gpus();
+    for (std::size_t k = 0; k < gpus.size() && !gpus.is_software(k); ++k) {
+      DeviceInfo info = gpus.glance(k);
+      if (info.problem.empty() && state_->condemned.reason(info.device).empty())
+        found.push_back({k, std::move(info), gpus.if_open(k)});
+    }
+  }
+  return found;
 }
 
 DeviceInfo Devices::describe(const std::string& name) {
@@ -168,6 +226,9 @@ std::vector<DeviceInfo> Devices::describe([[maybe_unused]] const collect::Worker
     const std::size_t first = found.size();
     found.resize(first + state_->gpus().size());
     workers(found.size() - first, [&](std::uint64_t k) { found[first + k] = state_->gpus().describe(k); });
+  }
+  for (DeviceInfo& info : found) {
+    if (info.problem.empty()) info.problem = state_->condemned.reason(info.device);
   }
   return found;
 }

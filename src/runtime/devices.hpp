@@ -2,7 +2,8 @@
 #pragma once
 
 #include "backend/backend.hpp"
-#include "plan/plan.hpp"
+#include "cache/store.hpp"
+#include "plan/device.hpp"
 
 #include <bridle/bridle.hpp>
 
@@ -21,8 +22,8 @@ struct OpenDevice {
 
 class Devices {
  public:
-  explicit Devices(const RuntimeOptions& options);
-  ~Devices();
+  /// Copies share their devices.
+  Devices(const RuntimeOptions& options, const cache::Store& store);
 
   /// At least one, in the order asked for. Throws `bad_input` for a wrong index, before it opens any.
   std::vector<OpenDevice> try_to_open(const plan::Device& device, const collect::Workers& workers);
@@ -35,7 +36,22 @@ class Devices {
   static backend::Timings time_passes(const backend::Program& on_gpu, const backend::Job& job,
                                       unsigned passes);
 
-  static bool cpu_can_run(const ir::Kernel& kernel);
+  /// It gave a wrong result, so it is never opened again.
+  void condemn(const std::string& name, const std::string& reason);
+
+  bool has_condemned_any() const;
+
+  bool has_cpu() const;
+  bool has_listed_gpus() const;
+  /// Whether it is worth listing them to look for a real one.
+  static bool may_have_real_gpu();
+  struct RealGpu {
+    std::size_t index;
+    DeviceInfo info;
+    backend::Backend* backend;  ///< Null unless it is open.
+  };
+  /// Those that seem usable. It opens none.
+  std::vector<RealGpu> real_gpus();
 
   std::vector<DeviceInfo> describe(const collect::Workers& workers);
   /// For the name of an OpenDevice.
@@ -47,7 +63,7 @@ class Devices {
 
  private:
   struct State;
-  std::unique_ptr<State> state_;
+  std::shared_ptr<State> state_;
 };
 
 }  // namespace bridle::runtime

@@ -1,14 +1,58 @@
 #include "runtime/engine.hpp"
 
+#include "runtime/guarded.hpp"
 #include "schedule/share_loop.hpp"
 
 namespace bridle::runtime {
+namespace {
+
+// It owns all that it uses, since a host's executor may run it after the runtime has gone.
+class Compiling final : public schedule::Work {
+ public:
+  Compiling(Devices devices, cache::Store store, std::shared_ptr<CompiledKernel> kernel,
+            std::shared_ptr<Dossier> dossier)
+      : devices_(std::move(devices)),
+        store_(std::move(store)),
+        kernel_(std::move(kernel)),
+        dossier_(std::move(dossier)) {}
+
+  bool step() noexcept override {
+    dossier_->native = Dossier::Native::begun;
+    try {
+      guarded([&] {
+        backend::Backend& cpu = *devices_.open({plan::Device::Kind::cpu}, collect::in_turn)[0].backend;
+        dossier_->cpu.meet(cpu, store_);
+        dossier_->cpu.program(cpu, dossier_->cpu.findings().winner);
+      });
+    } catch (...) {
+      dossier_->native = Dossier::Native::failed;
+    }
+    return false;
+  }
+
+ private:
+  Devices devices_;
+  cache::Store store_;
+  std::shared_ptr<CompiledKernel> kernel_;
+  std::shared_ptr<Dossier> dossier_;
+};
+
+constexpr double Probe::* kept_figures[] = {
+    &Probe::read_bytes_per_second,     &Probe::write_bytes_per_second, &Probe::upload_bytes_per_second,
+    &Probe::download_bytes_per_second, &Probe::launch_seconds,         &Probe::ops_per_second};
+using Figures = std::array<double, std::size(kept_figures)>;
+
+cache::Key key_of(const DeviceInfo& device) {
+  return cache::Key("probe 1").add(device.name).add(device.driver);
+}
+
+}  // namespace
 
 using schedule::Scheduler;
 
 Engine::Engine(const RuntimeOptions& options)
-    : store(options.use_cache ? cache::default_folder() : ""),
-      devices(options),
+    : store(options.use_cache && !cache::build_id().empty() ? cache::default_folder() : ""),
+      devices(options, store),
       fixed_threads_(options.threads),
       threads_(fixed_threads_ != 0 ? fixed_threads_ : Scheduler::available_cores()) {
   scheduler = std::make_shared<Scheduler>(threads_, options.executor);
@@ -16,18 +60,31 @@ Engine::Engine(const RuntimeOptions& options)
 
 Engine::~Engine() { scheduler->close(); }
 
-plan::Choice Engine::choose(CompiledKernel& kernel, const Binding& binding, const RunOptions& options) const {
-  return plan::choose_device(
-      options.device, {.worst_case = binding.worst_case,
-                       .kernel_size = kernel.checked.inlined_size,
-                       .cpu_can_run = Devices::cpu_can_run(kernel.checked),
-                       .cpu_code_ready = kernel.programs.contains({identity_, nullptr, binding.variant})});
+void Engine::compile_meanwhile(std::shared_ptr<CompiledKernel> kernel, std::shared_ptr<Dossier> dossier,
+                               Priority priority) {
+  auto unasked = Dossier::Native::unasked;
+  if (!dossier->native.compare_exchange_strong(unasked, Dossier::Native::asked)) return;
+  // The thread that is kept for urgent jobs must stay free.
+  scheduler->request(std::make_shared<Compiling>(devices, store, std::move(kernel), std::move(dossier)),
+                     std::min(priority, Priority::high));
 }
 
-const backend::Program& Engine::program(CompiledKernel& kernel, const backend::Variant& variant,
-                                        const OpenDevice& device) {
-  return kernel.programs.find({identity_, device.name == "cpu" ? nullptr : device.backend, variant},
-                              [&] { return device.backend->compile(kernel.checked, variant); });
+std::optional<Probe> Engine::speeds_of(const DeviceInfo& device) {
+  const std::scoped_lock lock(mutex_);
+  const auto [entry, is_new] = speeds_.try_emplace(device.device);
+  const std::optional<Figures> figures = is_new ? store.load_as<Figures>(key_of(device)) : std::nullopt;
+  if (figures) entry->second.emplace();
+  for (std::size_t k = 0; figures && k < figures->size(); ++k)
+    *entry->second.*kept_figures[k] = (*figures)[k];
+  return entry->second;
+}
+
+void Engine::keep_speeds(const DeviceInfo& device, const Probe& probe) {
+  Figures figures{};
+  for (std::size_t k = 0; k < figures.size(); ++k) figures[k] = probe.*kept_figures[k];
+  store.save_as(key_of(device), figures);
+  const std::scoped_lock lock(mutex_);
+  speeds_[device.device] = probe;
 }
 
 collect::Workers Engine::workers() const {

@@ -6,7 +6,9 @@
 #include "runtime/devices.hpp"
 #include "schedule/scheduler.hpp"
 
+#include <map>
 #include <memory>
+#include <mutex>
 
 namespace bridle::runtime {
 
@@ -16,11 +18,16 @@ class Engine {
   /// No job may be live.
   ~Engine();
 
-  plan::Choice choose(CompiledKernel& kernel, const Binding& binding, const RunOptions& options) const;
+  std::shared_ptr<Dossier> dossier(CompiledKernel& kernel, const backend::Variant& variant) const {
+    return kernel.dossiers.find(identity_, kernel.checked, variant);
+  }
+  /// Has the dossier's `cpu` make its program on another thread, unless that has been asked for before.
+  void compile_meanwhile(std::shared_ptr<CompiledKernel> kernel, std::shared_ptr<Dossier> dossier,
+                         Priority priority);
 
-  /// It is made on first use.
-  const backend::Program& program(CompiledKernel& kernel, const backend::Variant& variant,
-                                  const OpenDevice& device);
+  /// From this runtime's last probe of the device, or else the cache's.
+  std::optional<Probe> speeds_of(const DeviceInfo& device);
+  void keep_speeds(const DeviceInfo& device, const Probe& probe);
 
   /// How many may work on a job at once. Unless the host fixed their number, a job may ask for more than
   /// there are cores.
@@ -34,11 +41,11 @@ class Engine {
   std::shared_ptr<schedule::Scheduler> scheduler;
 
  private:
+  std::mutex mutex_;
+  std::map<std::string, std::optional<Probe>> speeds_;
   const unsigned fixed_threads_;
   const unsigned threads_;
   const std::shared_ptr<const void> identity_ = std::make_shared<char>();
 };
-
-inline Plan public_plan(const plan::Choice& choice) { return {{choice.device.name(), choice.reason}}; }
 
 }  // namespace bridle::runtime

@@ -1,113 +1,79 @@
+// A job's start, its parts and its end.
 #include "runtime/execution.hpp"
 
 #include "base/failure.hpp"
+#include "runtime/internals.hpp"
+#include "runtime/planning.hpp"
+#include "runtime/shortcut.hpp"
 #include "runtime/verdict.hpp"
+#include "runtime/views.hpp"
 #include "schedule/share_loop.hpp"
 
 #include <algorithm>
 #include <utility>
 
 namespace bridle::runtime {
+namespace {
 
-Execution::Execution(Engine& engine, const Order& order, const std::atomic<bool>& cancel)
+// A request for a thread may never be served. After so many compiles' time, the job compiles for itself.
+constexpr double compiles_of_patience = 8;
+
+}  // namespace
+
+Execution::Execution(Engine& engine, const Assignment& job, const std::atomic<bool>& cancel)
     : engine_(engine),
-      order_(order),
+      job_(job),
       cancel_(cancel),
-      threads_(engine.threads_for(order.options)),
-      workers_(cancellable_workers()) {
-  const Binding& binding = order.binding;
-  const admission::Terms& terms = order.share.terms();
-  const plan::Choice choice = engine.choose(*order.kernel, binding, order.options);
-  report_ = {.elements = *binding.elements, .device = choice.device.name(), .plan = public_plan(choice)};
-
-  watch_.lap();
-  crew_.open(choice.device);
+      dossier_(engine.dossier(*job.kernel, job.binding.variant)),
+      record_(Internals::give_plan(report_, begin_plan(engine, job, *dossier_))) {
+  const Binding& binding = job.binding;
+  report_.elements = *binding.elements;
+  crew_.open(record_.placement.device);
   note_devices();
   // Rows and tables cost an op for each value, and none is made once they have passed the budget.
-  report_.work = std::min(*binding.fixed_work, saturating_add(terms.work_limit.value_or(saturated), 1));
-  judge_work(report_, terms);
+  report_.work = std::min(*binding.fixed_work, saturating_add(job.terms.work_limit.value_or(saturated), 1));
+  judge_work(report_, job.terms);
+  awaits_native_code_ = record_.placement.compiles_meanwhile;
+  if (awaits_native_code_) engine.compile_meanwhile(job.kernel, dossier_, job.options.priority);
 
-  const bool is_trusted = order.share.demand().trusted;
-  device_arrays_.emplace(order.kernel->checked, binding, order.options.all_or_nothing);
-  staged_.emplace(
-      order.kernel->checked, binding,
-      StagedJob::Options{
-          .emit_limit = terms.emit_limit,
-          .scratch_bytes = is_trusted ? saturated : order.footprint.least_scratch + terms.helpful_bytes,
-          .all_or_nothing = order.options.all_or_nothing,
-          .cancel = &cancel},
-      workers_);
-  ensure(staged_->allocated_bytes() == order.footprint.arrays,
+  device_arrays_.emplace(kernel_, binding, job.options.all_or_nothing);
+  staged_.emplace(kernel_, binding,
+                  StagedJob::Options{.emit_limit = job.terms.emit_limit,
+                                     .scratch_bytes = job.scratch_bytes(),
+                                     .all_or_nothing = job.options.all_or_nothing,
+                                     .cancel = &cancel},
+                  workers_);
+  ensure(staged_->allocated_bytes() == job.footprint.arrays,
          "a job's arrays are not what it was charged for");
   report_.seconds.upload = watch_.lap();
 }
 
-collect::Workers Execution::cancellable_workers() const {
-  return [this](std::uint64_t count, const std::function<void(std::uint64_t)>& task) {
-    share_loop(*engine_.scheduler, order_.options.priority, threads_, count, [&](std::uint64_t k) {
-      if (cancel_) throw cancellation(report_);
+collect::Workers cancellable_workers(Engine& engine, Priority priority, unsigned threads,
+                                     const std::atomic<bool>& cancel, const Report& report) {
+  return [&engine, &cancel, &report, priority, threads](std::uint64_t count,
+                                                        const std::function<void(std::uint64_t)>& task) {
+    share_loop(*engine.scheduler, priority, threads, count, [&](std::uint64_t k) {
+      if (cancel) throw cancellation(report);
       task(k);
     });
   };
 }
 
-// A host function may cancel its own job, whose last element written must then be the caller. Elements that
-// ran beside it could have written rows already, or be too slow to wait for.
-backend::Pace Execution::adapted(backend::Pace pace) const {
-  const ir::Kernel& kernel = order_.kernel->checked;
+void Execution::follow_pace(backend::Pace pace) {
+  unsigned threads = record_.job.threads;
+  // A host function may cancel its own job, whose last element written must then be the caller. Elements that
+  // ran beside it could have written rows already, or be too slow to wait for.
   const bool may_cancel_itself =
-      !kernel.host_calls.empty() && threads_ == 1 && order_.options.cancel.stop_possible();
+      !kernel_.host_calls.empty() && threads == 1 && job_.options.cancel.stop_possible();
   if (may_cancel_itself &&
-      (order_.binding.variant.slow_elements || std::ranges::any_of(kernel.outputs, &ir::Buffer::addressed)))
+      (job_.binding.variant.slow_elements || std::ranges::any_of(kernel_.outputs, &ir::Buffer::addressed)))
     pace.granule = pace.part = 1;
-  return pace;
-}
-
-void Execution::note_devices() {
-  crew_.replace_if_empty();
-  report_.seconds.open += watch_.lap();
-  crew_.describe(report_.plan.device);
-  report_.device = report_.plan.device.choice;
-}
-
-// Tells whether it has, or must wait.
-bool Execution::start() {
-  backend::Job& job = staged_->job();
-  for (;; note_devices()) {
-    crew_.compile();
-    report_.seconds.compile += watch_.lap();
-    if (cancel_) throw cancellation(report_);
-    if (crew_.is_empty()) continue;
-    device_arrays_->place(job, crew_.sole());
-    job.gpu.sharers = crew_.size();
-    if (crew_.launch(job)) break;
-    if (!crew_.is_empty()) return false;
-  }
-  if (crew_.is_on_gpus()) note_devices();
-  if (crew_.may_fall_back() && crew_.holds_results()) staged_->keep_first_values();
-
-  backend::Pace pace;
-  crew_.next_in_turn(pace);
-  if (dealer_) {
-    dealer_->change_pace(adapted(pace), threads_);
-  } else {
-    const std::uint64_t budget = order_.share.terms().work_limit.value_or(saturated);
-    dealer_.emplace(adapted(pace), job.elements, job.element_worst_case,
-                    budget == saturated ? budget : budget - work(), threads_);
-  }
-  report_.seconds.upload += watch_.lap();
-  last_stretch_.start = since_start_.elapsed();
-  return true;
-}
-
-void Execution::start_again() {
-  const Error& failure = *crew_.last_failure();
-  if (device_arrays_->spends_first_values()) throw Error(failure);
-  log_.write_off(fmt::format("its results were still on a GPU: {}", failure.what()));
-  staged_->start_again();
-  dealer_.reset();
-  tally_ = {};
-  emitted_.emplace(order_.kernel->checked);
+  if (shadow_) pace.part = std::clamp(Shadow::most_part(record_.job.element_bytes), pace.granule, pace.part);
+  if (awaits_native_code_ && threads > 1) --threads;  // A core for the compiler.
+  if (dealer_) return dealer_->change_pace(pace, threads);
+  const std::uint64_t budget = job_.terms.work_limit.value_or(saturated);
+  dealer_.emplace(pace, report_.elements, *job_.binding.counted_worst_case,
+                  budget == saturated ? budget : budget - work(), threads);
 }
 
 // A job that has emitted too much runs on only if it may yet pass its budget, which outranks that.
@@ -117,85 +83,101 @@ bool Execution::has_failed() const {
           (dealer_->is_over_budget() || (!dealer_->can_pass_budget() && staged_->job().room->overflowed())));
 }
 
-bool Execution::is_paused() const { return !is_running_ || has_failed() || dealer_->all_run(); }
+bool Execution::is_paused() const { return !is_running_ || has_failed() || dealer_->has_run_confines(); }
 
-Execution::Next Execution::review(std::function<void()> wake) {
-  last_stretch_.seconds.compute = watch_.lap();
-  if (dealer_) report_.seconds.run += last_stretch_.seconds.compute;
+Course::Next Execution::review(const std::function<void()>& wake) {
+  stretch_.seconds = watch_.lap();
+  if (is_launched_) {
+    report_.seconds.run += stretch_.seconds;
+    on_host_.seconds.compute += stretch_.seconds;
+  }
   report_.work = work();
-  if (report_.elements == 0 || has_failed()) return Next::finish;
-  if (dealer_ && dealer_->all_run()) {
-    if (tally_.fault || staged_->job().room->overflowed() || finish_on_devices()) return Next::finish;
-  }
-
-  if (crew_.has_lost_results()) start_again();
-  if (is_running_ || crew_.last_failure()) {
-    crew_.stop();
-    crew_.dismiss_failed();
-    note_devices();
-  }
+  if (report_.elements == 0 || has_failed() || (is_launched_ && end_leg()) || has_failed())
+    return Next::finish;
   if (crew_.is_on_gpus()) {
     backend::Job::ForGpus& gpu = staged_->job().gpu;
-    gpu.device_memory = order_.options.device_memory.value_or(saturated);
-    gpu.element_emitted_bytes = order_.binding.element_emitted_bytes;
+    gpu.device_memory = job_.options.device_memory.value_or(saturated);
+    gpu.element_emitted_bytes = job_.binding.element_emitted_bytes;
     gpu.workers = workers_;
-    gpu.wake = std::move(wake);
+    gpu.wake = wake;
   }
-  is_running_ = start();
+  is_launched_ = is_running_ = start_leg();
   return is_running_ ? Next::run : Next::wait;
 }
 
-std::optional<Execution::Part> Execution::next_part() {
+std::optional<Course::Part> Execution::next_part() {
   if (is_paused()) return std::nullopt;
   backend::Pace pace;
   Crew::Member* member = crew_.next_in_turn(pace);
   if (member == nullptr) return std::nullopt;
-  if (crew_.is_on_gpus()) dealer_->change_pace(pace, threads_);
+  if (crew_.is_on_gpus()) follow_pace(pace);
   const std::optional<schedule::Dealer::Part> part = dealer_->deal();
   if (!part) return std::nullopt;
   ++member->parts_out;
   return Part{*part, member};
 }
 
-Execution::Outcome Execution::run(const Part& part) const {
+Course::Outcome Execution::run(const Part& part) const {
   backend::Launch& launch = *part.member->launch;
-  if (!crew_.is_on_gpus()) return {launch.run(part.range, part.allowance)};
+  if (!crew_.is_on_gpus() && !shadow_) return {launch.run(part.range, part.allowance)};
   Outcome outcome{.start = since_start_.elapsed()};
-  try {
-    outcome.tally = launch.run(part.range, part.allowance);
-  } catch (const Error& error) {
-    if (!is_device_failure(error)) throw;
-    outcome.failure = error;
+  if (shadow_) {
+    auto [tally, failure, has_differed] = shadow_->run(launch, part.member->name, part.range, part.allowance);
+    outcome = {std::move(tally), std::move(failure), has_differed, outcome.start};
+  } else {
+    try {
+      outcome.tally = launch.run(part.range, part.allowance);
+    } catch (const Error& error) {
+      if (!is_device_failure(error)) throw;
+      outcome.failure = error;
+    }
   }
   outcome.seconds = since_start_.elapsed() - outcome.start;
   return outcome;
+}
+
+void Execution::note_failure(const Part& part, const Outcome& outcome) {
+  if (outcome.has_differed) engine_.devices.condemn(part.member->name, outcome.failure->what());
+  crew_.note_failure(*part.member, *outcome.failure,
+                     {.first = part.range.first,
+                      .elements = part.range.count,
+                      .start = outcome.start,
+                      .seconds = {.wait = outcome.seconds}});
+  is_running_ = is_running_ && !crew_.has_lost_results() && !crew_.has_all_failed();
+}
+
+bool Execution::can_hand_over() const {
+  return dossier_->cpu.has_code() ||
+         (dossier_->native == Dossier::Native::asked &&
+          since_start_.elapsed() > compiles_of_patience * compile_seconds(record_.job));
 }
 
 double Execution::take_back(const Part& part, Outcome outcome) {
   backend::Tally& tally = outcome.tally;
   Crew::Member& member = *part.member;
   --member.parts_out;
+  ++parts_run_;
   member.busy_seconds += outcome.seconds;
+  member.has_run = member.has_run || tally.elements != 0;
   const double slices = dealer_->take_back(part, tally.work, tally.elements);
-  if (outcome.failure) {
-    crew_.note_failure(member, *outcome.failure,
-                       {.first = part.range.first,
-                        .elements = part.range.count,
-                        .start = outcome.start,
-                        .seconds = {.wait = outcome.seconds}});
-    is_running_ = is_running_ && !crew_.has_lost_results() && !crew_.has_all_failed();
-    return slices;
-  }
-  if (crew_.is_on_gpus() && tally.elements != 0) {
+  if (outcome.failure) note_failure(part, outcome);
+  needs_pipeline_ = tally.needs_pipeline;
+  if (needs_pipeline_ || (awaits_native_code_ && can_hand_over())) is_running_ = false;
+  if ((crew_.is_on_gpus() || outcome.failure) && tally.elements != 0) {
     report_.seconds.device += tally.seconds.compute;
     log_.add({part.range.first,
               tally.elements,
               tally.device_bytes,
-              member.name,
+              outcome.failure ? "interp" : member.name,
               {},
               outcome.start,
               tally.seconds});
   }
+  if (shadow_) record_.checked_elements += tally.elements;
+  stretch_.computing_seconds += tally.seconds.compute;
+  stretch_.work += tally.work;
+  stretch_.worst_case =
+      saturating_add(stretch_.worst_case, saturating_mul(tally.elements, *job_.binding.counted_worst_case));
   // A part that was cut short gives nothing to merge.
   if (cancel_ || dealer_->is_over_budget()) tally = {.work = tally.work, .elements = tally.elements};
   emitted_->add({part.range.first, tally.elements}, std::exchange(tally.emitted, {}));
@@ -203,39 +185,44 @@ double Execution::take_back(const Part& part, Outcome outcome) {
   return slices;
 }
 
-// Tells whether they could.
-bool Execution::finish_on_devices() {
-  if (crew_.last_failure()) {
-    crew_.dismiss_failed();
-    note_devices();
-  }
-  const std::optional<double> device_seconds = crew_.finish();
-  // What a GPU does not spend on its scans goes on bringing results back.
-  const double finishing = watch_.lap();
-  const double scanning = crew_.is_on_gpus() ? std::min(device_seconds.value_or(0), finishing) : finishing;
-  report_.seconds.run += scanning;
-  report_.seconds.download += finishing - scanning;
-  report_.seconds.device += device_seconds.value_or(0);
-  last_stretch_.seconds.merge = finishing;
-  return device_seconds.has_value();
-}
-
 Report Execution::finish() {
   crew_.stop();
   report_.work = work();
-  judge(report_, order_.share.terms(), cancel_, *staged_->job().room, tally_.fault, *order_.kernel);
+  judge(report_, job_.terms, cancel_, *staged_->job().room, tally_.fault, *job_.kernel);
   tally_.emitted = emitted_->take();
-  last_stretch_.elements = report_.elements;
-  last_stretch_.bytes = staged_->bytes(tally_);
-  last_stretch_.device = report_.device;
-  report_.batches = log_.take(last_stretch_);
+  record_.emitted_bytes = tally_.emitted_bytes(kernel_);
+  if (awaits_native_code_ && record_.placement.cpu_seconds < record_.placement.interp_seconds)
+    record_.placement.reason = "the job ended on interp before its native code was ready";
+  on_host_.elements = report_.elements;
+  on_host_.bytes = staged_->bytes() + *record_.emitted_bytes;
+  on_host_.device = report_.device;
+  report_.batches = log_.take(on_host_);
   report_.results = staged_->deliver(std::move(tally_));
   // Once the caller's arrays start to change, the job is past cancelling.
   staged_->copy_out([this](std::uint64_t count, const std::function<void(std::uint64_t)>& task) {
-    share_loop(*engine_.scheduler, order_.options.priority, threads_, count, task);
+    share_loop(*engine_.scheduler, job_.options.priority, record_.job.threads, count, task);
   });
+  if (!record_.readback.is_on) device_arrays_->bring_outputs_to_host();
   report_.seconds.download += watch_.lap();
+  leave_lessons();
   return std::move(report_);
+}
+
+// Only a job that ran in one leg, on one device, tells how the next will go.
+void Execution::leave_lessons() {
+  if (legs_run_ != 1 || leg_.kind != Leg::Kind::rest || crew_.members().size() != 1 || crew_.last_failure())
+    return;
+  const Crew::Member& member = crew_.members().front();
+  const Seconds& seconds = report_.seconds;
+  member.docket->note_job(*job_.binding.worst_case, seconds.upload + seconds.run + seconds.download);
+  const bool is_quick = crew_.kind() == plan::Device::Kind::cpu || record_.dispatch.is_on;
+  if (!is_quick || parts_run_ != 1 || !Shortcut::suits(job_)) return;
+  dossier_->keep(std::make_shared<Shortcut>(RunOptions{.device = job_.options.device,
+                                                       .device_memory = job_.options.device_memory,
+                                                       .force = job_.options.force},
+                                            report_.elements, *job_.binding.worst_case, job_.footprint.arrays,
+                                            member.program, crew_.is_on_gpus(),
+                                            Internals::blank_like(report_)));
 }
 
 }  // namespace bridle::runtime

@@ -1,92 +1,99 @@
-// An admitted job on its devices: made ready, run in parts, and turned into a report. It knows nothing of who
-// runs the parts.
+// One kernel's job on its devices: made ready, run in legs and parts, and turned into a report.
 #pragma once
 
 #include "base/stopwatch.hpp"
 #include "runtime/bound_device_arrays.hpp"
-#include "runtime/crew.hpp"
+#include "runtime/course.hpp"
 #include "runtime/emitted_in_order.hpp"
-#include "runtime/order.hpp"
+#include "runtime/itinerary.hpp"
+#include "runtime/shadow.hpp"
 #include "runtime/staged_job.hpp"
-#include "schedule/dealer.hpp"
 
 #include <atomic>
-#include <functional>
-#include <optional>
 
 namespace bridle::runtime {
 
-/// Any number of threads may `run` parts at once. The rest is for one at a time. All is in a default
-/// FloatMode.
-class Execution {
+/// They throw `cancelled`, with the report's work. What they are given must outlive them.
+collect::Workers cancellable_workers(Engine& engine, Priority priority, unsigned threads,
+                                     const std::atomic<bool>& cancel, const Report& report);
+
+class Execution final : public Course {
  public:
-  struct Part : schedule::Dealer::Part {
-    Crew::Member* member;
-  };
+  /// Opens the devices and stages the arrays. What it is given must outlive it, but for the assignment
+  /// itself.
+  Execution(Engine& engine, const Assignment& job, const std::atomic<bool>& cancel);
 
-  struct Outcome {
-    backend::Tally tally;
-    std::optional<Error> failure;  ///< The device's.
-    double start = 0;              ///< These two are for a GPU.
-    double seconds = 0;
-  };
+  bool needs_review() const override { return is_paused() && (!dealer_ || dealer_->parts_out() == 0); }
+  Next review(const std::function<void()>& wake) override;
 
-  enum class Next : std::uint8_t { run, wait, finish };
+  std::optional<Part> next_part() override;
+  Outcome run(const Part& part) const override;
+  double take_back(const Part& part, Outcome outcome) override;
 
-  /// Opens the devices and stages the arrays. What it is given must outlive it.
-  Execution(Engine& engine, const Order& order, const std::atomic<bool>& cancel);
+  unsigned useful_threads() const override { return is_paused() ? 0 : dealer_->useful_threads(); }
+  void abandon() override { is_abandoned_ = true; }
 
-  /// No part is out, and none will be dealt before a `review`.
-  bool needs_review() const { return is_paused() && (!dealer_ || dealer_->parts_out() == 0); }
-  /// Starts the devices, replaces those that have failed, or brings their results home. If it must wait for a
-  /// GPU's memory, `wake` is called when it is worth trying again.
-  Next review(std::function<void()> wake);
+  std::uint64_t work() const override { return saturating_add(*job_.binding.fixed_work, tally_.work); }
+  std::uint64_t elements_run() const override { return tally_.elements; }
 
-  std::optional<Part> next_part();
-  Outcome run(const Part& part) const;
-  /// Gives what Dealer::take_back does. Throws a failure that the job cannot get past.
-  double take_back(const Part& part, Outcome outcome);
-
-  unsigned useful_threads() const { return is_paused() ? 0 : dealer_->useful_threads(); }
-  /// Deals no more parts.
-  void abandon() { is_abandoned_ = true; }
-
-  std::uint64_t work() const { return saturating_add(*order_.binding.fixed_work, tally_.work); }
-  std::uint64_t elements_run() const { return tally_.elements; }
-
-  /// Throws the run's failure.
-  Report finish();
+  Report finish() override;
 
  private:
+  using Leg = Itinerary::Leg;
+
+  // execution.cpp
   bool has_failed() const;
   bool is_paused() const;
-  collect::Workers cancellable_workers() const;
-  backend::Pace adapted(backend::Pace pace) const;
+  void follow_pace(backend::Pace pace);
+  void note_failure(const Part& part, const Outcome& outcome);
+  bool can_hand_over() const;
+  void leave_lessons();
+
+  // execution_legs.cpp
   void note_devices();
-  bool start();
+  bool trace();
+  bool launch_leg();
+  bool start_leg();
+  bool end_leg();
+  bool end_check();
+  bool bring_home(bool is_done);
+  void hand_over();
   void start_again();
-  bool finish_on_devices();
 
   Engine& engine_;
-  const Order& order_;
+  const Assignment job_;
+  const ir::Kernel& kernel_ = job_.kernel->checked;
   const std::atomic<bool>& cancel_;
-  const unsigned threads_;
+  const std::shared_ptr<Dossier> dossier_;
   Report report_;
-  const collect::Workers workers_;
+  plan::Record& record_;  // The report's.
+  const collect::Workers workers_ =
+      cancellable_workers(engine_, job_.options.priority, record_.job.threads, cancel_, report_);
   Stopwatch watch_;
   const Stopwatch since_start_ = watch_;
 
   std::optional<BoundDeviceArrays> device_arrays_;
   std::optional<StagedJob> staged_;
   BatchLog log_;
-  Crew crew_{engine_, *order_.kernel, order_.binding, order_.options, workers_, log_};
+  Crew crew_{engine_, job_, *dossier_, workers_, log_};
+  std::optional<Itinerary> itinerary_;
+  Leg leg_;
+  std::optional<Shadow> shadow_;
+  bool is_launched_ = false;
   bool is_running_ = false;
   bool is_abandoned_ = false;
-  Batch last_stretch_;  // When the present crew started, and for how long it ran.
+  bool is_traced_ = false;
+  bool awaits_native_code_ = false;
+  bool needs_pipeline_ = false;
+  Docket::Stretch stretch_;  // Of the present leg.
+  double start_seconds_ = 0;
+  std::uint64_t legs_run_ = 0;
+  std::uint64_t parts_run_ = 0;
+  Batch on_host_;  // When the present crew started, and for how long it has run.
 
   std::optional<schedule::Dealer> dealer_;
   backend::Tally tally_;
-  std::optional<EmittedInOrder> emitted_{order_.kernel->checked};
+  std::optional<EmittedInOrder> emitted_{kernel_};
 };
 
 }  // namespace bridle::runtime

@@ -22,8 +22,6 @@ Error::Facts wider_index_fix(const ir::Kernel& kernel) {
   return {{"fix", "give the entry 64-bit indices, as in `fn element(i: i64)`"}};
 }
 
-bool has_domain_shape(Kind kind) { return kind == Kind::output || kind == Kind::inout || kind == Kind::scan; }
-
 class ShapeFinder {
  public:
   ShapeFinder(const ir::Kernel& kernel, const Source& source, const Arguments& given, Binding& binding)

@@ -1,5 +1,6 @@
 #include "runtime/footprint.hpp"
 
+#include "runtime/pipeline/survey.hpp"
 #include "runtime/views.hpp"
 
 #include <algorithm>
@@ -14,8 +15,6 @@ constexpr std::uint64_t group_lanes = 128;
 constexpr std::uint64_t scratch_threads = 64;
 constexpr std::uint64_t most_scratch_bytes = std::uint64_t{128} << 20;
 
-std::uint64_t value_bytes(const Field& field) { return count_of(field.shape, {}) * size_of(field.type); }
-
 // What holds the words of a scatter's or a scan's field. Null for any other.
 const ir::Collector* collector_of(const ir::Kernel& kernel, const ir::Declared& declared, std::size_t field) {
   if (declared.kind == Kind::scatter) return &kernel.tables[declared.first + field];
@@ -24,11 +23,14 @@ const ir::Collector* collector_of(const ir::Kernel& kernel, const ir::Declared& 
 
 }  // namespace
 
+std::uint64_t value_bytes(const Field& field) { return count_of(field.shape, {}) * size_of(field.type); }
+
 bool words_fit(const ir::Collector& collector, const Field& result) {
   return cell_bytes(collector) == value_bytes(result);
 }
 
 Footprint footprint_of(const ir::Kernel& kernel, const Binding& binding, bool all_or_nothing) {
+  if (binding.survey) return binding.survey->footprint;
   Footprint footprint;
   std::uint64_t tables = 0;
   for (std::size_t k = 0; k < kernel.declared.size(); ++k) {
@@ -44,6 +46,11 @@ Footprint footprint_of(const ir::Kernel& kernel, const Binding& binding, bool al
       const BoundField& bound = array.fields[field];
       if (declared.kind == Kind::input ? bound.input_is_copied : !is_written_in_place(bound, all_or_nothing))
         add(footprint.arrays, value_bytes(declared.fields[field]));
+      if (array.shape && is_cut(declared, array, binding)) {
+        const std::uint64_t kept = count_of(*delivered_shape(declared, array, binding), {});
+        footprint.arrays =
+            saturating_add(footprint.arrays, saturating_mul(kept, value_bytes(declared.fields[field])));
+      }
       const ir::Collector* collector = collector_of(kernel, declared, field);
       if (collector != nullptr && !words_fit(*collector, declared.fields[field]))
         add(footprint.arrays, cell_bytes(*collector));

@@ -17,6 +17,8 @@ struct Footprint {
 
 Footprint footprint_of(const ir::Kernel& kernel, const Binding& binding, bool all_or_nothing);
 
+std::uint64_t value_bytes(const Field& field);
+
 /// Whether a result is written straight to the caller's array.
 inline bool is_written_in_place(const BoundField& field, bool all_or_nothing) {
   return field.output != nullptr && field.output_is_plain && field.input == nullptr && !all_or_nothing;

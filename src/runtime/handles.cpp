@@ -2,8 +2,18 @@
 #include "runtime/estimate.hpp"
 #include "runtime/guarded.hpp"
 #include "runtime/internals.hpp"
+#include "runtime/pipeline/pipeline.hpp"
 
 namespace bridle {
+
+Kernel Kernel::pipeline(const std::vector<Kernel>& stages, const PipelineOptions& options) {
+  return runtime::guarded([&] {
+    std::vector<std::shared_ptr<runtime::CompiledKernel>> kernels;
+    kernels.reserve(stages.size());
+    for (const Kernel& stage : stages) kernels.push_back(stage.state_);
+    return Internals::make_shared<Kernel>(std::make_shared<const runtime::Pipeline>(kernels, options));
+  });
+}
 
 const std::vector<Declaration>& Kernel::declarations() const noexcept { return state_->declarations; }
 
@@ -11,6 +21,10 @@ const Array& Report::operator[](std::string_view name) const {
   const auto found = results.find(name);
   if (found == results.end()) fail(Status::bad_input, "the run has no result named `{}`", name);
   return found->second;
+}
+
+Plan Report::plan() const {
+  return runtime::guarded([&] { return state_ ? plan::describe(*state_) : Plan(); });
 }
 
 Ledger::Ledger() : Ledger(Limits{}) {}

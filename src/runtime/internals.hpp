@@ -26,6 +26,8 @@ struct JobHandle::State : runtime::Task {
   using Task::Task;
 };
 
+struct Report::State : plan::Record {};
+
 struct Internals {
   template <class Handle>
   static auto& state(Handle& handle) {
@@ -40,6 +42,21 @@ struct Internals {
   static DeviceArray make_device_array(std::shared_ptr<DeviceMemory> memory) {
     return DeviceArray(std::move(memory));
   }
+
+  /// The run goes on filling it in.
+  static plan::Record& give_plan(Report& report, plan::Record record) {
+    const auto state = std::make_shared<Report::State>(std::move(record));
+    report.state_ = state;
+    return *state;
+  }
+  /// It has only the device and the plan.
+  static Report blank_like(const Report& report) {
+    Report blank;
+    blank.device = report.device;
+    blank.state_ = report.state_;
+    return blank;
+  }
+  static const plan::Record& plan_of(const Report& report) { return *report.state_; }
 
   static Ticket make_ticket(std::unique_ptr<runtime::Order> order) {
     return Ticket(std::make_unique<Ticket::State>(std::move(order)));

@@ -1,7 +1,7 @@
 #include "runtime/order.hpp"
 
 #include "base/failure.hpp"
-#include "plan/plan.hpp"
+#include "plan/device.hpp"
 #include "runtime/estimate.hpp"
 
 #include <utility>
@@ -15,12 +15,16 @@ void validate_threads(unsigned threads) {
     fail(Status::bad_input, "{} threads were asked for, and the most allowed is {}", threads, most_threads);
 }
 
-void validate(const RunOptions& options) {
+plan::Forced validate(const RunOptions& options, const Binding& binding) {
   validate_threads(options.threads);
   plan::parse_device(options.device);
   if (options.origin > Origin::livecode) fail(Status::bad_input, "the origin is none that Bridle knows");
   if (options.when_busy > WhenBusy::refuse) fail(Status::bad_input, "`when_busy` is none that Bridle knows");
   if (options.priority > Priority::urgent) fail(Status::bad_input, "the priority is none that Bridle knows");
+  if (options.trace && !binding.survey && binding.elements && *options.trace >= *binding.elements)
+    fail(Status::bad_input, "element {} cannot be traced, since the job has only {}", *options.trace,
+         *binding.elements);
+  return plan::parse_forced(options);
 }
 
 Order::Order(std::shared_ptr<CompiledKernel> kernel, const Arguments& arguments, RunOptions options,
@@ -31,8 +35,8 @@ Order::Order(std::shared_ptr<CompiledKernel> kernel, const Arguments& arguments,
       footprint(footprint_of(this->kernel->checked, binding, this->options.all_or_nothing)),
       share(std::move(account), demand_of(binding, footprint, this->options)) {
   require_complete(binding);
-  validate(this->options);
-  require_allowed(this->kernel->checked, this->kernel->source, this->options.origin);
+  forced = validate(this->options, binding);
+  this->kernel->require_allowed(this->options.origin);
 }
 
 void Order::require(const std::optional<admission::Refusal>& refusal) const {

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "admission/account.hpp"
-#include "runtime/compiled_kernel.hpp"
-#include "runtime/footprint.hpp"
+#include "runtime/assignment.hpp"
 
 #include <bridle/job.hpp>
 
@@ -13,7 +12,7 @@ namespace bridle::runtime {
 
 /// These throw `bad_input` for an option that has no meaning.
 void validate_threads(unsigned threads);
-void validate(const RunOptions& options);
+plan::Forced validate(const RunOptions& options, const Binding& binding);
 
 struct Order {
   /// `arguments` must outlive it, unless they are moved into `kept` afterwards, which leaves their entries in
@@ -23,11 +22,14 @@ struct Order {
 
   /// Throws the refusal, if there is one.
   void require(const std::optional<admission::Refusal>& refusal) const;
+  /// Its terms count once it holds its share.
+  Assignment assignment() const { return {kernel, binding, options, forced, footprint, share.terms()}; }
 
   const std::shared_ptr<CompiledKernel> kernel;
   const RunOptions options;
   const Binding binding;
   const Footprint footprint;
+  plan::Forced forced;
   Arguments kept;
   admission::Account::Share share;
 };

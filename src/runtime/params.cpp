@@ -6,6 +6,7 @@
 #include "runtime/convert.hpp"
 #include "runtime/views.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 namespace bridle::runtime {
@@ -79,14 +80,15 @@ ArrayView view_of(const ParamValue& value) {
   return std::visit([](const auto& held) { return view_of_held(held); }, value);
 }
 
-void bind_params(const ir::Kernel& kernel, const Arguments& given, Binding& binding) {
+void bind_params(const ir::Kernel& kernel, const Arguments& given, std::span<const std::string> unknown,
+                 Binding& binding) {
   binding.params.reserve(kernel.params.size());
   for (const ir::Param& param : kernel.params) {
     const Label label{"the param", param.field.name};
     auto& values = binding.params.emplace_back();
     if (const auto found = given.params.find(param.field.name); found != given.params.end()) {
       values = bits_of(param.field, found->second, label);
-    } else if (!param.default_value.empty()) {
+    } else if (!param.default_value.empty() && std::ranges::count(unknown, param.field.name) == 0) {
       values = param.default_value;
     } else {
       binding.missing.push_back(param.field.name);

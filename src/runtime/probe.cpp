@@ -81,7 +81,10 @@ class Prober {
         engine_(engine),
         device_(device),
         is_gpu_(info.gpu),
-        options_{.device = device.name},
+        options_{.device = device.name,
+                 .force = {{"dispatch", "compiled_pipeline"},
+                           {"accuracy", "direct"},
+                           {"autotune", "declared_shape"}}},
         probe_{.device = device.name, .buffer_bytes = buffer_bytes_for(info)},
         shape_{static_cast<std::int64_t>(probe_.buffer_bytes / sizeof(float))} {}
 
@@ -140,10 +143,11 @@ class Prober {
                      .element_worst_case = *binding.counted_worst_case,
                      .gpu = {.inputs = {a.get(), b.get()}, .outputs = {c.get()}}};
     for (const auto& argument : binding.arguments) job.arguments.push_back(*argument);
-    backend::Timings timings = Devices::time_passes(engine_.program(kernel, binding.variant, device_), job,
-                                                    warm_up_passes + timed_passes);
+    backend::Timings timings = Devices::time_passes(
+        engine_.dossier(kernel, binding.variant)->on_gpu(*device_.backend).program(*device_.backend), job,
+        warm_up_passes + timed_passes);
 
-    probe_.download_bytes_per_second = copy_rate([&] { c->download(bytes_of(host), workers); });
+    probe_.download_bytes_per_second = copy_rate([&] { c->download(bytes_of(host), 0, workers); });
     check(host);
     return timings;
   }
@@ -209,15 +213,6 @@ class Prober {
   const Shape shape_;
 };
 
-constexpr double Probe::* cached_figures[] = {
-    &Probe::read_bytes_per_second,     &Probe::write_bytes_per_second, &Probe::upload_bytes_per_second,
-    &Probe::download_bytes_per_second, &Probe::launch_seconds,         &Probe::ops_per_second};
-using Figures = std::array<double, std::size(cached_figures)>;
-
-cache::Key key_of(const DeviceInfo& device) {
-  return cache::Key("probe 1").add(device.name).add(device.driver);
-}
-
 std::vector<OpenDevice> usable_devices(Engine& engine) {
   std::vector<DeviceInfo> all = engine.devices.describe(engine.workers());
   const auto rank = [](const DeviceInfo& info) { return info.kind == "software" ? 2 : info.gpu ? 0 : 1; };
@@ -243,20 +238,9 @@ std::vector<Probe> probe(Runtime& runtime, Engine& engine, std::string_view devi
       fail(Status::device_error, "the probe needs {} bytes of {}, whose budget is {}", least_budget,
            device.name, info.gpu->memory_budget);
     }
-    const Probe& measured = probes.emplace_back(Prober(runtime, engine, device, info).run());
-    Figures figures{};
-    for (std::size_t k = 0; k < figures.size(); ++k) figures[k] = measured.*cached_figures[k];
-    engine.store.save_as(key_of(info), figures);
+    engine.keep_speeds(info, probes.emplace_back(Prober(runtime, engine, device, info).run()));
   }
   return probes;
-}
-
-std::optional<Probe> cached_probe(const cache::Store& store, const DeviceInfo& device) {
-  const std::optional<Figures> figures = store.load_as<Figures>(key_of(device));
-  if (!figures) return std::nullopt;
-  Probe probe{.device = device.device};
-  for (std::size_t k = 0; k < figures->size(); ++k) probe.*cached_figures[k] = (*figures)[k];
-  return probe;
 }
 
 }  // namespace bridle::runtime

@@ -1,8 +1,11 @@
 // The public Runtime: source, binding, admission, plan, backend, report.
+#include "runtime/device_memory.hpp"
 #include "runtime/estimate.hpp"
+#include "runtime/foresight.hpp"
 #include "runtime/guarded.hpp"
 #include "runtime/internals.hpp"
 #include "runtime/probe.hpp"
+#include "runtime/shortcut.hpp"
 #include "runtime/views.hpp"
 
 #include <mutex>
@@ -45,6 +48,13 @@ struct Runtime::State {
   }
 
   Report run(std::unique_ptr<Order> order, bool is_admitted) {
+    runtime::Assignment job = order->assignment();
+    const std::shared_ptr<const runtime::Shortcut> shortcut = runtime::Shortcut::find(engine, job);
+    is_admitted = is_admitted || (shortcut && order->share.take_unless_busy());
+    if (shortcut && is_admitted) {
+      job.terms = order->share.terms();
+      if (std::optional<Report> report = shortcut->run(job)) return std::move(*report);
+    }
     return std::make_shared<runtime::Task>(engine, std::move(order))->run(is_admitted);
   }
 
@@ -121,8 +131,8 @@ Estimate Runtime::check(const Kernel& kernel, const Arguments& arguments, const 
   return guarded([&] {
     const runtime::CompiledKernel& compiled = *Internals::state(kernel);
     const runtime::Binding binding = compiled.bind(arguments);
-    runtime::validate(options);
-    runtime::require_allowed(compiled.checked, compiled.source, options.origin);
+    runtime::validate(options, binding);
+    compiled.require_allowed(options.origin);
 
     const runtime::Footprint footprint = footprint_of(compiled.checked, binding, options.all_or_nothing);
     const admission::Demand demand = demand_of(binding, footprint, options);
@@ -137,30 +147,19 @@ Estimate Runtime::check(const Kernel& kernel, const Arguments& arguments, const 
 
 Plan Runtime::explain(const Kernel& kernel, const Arguments& arguments, const RunOptions& options) {
   return guarded([&] {
-    runtime::CompiledKernel& compiled = *Internals::state(kernel);
-    const runtime::Binding binding = compiled.bind(arguments);
-    runtime::validate(options);
-    const plan::Choice choice = state_->engine.choose(compiled, binding, options);
-    Plan plan = runtime::public_plan(choice);
-    if (choice.device.kind != plan::Device::Kind::gpu) return plan;
-    const collect::Workers workers = state_->engine.workers();
-    runtime::BatchLog unused;
-    runtime::Crew crew(state_->engine, compiled, binding, options, workers, unused);
-    crew.open(choice.device);
-    crew.replace_if_empty();
-    crew.describe(plan.device);
-    return plan;
+    const std::shared_ptr<runtime::CompiledKernel> compiled = Internals::state(kernel);
+    const runtime::Binding binding = compiled->bind(arguments);
+    return plan::describe(
+        foresee(state_->engine, {compiled, binding, options, runtime::validate(options, binding)}));
   });
 }
 
 std::string Runtime::emit(const Kernel& kernel, Stage stage, const Arguments& arguments,
                           const RunOptions& options) {
   return guarded([&] {
-    runtime::CompiledKernel& compiled = *Internals::state(kernel);
-    const runtime::Binding binding = compiled.bind(arguments);
-    runtime::validate(options);
-    return state_->engine.devices.emit(compiled.checked, binding.variant, stage,
-                                       state_->engine.choose(compiled, binding, options).device);
+    const std::shared_ptr<runtime::CompiledKernel> compiled = Internals::state(kernel);
+    const runtime::Binding binding = compiled->bind(arguments);
+    return code_of(state_->engine, {compiled, binding, options, runtime::validate(options, binding)}, stage);
   });
 }
 

@@ -34,6 +34,7 @@ void copy_bytes(std::span<std::byte> to, std::span<const std::byte> from, const 
 StagedJob::StagedJob(const ir::Kernel& kernel, const Binding& binding, const Options& options,
                      const collect::Workers& workers)
     : kernel_(kernel),
+      binding_(binding),
       workers_(workers),
       all_or_nothing_(options.all_or_nothing),
       room_(options.emit_limit),
@@ -122,11 +123,28 @@ std::span<std::byte> StagedJob::place_result(const Field& field, const Shape& sh
   return detour;
 }
 
+std::span<std::byte> StagedJob::place_cut_result(const ir::Declared& declared, std::size_t field,
+                                                 Shape shape) {
+  const Field& result = declared.fields[field];
+  const std::span<std::byte> whole = allocate(result.type, shape);
+  const auto [first, end] = *binding_.rows;
+  const std::uint64_t skipped = first == 0 ? 0 : whole.size() / shape[0] * first;
+  shape[0] = end - first;
+  const Array& cut = results_.try_emplace(result.name, result.type, shape).first->second;
+  after_.unpack(whole.data() + skipped, {cut.data(), cut.type(), cut.shape()});
+  wanted_.resize(kernel_.outputs.size(), {0, saturated});
+  if (declared.kind != Kind::scan) wanted_[declared.first + field] = {skipped, bytes_of(cut).size()};
+  return whole;
+}
+
 void StagedJob::stage_result(const ir::Declared& declared, const BoundArray& array, std::size_t field) {
   const BoundField& bound = array.fields[field];
   const Field& result = declared.fields[field];
   const std::size_t place = declared.first + field;
-  const std::span<std::byte> values = place_result(result, concatenated(*array.shape, result.shape), bound);
+  const Shape shape = concatenated(*array.shape, result.shape);
+  const std::span<std::byte> values = is_cut(declared, array, binding_)
+                                          ? place_cut_result(declared, field, shape)
+                                          : place_result(result, shape, bound);
   const bool is_callers = is_written_in_place(bound, all_or_nothing_);
 
   const auto words_for = [&](const ir::Collector& collector) {
@@ -153,14 +171,12 @@ void StagedJob::stage_result(const ir::Declared& declared, const BoundArray& arr
   }
 }
 
-std::uint64_t StagedJob::bytes(const backend::Tally& tally) const {
+std::uint64_t StagedJob::bytes() const {
   std::uint64_t total = 0;
   for (const auto& input : job_.inputs) total += input.size();
   for (std::size_t k = 0; k < job_.outputs.size(); ++k)
     total += kernel_.outputs[k].twin ? 0 : job_.outputs[k].size();
   for (const auto& table : job_.tables) total += table.size();
-  for (const collect::Emitted& piece : tally.emitted)
-    total += piece.count * row_bytes(kernel_.emitters[piece.emitter]);
   return total;
 }
 

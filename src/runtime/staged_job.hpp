@@ -33,15 +33,16 @@ class StagedJob {
   const backend::Job& job() const { return job_; }
   backend::Job& job() { return job_; }
 
+  /// For Job::ForGpus.
+  const std::vector<backend::Range>& wanted() const { return wanted_; }
+
   /// Before any element runs, if the job may have to `start_again`.
   void keep_first_values();
   /// Undoes what elements have done.
   void start_again();
 
-  /// Of all its arrays, with what was emitted.
-  std::uint64_t bytes(const backend::Tally& tally) const;
-
-  /// Without what was emitted.
+  /// These two leave out what was emitted.
+  std::uint64_t bytes() const;
   std::uint64_t allocated_bytes() const;
 
   /// Finishes every result, and gives those that the caller did not bind.
@@ -62,10 +63,12 @@ class StagedJob {
   std::span<const std::byte> stage_input(const ir::Declared& declared, const Field& field,
                                          const BoundField& bound);
   std::span<std::byte> place_result(const Field& field, const Shape& shape, const BoundField& bound);
+  std::span<std::byte> place_cut_result(const ir::Declared& declared, std::size_t field, Shape shape);
   void stage_result(const ir::Declared& declared, const BoundArray& array, std::size_t field);
   void stage_hidden_inputs(const Binding& binding);
 
   const ir::Kernel& kernel_;
+  const Binding& binding_;
   const collect::Workers& workers_;
   const bool all_or_nothing_;
   collect::Room room_;
@@ -73,6 +76,7 @@ class StagedJob {
   std::vector<std::span<std::byte>> to_zero_;  // Once the inputs that overlap them have been copied.
   Transfers before_;
   Transfers after_;
+  std::vector<backend::Range> wanted_;
   std::vector<Array> scratch_;
   std::map<std::size_t, Array> first_values_;  // By output.
   std::vector<Pending> pending_;

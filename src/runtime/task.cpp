@@ -1,6 +1,7 @@
 #include "runtime/task.hpp"
 
 #include "runtime/guarded.hpp"
+#include "runtime/pipeline/sequence.hpp"
 #include "runtime/verdict.hpp"
 
 #include <algorithm>
@@ -12,7 +13,8 @@ Task::Task(Engine& engine, std::unique_ptr<Order> order)
     : engine_(engine),
       scheduler_(engine.scheduler),
       priority_(order->options.priority),
-      progress_{.elements = *order->binding.elements},
+      progress_{.elements =
+                    order->binding.survey ? order->binding.survey->elements : *order->binding.elements},
       order_(std::move(order)) {}
 
 void Task::Canceller::operator()() const noexcept {
@@ -85,10 +87,10 @@ void Task::cancel() noexcept {
   cancel_ = true;
   Lock lock(mutex_);
   if (phase_ == Phase::waiting || phase_ == Phase::ready) {
-    if (!execution_) return end(lock);
+    if (!course_) return end(lock);
     phase_ = Phase::running;
   }
-  if (phase_ != Phase::running || !execution_->needs_review()) return;
+  if (phase_ != Phase::running || !course_->needs_review()) return;
   // No thread is in it to notice, and freeing its memory may take too long for this one.
   has_work_.notify_all();
   ++requested_;
@@ -146,7 +148,7 @@ bool Task::advance(Lock& lock) {
   } else if (phase_ == Phase::running) {
     worked = run_slice(lock);
   }
-  if (phase_ != Phase::running || (execution_ && !execution_->needs_review())) return worked;
+  if (phase_ != Phase::running || (course_ && !course_->needs_review())) return worked;
   review(lock);
   return true;
 }
@@ -182,19 +184,24 @@ void Task::prepare(Lock& lock) {
   phase_ = Phase::preparing;
   progress_.phase = Progress::Phase::running;
   attempt(lock, [&] {
-    if (execution_) return;  // It has waited for a GPU's memory.
+    if (course_) return;  // It has waited for a GPU's memory.
     order_->require(order_->share.late_refusal());
-    if (!cancel_) execution_.emplace(engine_, *order_, cancel_);
+    if (cancel_) return;
+    if (order_->kernel->pipeline) {
+      course_ = std::make_unique<Sequence>(engine_, order_->assignment(), cancel_);
+    } else {
+      course_ = std::make_unique<Execution>(engine_, order_->assignment(), cancel_);
+    }
   });
   phase_ = Phase::running;
 }
 
 void Task::review(Lock& lock) {
-  using Next = Execution::Next;
+  using Next = Course::Next;
   Next next = Next::finish;
   phase_ = Phase::preparing;
   was_woken_ = false;
-  if (execution_ && !failure_ && !breakage_) attempt(lock, [&] { next = execution_->review(waker()); });
+  if (course_ && !failure_ && !breakage_) attempt(lock, [&] { next = course_->review(waker()); });
   if (next == Next::finish) return end(lock);
   const bool waits = next == Next::wait && !was_woken_ && !cancel_;
   phase_ = waits ? Phase::waiting : Phase::running;
@@ -205,29 +212,30 @@ void Task::review(Lock& lock) {
 bool Task::run_slice(Lock& lock) {
   double slices = 0;
   while (slices < 1) {
-    const std::optional<Execution::Part> part = execution_->next_part();
+    const std::optional<Course::Part> part = course_->next_part();
     if (!part) break;
     slices += run_part(*part, lock);
   }
   return slices > 0;
 }
 
-double Task::run_part(const Execution::Part& part, Lock& lock) {
-  const unsigned more = invite(execution_->useful_threads());
-  Execution::Outcome outcome;
+double Task::run_part(const Course::Part& part, Lock& lock) {
+  const unsigned more = invite(course_->useful_threads());
+  Course::Outcome outcome;
   attempt(lock, [&] {
     if (more > 0) scheduler_->request(shared_from_this(), priority_, more);
-    outcome = execution_->run(part);
+    outcome = course_->run(part);
   });
   double slices = 1;
   try {
-    slices = guarded([&] { return execution_->take_back(part, std::move(outcome)); });
+    slices = guarded([&] { return course_->take_back(part, std::move(outcome)); });
   } catch (...) {
     note_failure();
   }
-  if (failure_ || breakage_) execution_->abandon();
-  progress_.elements_done = execution_->elements_run();
-  progress_.work = execution_->work();
+  if (failure_ || breakage_) course_->abandon();
+  progress_.elements_done = course_->elements_run();
+  progress_.elements = std::max(progress_.elements, progress_.elements_done);
+  progress_.work = course_->work();
   return slices;
 }
 
@@ -235,13 +243,13 @@ void Task::end(Lock& lock) {
   phase_ = Phase::finishing;
   if (!failure_ && !breakage_) {
     attempt(lock, [&] {
-      if (!execution_) throw cancellation({});
-      report_ = execution_->finish();
+      if (!course_) throw cancellation({});
+      report_ = course_->finish();
     });
   }
   // The memory goes before the share that stands for it, and both before anyone can see that it has ended.
   attempt(lock, [&] {
-    execution_.reset();
+    course_.reset();
     order_.reset();
   });
   progress_.phase = Progress::Phase::ended;

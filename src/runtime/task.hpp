@@ -1,7 +1,8 @@
 // A job's life, as steps that any thread may take: a scheduler's, or one that waits for it. Thread-safe.
 #pragma once
 
-#include "runtime/execution.hpp"
+#include "runtime/course.hpp"
+#include "runtime/order.hpp"
 
 #include <atomic>
 #include <chrono>
@@ -55,7 +56,7 @@ class Task : public schedule::Work, public std::enable_shared_from_this<Task> {
   void prepare(Lock& lock);
   void review(Lock& lock);
   bool run_slice(Lock& lock);
-  double run_part(const Execution::Part& part, Lock& lock);
+  double run_part(const Course::Part& part, Lock& lock);
   void end(Lock& lock);
   unsigned invite(unsigned threads);
   template <class Call>
@@ -78,7 +79,7 @@ class Task : public schedule::Work, public std::enable_shared_from_this<Task> {
 
   // Only the thread that changed the phase may touch these while it is `asking`, `preparing` or `finishing`.
   std::unique_ptr<Order> order_;
-  std::optional<Execution> execution_;
+  std::unique_ptr<Course> course_;
   Report report_;
   std::optional<Error> failure_;
   std::exception_ptr breakage_;

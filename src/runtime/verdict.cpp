@@ -9,7 +9,11 @@
 namespace bridle::runtime {
 namespace {
 
-Error::Facts facts_of(const Report& report) { return {{"work", report.work}, {"device", report.device}}; }
+Error::Facts facts_of(const Report& report) {
+  Error::Facts facts{{"work", report.work}, {"device", report.device}};
+  if (!report.trace.steps.empty()) facts["trace"] = describe(report.trace);
+  return facts;
+}
 
 Error past_limit(Status status, std::string message, const Report& report, std::uint64_t limit) {
   Error::Facts facts = facts_of(report);
@@ -19,11 +23,18 @@ Error past_limit(Status status, std::string message, const Report& report, std::
 
 }  // namespace
 
+Error past_budget(const Report& report, std::uint64_t limit) {
+  return past_limit(Status::over_budget, fmt::format("the run went past its budget of {} ops", limit), report,
+                    limit);
+}
+
+Error past_emit_limit(const Report& report, std::uint64_t limit) {
+  return past_limit(Status::over_output,
+                    fmt::format("the run emitted more than its limit of {} bytes", limit), report, limit);
+}
+
 void judge_work(const Report& report, const admission::Terms& terms) {
-  if (!terms.work_limit || report.work <= *terms.work_limit) return;
-  throw past_limit(Status::over_budget,
-                   fmt::format("the run went past its budget of {} ops", *terms.work_limit), report,
-                   *terms.work_limit);
+  if (terms.work_limit && report.work > *terms.work_limit) throw past_budget(report, *terms.work_limit);
 }
 
 Error cancellation(const Report& report) {
@@ -36,11 +47,9 @@ void judge(const Report& report, const admission::Terms& terms, bool is_cancelle
            const std::optional<backend::Fault>& fault, const CompiledKernel& kernel) {
   judge_work(report, terms);
   if (is_cancelled) throw cancellation(report);
-  if (room.overflowed()) {
-    throw past_limit(Status::over_output,
-                     fmt::format("the run emitted more than its limit of {} bytes", terms.emit_limit), report,
-                     terms.emit_limit);
-  }
+  if (room.overflowed()) throw past_emit_limit(report, terms.emit_limit);
+  if (fault && !kernel.has_source)
+    throw Error(Status::out_of_bounds, "a fused stage faulted", facts_of(report));
   if (fault) throw error_of(*fault, kernel.checked, kernel.source, facts_of(report));
 }
 

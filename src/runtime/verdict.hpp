@@ -11,6 +11,8 @@ namespace bridle::runtime {
 /// Throws `over_budget` if the report's work is past the limit.
 void judge_work(const Report& report, const admission::Terms& terms);
 
+Error past_budget(const Report& report, std::uint64_t limit);
+Error past_emit_limit(const Report& report, std::uint64_t limit);
 Error cancellation(const Report& report);
 
 /// Throws the failure, if there is one. The report holds the run's whole work.

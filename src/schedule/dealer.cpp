@@ -5,12 +5,11 @@
 #include <algorithm>
 #include <bit>
 #include <functional>
+#include <utility>
 
 namespace bridle::schedule {
 namespace {
 
-// A part with a smaller worst case is done before another thread could wake.
-constexpr std::uint64_t least_part_ops = std::uint64_t{1} << 17;
 // Elements may differ greatly in cost, so each thread gets many parts.
 constexpr std::uint64_t parts_per_thread = 32;
 // For the call itself.
@@ -20,7 +19,7 @@ std::uint64_t part_size(const backend::Pace& pace, std::uint64_t elements, std::
                         unsigned threads) {
   if (threads == 1 || !pace.narrows) return pace.part;
   const std::uint64_t balanced = std::max(
-      {elements / (threads * parts_per_thread), least_part_ops / element_worst_case, std::uint64_t{1}});
+      {elements / (threads * parts_per_thread), pace.least_part_ops / element_worst_case, std::uint64_t{1}});
   // A power of two is one block of a reduction's tree.
   return std::clamp(std::bit_floor(balanced), pace.granule, pace.part);
 }
@@ -45,6 +44,41 @@ void Dealer::change_pace(const backend::Pace& pace, unsigned threads) {
   pace_ = pace;
   threads_ = std::max(std::min(threads, pace.most_threads), 1U);
   part_elements_ = part_size(pace, elements_, element_worst_case_, threads_);
+}
+
+void Dealer::confine(std::span<const backend::Range> ranges) {
+  if (set_aside_.empty() && ranges.size() == 1 && ranges[0].count == elements_) return;
+  std::vector<backend::Range> all = std::exchange(set_aside_, {});
+  all.insert(all.end(), left_.begin(), left_.end());
+  std::ranges::sort(all, std::greater(), &backend::Range::first);
+  left_.clear();
+  elements_left_ = 0;
+  for (const backend::Range rest : all) {
+    std::uint64_t next = rest.first;
+    for (const backend::Range range : ranges) {
+      const std::uint64_t first = std::max(rest.first, range.first);
+      const std::uint64_t end = std::min(rest.end(), range.end());
+      if (first >= end) continue;
+      if (next < first) set_aside_.push_back({next, first - next});
+      leave({first, end - first});
+      next = end;
+    }
+    if (next < rest.end()) set_aside_.push_back({next, rest.end() - next});
+  }
+}
+
+std::vector<backend::Range> Dealer::ran() const {
+  std::vector<backend::Range> rest = set_aside_;
+  rest.insert(rest.end(), left_.begin(), left_.end());
+  rest.push_back({elements_, 0});
+  std::ranges::sort(rest, {}, &backend::Range::first);
+  std::vector<backend::Range> ranges;
+  std::uint64_t next = 0;
+  for (const backend::Range range : rest) {
+    if (next < range.first) ranges.push_back({next, range.first - next});
+    next = range.end();
+  }
+  return ranges;
 }
 
 std::optional<Dealer::Part> Dealer::deal() {

@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <vector>
 
 namespace bridle::schedule {
@@ -31,6 +32,11 @@ class Dealer {
   /// For the parts that are dealt from now on. A job may move between devices, or several may share it.
   void change_pace(const backend::Pace& pace, unsigned threads);
 
+  /// Until the next call, it deals only from these, which are ascending and apart. No part may be out.
+  void confine(std::span<const backend::Range> ranges);
+  /// What has been run, in order. No part may be out.
+  std::vector<backend::Range> ran() const;
+
   /// The lowest elements that are left. None if there are none, or not until another part has come back.
   std::optional<Part> deal();
   /// What the part did not run is dealt again. Gives roughly how much of a thread's slice it took.
@@ -39,7 +45,8 @@ class Dealer {
   /// How many threads could have a part at once, counting those that have one.
   unsigned useful_threads() const;
   unsigned parts_out() const { return out_; }
-  bool all_run() const { return out_ == 0 && left_.empty(); }
+  bool has_run_confines() const { return out_ == 0 && left_.empty(); }
+  bool all_run() const { return has_run_confines() && set_aside_.empty(); }
   bool is_over_budget() const { return counted_ > budget_; }
   bool can_pass_budget() const { return can_pass_budget_; }
 
@@ -58,6 +65,7 @@ class Dealer {
   std::uint64_t part_elements_ = 1;
 
   std::vector<backend::Range> left_;  // The lowest is last.
+  std::vector<backend::Range> set_aside_;
   std::uint64_t elements_left_;
   std::uint64_t counted_ = 0;
   std::uint64_t held_back_ = 0;

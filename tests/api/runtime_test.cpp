@@ -52,11 +52,11 @@ TEST(Runtime, DescribesAMistakeWithACaretAndAFix) {
             "  fix: did you mean `sqrt`?");
 }
 
-TEST(Runtime, InterpretsOnlyWhatIsTooSmallToCompile) {
+TEST(Runtime, InterpretsASmallJobOnlyWhileThereIsNoNativeCode) {
   Runtime runtime;
   const Kernel kernel = runtime.compile("let o = output(i32)\nfn element(i) { o[i] = i }");
   EXPECT_EQ(runtime.run(kernel, {.shape = Shape{10}}).device, "interp");
-  EXPECT_EQ(runtime.run(kernel, {.shape = Shape{2'000'000}}).device, "cpu");
+  runtime.run(kernel, {.shape = Shape{1000}}, {.device = "cpu"});
   EXPECT_EQ(runtime.run(kernel, {.shape = Shape{10}}).device, "cpu");
 }
 

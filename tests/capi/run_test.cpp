@@ -26,6 +26,30 @@ TEST_F(Running, ReportsWorkAndUnboundResults) {
   EXPECT_STREQ(bridle_report_text(bridle_report_get(part("plan"), "device"), "choice"), "interp");
 }
 
+TEST_F(Running, RunsAPipelineByAForcedPlan) {
+  const Kernel first = roots();
+  const Kernel second =
+      compile("let o = input(f32); let p = output(f32); fn element(i) { p[i] = o[i] * 4.0 }");
+  const bridle_kernel* const stages[] = {first, second};
+  const bridle_pair feed{"p", "a"};
+  const char* const keep = "o";
+  const bridle_pipeline_options wiring{sizeof wiring, 2, &feed, 1, &keep, 1};
+  Kernel pipeline;
+  ASSERT_OK(bridle_pipeline(stages, 2, &wiring, pipeline.out(), report.out()));
+  ASSERT_OK(bridle_set_rows(arguments, 0, 1, report.out()));
+  const bridle_pair isolated{"fusion", "isolated"};
+  const uint64_t traced = 0;
+  ASSERT_OK(
+      run(pipeline,
+          {.device = "cpu", .flags = BRIDLE_VERIFY, .force = &isolated, .force_count = 1, .trace = &traced}));
+  EXPECT_THAT(result<float>("o"), ElementsAre(2));
+  EXPECT_THAT(result<float>("p"), ElementsAre(8));
+  EXPECT_EQ(bridle_report_u64(bridle_report_get(part("plan"), "fusion"), "kernels", 0), 2U);
+  EXPECT_EQ(bridle_report_u64(bridle_report_get(part("plan"), "accuracy"), "checked_elements", 0), 12U);
+  EXPECT_GT(bridle_report_count(part("trace"), "steps"), 0U);
+  EXPECT_EQ(bridle_pipeline(nullptr, 2, nullptr, pipeline.out(), report.out()), BRIDLE_BAD_INPUT);
+}
+
 TEST_F(Running, NeedsNoReportOrOptions) {
   const Kernel kernel = roots();
   float o[3] = {};

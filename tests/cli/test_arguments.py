@@ -202,10 +202,6 @@ def test_a_wrong_call_is_answered_in_both_forms(bridle, words, named):
     assert named in done.stderr
 
 
-def test_a_second_kernel_is_unsupported(bridle):
-    assert "k.bridle" in bridle.fails("run", bridle.counter(), "k.bridle", status="unsupported")
-
-
 def test_options_and_arguments_come_in_any_order(bridle):
     np.save("x=1, y.npy", np.arange(3, dtype=np.int32))
     bridle.json(

@@ -26,7 +26,7 @@ def test_batches_cover_the_job_within_the_budget(bridle, device):
     ends = list(itertools.accumulate(batch["elements"] for batch in batches))
     assert [batch["first"] for batch in batches] + [ELEMENTS] == [0, *ends]
     for batch in batches:
-        assert list(batch) == ["first", "elements", "bytes", "device", "start", "seconds"]
+        assert list(batch) == ["first", "elements", "bytes", "device", "stage", "start", "seconds"]
         assert list(batch["seconds"]) == PHASES
         assert 4 * batch["elements"] <= batch["bytes"] <= 4 * MIB
         assert batch["device"].startswith("gpu:")

@@ -13,7 +13,7 @@ def test_a_run_reports_what_it_did(bridle):
     assert (report["elements"], report["device"]) == (20, "interp")
     assert report["work"] >= 20
     assert sum(batch["elements"] for batch in report["batches"]) == 20
-    assert report["plan"]["device"].keys() == {"choice", "reason"}
+    assert report["plan"]["device"].keys() >= {"choice", "reason", "worst_case"}
     assert report["seconds"].keys() == {
         "read",
         "open",

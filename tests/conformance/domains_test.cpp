@@ -35,7 +35,7 @@ TEST_P(Domains, ABoundOutputComesBeforeTheFirstInput) {
   const std::vector<int> a = {4, 5, 6};
   std::vector<int> o(5);
   const Report report =
-      shared_runtime().run(kernel, Arguments().input("a", a).output("o", o), {.device = device()});
+      shared_runtime().run(kernel, Arguments().input("a", a).output("o", o), options_for({}, device()));
   EXPECT_EQ(report.elements, 5U);
   EXPECT_EQ(o, (std::vector{4, 4, 5, 5, 6}));
 }
@@ -55,7 +55,7 @@ TEST_P(Domains, ThatMakeNoSenseAreBadInput) {
       compile("let a = input(i32)\nlet o = output(i32)\nfn element(y, x) { o[y, x] = a[x, y] }");
   const auto status = [&](const Shape& shape) {
     try {
-      shared_runtime().run(flat, {.shape = shape}, {.device = device()});
+      shared_runtime().run(flat, {.shape = shape}, options_for({}, device()));
       return Status::ok;
     } catch (const Error& error) {
       return error.status();

@@ -70,4 +70,4 @@ std::string test_name_of(const testing::TestParamInfo<std::string>& device);
 
 /// Runs the TEST_Ps of a Conformance fixture on each device under test.
 #define BRIDLE_ON_EACH_DEVICE(Suite) \
-  INSTANTIATE_TEST_SUITE_P(, Suite, testing::ValuesIn(devices_under_test()), test_name_of)
+  INSTANTIATE_TEST_SUITE_P(, Suite, testing::ValuesIn(ways_under_test()), test_name_of)

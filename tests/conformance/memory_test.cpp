@@ -86,7 +86,7 @@ class Views : public Conformance {
     try {
       const ArrayView input{a.data, a.type, a.shape, a.strides, a.byte_swapped};
       shared_runtime().run(kernel, {.inputs = {{"a", input}}, .outputs = std::move(outputs)},
-                           {.device = device(), .threads = 3});
+                           options_for({.threads = 3}, device()));
       return Status::ok;
     } catch (const Error& error) {
       return error.status();

@@ -88,7 +88,8 @@ TEST_P(Operations, DivisionNextToMultiples) {
 
 // Past some number of them, fixed divisors no longer get multipliers.
 TEST_P(Operations, ThousandsOfDivisors) {
-  if (device().starts_with("gpu")) GTEST_SKIP() << "lavapipe takes over a minute to compile this";
+  if (options_for({}, device()).device.starts_with("gpu"))
+    GTEST_SKIP() << "lavapipe takes over a minute to compile this";
   constexpr int divisors = 2200;
   std::string source = "let o = output(i32)\nfn element(i) {\nlet n = (i - 1) * 1000003\n";
   for (int divisor = 0; divisor < divisors; ++divisor)

@@ -10,5 +10,6 @@ set_target_properties(random_kernels PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJE
 target_compile_options(random_kernels PRIVATE -O1)
 target_link_libraries(random_kernels PRIVATE bridle_generator Threads::Threads)
 add_test(NAME random_kernels COMMAND random_kernels --count 30 --jobs 2)
+add_test(NAME random_pipelines COMMAND random_kernels --pipelines --count 15 --jobs 2)
 
 bridle_test(generator bridle_generator)

@@ -1,5 +1,6 @@
 #include "generator/compare.hpp"
 
+#include "generator/by_stages.hpp"
 #include "generator/twins.hpp"
 #include "support/devices.hpp"
 
@@ -8,6 +9,7 @@
 #include <algorithm>
 #include <map>
 #include <optional>
+#include <ranges>
 #include <stdexcept>
 
 namespace bridle::test {
@@ -113,13 +115,38 @@ Outcome meaning(Outcome outcome) {
   return outcome;
 }
 
+void add_finding(Comparison& comparison, const Job& job, Finding finding) {
+  if (std::ranges::count(comparison.findings, finding.device, &Finding::device) > 0) return;
+  finding.text += "\nwith " + summary(job);
+  comparison.findings.push_back(std::move(finding));
+}
+
+void compare_devices(const Kernel& kernel, const Job& job, const Outcome& expected,
+                     const std::vector<std::string>& devices, const Runner& runner, Comparison& comparison) {
+  for (const std::string& device : devices) {
+    try {
+      const Outcome actual = runner(kernel, job, device);
+      if (actual.status == Status::unsupported) {
+        add_finding(comparison, job, {Finding::Kind::decline, device, actual.message});
+      } else if (const auto found = difference(expected, actual)) {
+        add_finding(comparison, job, {Finding::Kind::difference, device, *found});
+      } else if (job.trace && actual.trace != expected.trace) {
+        add_finding(comparison, job,
+                    {Finding::Kind::difference, device,
+                     "the trace is\n" + actual.trace + "\nand not\n" + expected.trace});
+      }
+    } catch (const std::exception& broken) {
+      add_finding(comparison, job, {Finding::Kind::difference, device, broken.what()});
+    }
+  }
+}
+
 void compare_trial(const Kernel& kernel, const Twins& twins, Trial trial,
                    const std::vector<std::string>& devices, const Runner& runner, Comparison& comparison) {
   trial.job = restricted(std::move(trial.job), kernel);
   const Job* shown = &trial.job;
   const auto note = [&](Finding::Kind kind, const std::string& device, const std::string& text) {
-    if (std::ranges::count(comparison.findings, device, &Finding::device) > 0) return;
-    comparison.findings.push_back({kind, device, fmt::format("{}\nwith {}", text, summary(*shown))});
+    add_finding(comparison, *shown, {kind, device, text});
   };
 
   Outcome expected = reference(kernel, trial.job);
@@ -145,17 +172,28 @@ void compare_trial(const Kernel& kernel, const Twins& twins, Trial trial,
   }
   comparison.verdicts.push_back(expected.status);
 
-  for (const std::string& device : devices) {
-    try {
-      const Outcome actual = runner(kernel, job, device);
-      if (actual.status == Status::unsupported) {
-        note(Finding::Kind::decline, device, actual.message);
-      } else if (const auto found = difference(expected, actual)) {
-        note(Finding::Kind::difference, device, *found);
-      }
-    } catch (const std::exception& broken) {
-      note(Finding::Kind::difference, device, broken.what());
+  compare_devices(kernel, job, expected, devices, runner, comparison);
+}
+
+void compare_pipeline(const Sample& sample, const std::vector<std::string>& devices, const Runner& runner,
+                      Comparison& comparison) {
+  std::vector<Kernel> stages;
+  for (const auto source : std::views::split(sample.source, stage_break))
+    stages.push_back(
+        shared_runtime().compile({source.begin(), source.end()}, fmt::format("stage{}", stages.size() + 1)));
+  const Kernel pipeline = Kernel::pipeline(stages, *sample.pipeline);
+  for (const Trial& trial : sample.trials) {
+    Job job = restricted(trial.job, pipeline);
+    Outcome expected = run_by_stages(pipeline, stages, *sample.pipeline, job);
+    if (expected.status != Status::ok && !is_fault(expected.status))
+      throw Error(expected.status, expected.message, expected.facts);
+    if (expected.status == Status::ok && expected.work > 0 && trial.budget != Limit::none) {
+      job.budget = expected.work - (trial.budget == Limit::exact ? 0 : 1);
+      if (trial.budget != Limit::exact) expected = {Status::over_budget, "", {{"limit", *job.budget}}};
     }
+    if (job.trace) expected.trace = reference(pipeline, job).trace;
+    comparison.verdicts.push_back(expected.status);
+    compare_devices(pipeline, job, expected, devices, runner, comparison);
   }
 }
 
@@ -164,6 +202,10 @@ void compare_trial(const Kernel& kernel, const Twins& twins, Trial trial,
 Comparison compare(const Sample& sample, const std::vector<std::string>& devices, const Runner& runner) {
   Comparison comparison;
   try {
+    if (sample.pipeline) {
+      compare_pipeline(sample, devices, runner, comparison);
+      return comparison;
+    }
     const Kernel kernel = shared_runtime().compile(sample.source);
     const Twins twins = twins_of(sample.source);
     for (const Trial& trial : sample.trials) compare_trial(kernel, twins, trial, devices, runner, comparison);

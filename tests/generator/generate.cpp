@@ -54,6 +54,7 @@ Sample generate(std::uint64_t seed) {
   }
   if (random.percent(25))
     sample.trials.back().job.device_memory = std::uint64_t{1024} * random.between(12, 200);
+  if (random.percent(50)) sample.trials.front().job.force["dispatch"] = "persistent_runtime";
   return sample;
 }
 

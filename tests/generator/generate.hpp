@@ -18,14 +18,20 @@ struct Trial {
   Limit emit_limit = Limit::none;
 };
 
+inline constexpr std::string_view stage_break = "// ---- the next stage\n";
+
 struct Sample {
   std::string source;
   /// Of several sizes and with different params, since a run costs far less than a native compile.
   std::vector<Trial> trials;
+  std::optional<PipelineOptions> pipeline;  ///< If there is one, `stage_break` parts the source.
 };
 
 /// Any `typed_forms().size()` seeds in a row use every one of those forms.
 Sample generate(std::uint64_t seed);
+
+/// Of one to four stages, with a random plan forced on each trial.
+Sample generate_pipeline(std::uint64_t seed);
 
 /// The same source, without the time that its data takes.
 std::string generate_source(std::uint64_t seed);

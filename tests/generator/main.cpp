@@ -20,6 +20,7 @@ namespace {
 constexpr const char* usage = R"(usage: random_kernels [options]
   --seed N           the first seed (1)
   --count N          how many kernels (100)
+  --pipelines        make pipelines, and force random plans on them
   --devices A,B      what to compare with the interpreter (BRIDLE_TEST_DEVICES, or interp,cpu,gpu)
   --jobs N           worker processes (one for each core)
   --timeout N        the seconds after which one run counts as hung (300)
@@ -63,6 +64,7 @@ Options parse(std::span<char*> words) {
   const std::map<std::string_view, bool*> flags = {{"--allow-declines", &campaign.allow_declines},
                                                    {"--reduce", &campaign.reduce},
                                                    {"--print", &options.print}};
+  std::optional<std::string> source;
   for (std::size_t at = 0; at < words.size(); ++at) {
     const std::string_view word = words[at];
     const bool has_value = at + 1 < words.size();
@@ -74,13 +76,20 @@ Options parse(std::span<char*> words) {
       campaign.patience = std::chrono::seconds(positive(words[++at]));
     } else if (word == "--devices" && has_value) {
       campaign.devices = device_list(words[++at]);
+    } else if (word == "--pipelines") {
+      campaign.sample_of = generate_pipeline;
     } else if (word == "--source" && has_value) {
-      campaign.sample_of = [source = text_of_file(words[++at])](std::uint64_t seed) {
-        return Sample{source, generate(seed).trials};
-      };
+      source = text_of_file(words[++at]);
     } else {
       throw std::invalid_argument(fmt::format("`{}` is not an option, or lacks its value", word));
     }
+  }
+  if (source) {
+    campaign.sample_of = [source, original = campaign.sample_of](std::uint64_t seed) {
+      Sample sample = original(seed);
+      sample.source = *source;
+      return sample;
+    };
   }
   if (std::set(campaign.devices.begin(), campaign.devices.end()).size() != campaign.devices.size()) {
     throw std::invalid_argument("a device is named twice");

@@ -65,6 +65,25 @@ Signature::Result random_trace(Random& random) {
   return {"trace", Kind::reduce, DataType::u32, {}, "sum"};
 }
 
+void declare(Random& random, const Type& first, Signature& signature) {
+  signature.inputs.push_back(random_input(random, signature, first));
+  for (int left = random.between(1, 3); left > 0; --left) {
+    const Type type = signature.palette.declared(random);
+    signature.inputs.push_back(random_input(random, signature, type));
+  }
+  for (int k = 0, count = random.between(1, 3); k < count; ++k) {
+    signature.params.push_back(
+        {"p" + std::to_string(k), signature.palette.declared(random), random.percent(30)});
+  }
+  const int collectors = random.pick({0, 0, 0, 1, 1, 1, 1, 2, 2, 3});
+  const bool outputs = collectors == 0 || !signature.trace.is_collector();
+  for (int left = outputs ? random.between(collectors == 0 ? 1 : 0, 2) : 0; left > 0; --left) {
+    signature.results.push_back(random_output(random, signature));
+  }
+  for (int left = collectors; left > 0; --left)
+    signature.results.push_back(random_collector(random, signature));
+}
+
 }  // namespace
 
 Signature random_signature(Random& random, const std::vector<TypedForm>& featured) {
@@ -85,23 +104,20 @@ Signature random_signature(Random& random, const std::vector<TypedForm>& feature
 
   // So that a featured form meets its type's edge values.
   const Type first = type_of_letter(needed[wide ? 1 : 0]);
-  signature.inputs.push_back(random_input(random, signature, first));
-  for (int left = random.between(1, 3); left > 0; --left) {
-    const Type type = signature.palette.declared(random);
-    signature.inputs.push_back(random_input(random, signature, type));
-  }
-  for (int k = 0, count = random.between(1, 3); k < count; ++k) {
-    signature.params.push_back(
-        {"p" + std::to_string(k), signature.palette.declared(random), random.percent(30)});
-  }
-  const int collectors = random.pick({0, 0, 0, 1, 1, 1, 1, 2, 2, 3});
-  const bool outputs = collectors == 0 || !signature.trace.is_collector();
-  for (int left = outputs ? random.between(collectors == 0 ? 1 : 0, 2) : 0; left > 0; --left) {
-    signature.results.push_back(random_output(random, signature));
-  }
-  for (int left = collectors; left > 0; --left)
-    signature.results.push_back(random_collector(random, signature));
+  declare(random, first, signature);
   return signature;
+}
+
+Signature sibling_of(Random& random, const Signature& signature) {
+  Signature sibling{.palette = signature.palette,
+                    .indices = signature.indices,
+                    .index_type = signature.index_type,
+                    .trace = random_trace(random)};
+  sibling.indices_may_fault = !signature.palette.stretches() && random.percent(10);
+  sibling.loops_may_fault = random.percent(10);
+  const Type first = signature.palette.scalar(random);
+  declare(random, first, sibling);
+  return sibling;
 }
 
 }  // namespace bridle::test

@@ -35,7 +35,8 @@ struct Signature {
     Type type;
     int rank;
     Fit fit;
-    std::string_view edge;  ///< Empty if it has none.
+    std::string_view edge;        ///< Empty if it has none.
+    bool is_read_at_own = false;  ///< And nowhere else.
   };
   struct Param {
     std::string name;
@@ -83,5 +84,8 @@ struct Signature {
 };
 
 Signature random_signature(Random& random, const std::vector<TypedForm>& featured);
+
+/// Other declarations, for a kernel with the same types and indices.
+Signature sibling_of(Random& random, const Signature& signature);
 
 }  // namespace bridle::test

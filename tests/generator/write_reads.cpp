@@ -23,12 +23,15 @@ using enum DataType;
 // Any input gives a scalar, but an aggregate needs one that holds it.
 std::optional<std::string> Writer::read(const Type& type, int depth) {
   const auto weight_of = [&](const Signature::Input& input) {
+    if (input.is_read_at_own && (!place_.has_index || place_.uniform)) return 0;
     return input.type.holds(type) ? 8 : type.is_scalar() ? 1 : 0;
   };
   if (std::ranges::none_of(signature_.inputs, weight_of)) return std::nullopt;
   const auto& input = random_.weighted(signature_.inputs, weight_of);
   const Scope scope(*this);
   place_.in_expression = true;
+  if (input.is_read_at_own)
+    return part_as({concat({input.name, "[", joined(signature_.indices), "]"}), input.type}, type, depth);
   const bool near = place_.has_index && !place_.uniform && input.fit != Fit::table && random_.percent(75);
   charge((near ? 1 : 3) + std::min(type.values(), most_in_registers));
   return part_as({near ? read_near(input) : read_anywhere(input, depth), input.type}, type, depth);

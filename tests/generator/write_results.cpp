@@ -90,9 +90,10 @@ void Writer::add_trace(Lines& lines, const Term& term) {
     charge(1);
     std::string bits = is_float(type.lane) ? "to_bits(" + term.text + ")" : term.text;
     if (size_of(type.lane) == 8) bits = "u64(" + bits + ") * 0x9E3779B185EBCA87 >> 32";
-    const std::string slot = "trace[" + own_index() + "]";
+    const std::string slot = signature_.trace.name + "[" + own_index() + "]";
     lines.push_back(signature_.trace.is_collector()
-                        ? concat({"trace.add(u32(", bits, ") * ", std::to_string(2 * names_++ + 1), " + 1)"})
+                        ? concat({signature_.trace.name, ".add(u32(", bits, ") * ",
+                                  std::to_string(2 * names_++ + 1), " + 1)"})
                         : concat({slot, " = ", slot, " * 16777619 + u32(", bits, ") + 1"}));
   }
 }

@@ -112,6 +112,7 @@ Columns run(const ir::Function& native, const Columns& inputs, std::size_t outpu
   const std::uint64_t part = launch->pace().part;
   for (std::uint64_t first = 0; first < job.elements; first += part)
     launch->run({first, std::min(part, job.elements - first)}, {});
+  launch->hand_in_tables(collect::in_turn);
   launch->finish(collect::in_turn);
   return outputs;
 }

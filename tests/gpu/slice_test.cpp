@@ -31,6 +31,7 @@ class Slices : public testing::Test {
     for (std::uint64_t first = 0; first < job_.elements; first += part) {
       total.merge(launch_->run({first, std::min(part, job_.elements - first)}, {}));
     }
+    launch_->hand_in_tables(collect::in_turn);
     launch_->finish(collect::in_turn);
     return total;
   }

@@ -101,6 +101,7 @@ Outcome Subject::run(const Job& job, const MakeProgram& make, const Outcome& lik
     const std::unique_ptr<backend::Program> program = make(kernel_, binding.variant);
     const std::unique_ptr<backend::Launch> launch = program->launch(staged.job());
     tally = run_parts(*launch, staged.job(), workers, threads);
+    launch->hand_in_tables(workers);
     launch->finish(workers);
   }
 

@@ -42,6 +42,7 @@ class Driven final : public backend::Program {
       tally.elements = job_.elements;
       return tally;
     }
+    void hand_in_tables(const collect::Workers& workers) override { launch_->hand_in_tables(workers); }
     double finish(const collect::Workers& workers) override { return launch_->finish(workers); }
 
    private:

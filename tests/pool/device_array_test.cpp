@@ -32,7 +32,8 @@ TEST_F(DeviceArrays, StayOnTheirGpuBetweenRuns) {
   EXPECT_EQ(next_.device(), "gpu:0");
   EXPECT_EQ(bits_of(next_.to_host()), std::string(count * 4, 0));
   for (int k = 0; k < 5; ++k, std::swap(now_, next_)) {
-    for (const Batch& batch : step(now_, next_, {.device = "gpu"}).batches) EXPECT_EQ(batch.bytes, 0);
+    for (const Batch& batch : step(now_, next_, {.device = "gpu", .force = {{"accuracy", "direct"}}}).batches)
+      EXPECT_EQ(batch.bytes, 0);
   }
   EXPECT_TRUE(bits_of(now_.to_host()) == stepped_on_host(5));
 }

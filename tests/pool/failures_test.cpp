@@ -96,7 +96,7 @@ TEST(ALostDevice, LeavesOnlyItsUnfinishedBatchesAndOpensAgain) {
   EXPECT_THAT(elements_by_device(report), testing::ElementsAre(testing::Key("cpu"), testing::Key("gpu:0")));
   EXPECT_THAT(report.batches,
               testing::Contains(testing::Field(&Batch::error, HasSubstr("the device was lost"))));
-  EXPECT_THAT(report.plan.device.reason, HasSubstr("gpu:0 could not do the job"));
+  EXPECT_THAT(report.plan().device.reason, HasSubstr("gpu:0 could not do the job"));
   EXPECT_EQ(run_as_interpreted(runtime, update(300'000), strictly).device, "gpu:0");
   EXPECT_EQ(count_calls("CreateDevice"), 1);
 }

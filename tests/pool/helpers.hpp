@@ -20,7 +20,10 @@ constexpr std::uint64_t mib = kib * kib;
 
 inline Runtime runtime_on(const pretend::Machine& machine, std::optional<std::uint64_t> device_memory = {}) {
   pretend::become(machine);
-  return Runtime({.validate_vulkan = validates_vulkan(), .threads = 4, .device_memory = device_memory});
+  return Runtime({.validate_vulkan = validates_vulkan(),
+                  .threads = 4,
+                  .device_memory = device_memory,
+                  .use_cache = false});
 }
 
 /// Values whose sum depends on its order.
@@ -49,7 +52,10 @@ struct Ran {
   std::map<std::string, std::string> bits;
 };
 
-inline Ran run(Runtime& runtime, const Kernel& kernel, const Shape& shape, const RunOptions& options) {
+inline Ran run(Runtime& runtime, const Kernel& kernel, const Shape& shape, RunOptions options) {
+  // So that batches are all that there is to see, unless a test asks for more.
+  options.force.emplace("dispatch", "compiled_pipeline");
+  if (!options.verify) options.force.emplace("accuracy", "direct");
   const Array a = varied(shape);
   const Array s = varied(shape);
   Arguments arguments{.inputs = {{"a", a.view()}}, .shape = shape};

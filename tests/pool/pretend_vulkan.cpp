@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstring>
 #include <map>
 #include <mutex>
@@ -25,6 +26,9 @@ struct State {
   std::map<VkDeviceMemory, std::uint64_t> allocations;
   std::uint64_t held = 0;
   std::uint64_t peak = 0;
+  std::atomic<std::uint64_t> dispatches = 0;
+  std::atomic<std::uint64_t> copied_bytes = 0;
+  std::atomic<bool> miscompiles = false;
   VkDevice first_device = VK_NULL_HANDLE;
 };
 State& state = *new State;
@@ -160,6 +164,32 @@ VKAPI_ATTR VkResult read_clock(VkDevice device, VkQueryPool pool, std::uint32_t 
   return result;
 }
 
+VKAPI_ATTR void dispatch(VkCommandBuffer commands, std::uint32_t x, std::uint32_t y, std::uint32_t z) {
+  ++state.dispatches;
+  REAL(CmdDispatch)(commands, x, y, z);
+}
+
+VKAPI_ATTR void copy(VkCommandBuffer commands, VkBuffer from, VkBuffer to, std::uint32_t count,
+                     const VkBufferCopy* regions) {
+  for (const VkBufferCopy& region : std::span(regions, count)) state.copied_bytes += region.size;
+  REAL(CmdCopyBuffer)(commands, from, to, count, regions);
+}
+
+VKAPI_ATTR VkResult create_shader(VkDevice device, const VkShaderModuleCreateInfo* info,
+                                  const VkAllocationCallbacks* allocator, VkShaderModule* shader) {
+  if (const VkResult failed = verdict("CreateShaderModule")) return failed;
+  constexpr std::size_t header_words = 5;
+  constexpr std::uint32_t multiply = 5 << 16 | 133;  // OpFMul and OpFSub, with their lengths.
+  constexpr std::uint32_t subtract = 5 << 16 | 131;
+  std::vector<std::uint32_t> words(info->pCode, info->pCode + info->codeSize / sizeof *info->pCode);
+  for (std::size_t at = header_words; at < words.size() && state.miscompiles; at += words[at] >> 16) {
+    if (words[at] == multiply) words[at] = subtract;
+  }
+  VkShaderModuleCreateInfo changed = *info;
+  changed.pCode = words.data();
+  return REAL(CreateShaderModule)(device, &changed, allocator, shader);
+}
+
 template <class Function>
 PFN_vkVoidFunction erased(Function* function) {
   return reinterpret_cast<PFN_vkVoidFunction>(function);
@@ -181,7 +211,10 @@ VKAPI_ATTR PFN_vkVoidFunction find_for_device(VkDevice device, const char* name)
 PFN_vkVoidFunction replacement(std::string_view name) {
   static const std::map<std::string_view, PFN_vkVoidFunction> functions{
       {"vkAllocateMemory", erased(allocate)},
+      {"vkCmdCopyBuffer", erased(copy)},
+      {"vkCmdDispatch", erased(dispatch)},
       {"vkCreateDevice", erased(create_device)},
+      {"vkCreateShaderModule", erased(create_shader)},
       {"vkEnumerateDeviceExtensionProperties", erased(list_extensions)},
       {"vkEnumeratePhysicalDevices", erased(list_devices)},
       {"vkFreeMemory", erased(release)},
@@ -202,7 +235,6 @@ PFN_vkVoidFunction replacement(std::string_view name) {
       MAY_FAIL(CreateInstance),
       MAY_FAIL(CreatePipelineLayout),
       MAY_FAIL(CreateQueryPool),
-      MAY_FAIL(CreateShaderModule),
       MAY_FAIL(EndCommandBuffer),
       MAY_FAIL(MapMemory),
       MAY_FAIL(QueueSubmit),
@@ -218,6 +250,7 @@ void become(const Machine& machine) {
   plan(std::nullopt);
   const std::scoped_lock lock(state.mutex);
   state.machine = machine;
+  state.miscompiles = false;
   state.first_device = VK_NULL_HANDLE;
   state.allocations.clear();
   state.held = state.peak = 0;
@@ -228,6 +261,7 @@ void plan(const std::optional<Failure>& failure) {
   state.failure = failure;
   state.struck.clear();
   state.calls.clear();
+  state.dispatches = state.copied_bytes = 0;
 }
 
 std::string struck() {
@@ -239,6 +273,10 @@ std::vector<std::string> calls() {
   const std::scoped_lock lock(state.mutex);
   return state.calls;
 }
+
+std::uint64_t dispatches() { return state.dispatches; }
+std::uint64_t copied_bytes() { return state.copied_bytes; }
+void miscompile(bool does) { state.miscompiles = does; }
 
 std::uint64_t peak_bytes() {
   const std::scoped_lock lock(state.mutex);

@@ -40,6 +40,13 @@ std::string struck();
 /// Of the functions that can fail, in order.
 std::vector<std::string> calls();
 
+/// What has been recorded for a GPU to do since `plan` or `become`.
+std::uint64_t dispatches();
+std::uint64_t copied_bytes();
+
+/// The shaders that are made from now on subtract floats where they should multiply them.
+void miscompile(bool does);
+
 /// The most memory that shaders could reach at one time, on all devices, since it was last asked.
 std::uint64_t peak_bytes();
 std::uint64_t held_bytes();

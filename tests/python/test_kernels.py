@@ -68,7 +68,7 @@ def test_a_run_has_its_report(device):
     assert run.work == kernel.check({"a": [1, 2, 3]}).worst_case
     assert (run.elements, run.batches[0].elements) == (3, 3)
     assert run.device.startswith(device)
-    assert run.plan.device == bridle.Decision(run.device, "the caller chose it")
+    assert (run.plan.device.choice, run.plan.device.reason) == (run.device, "the caller chose it")
     assert run.seconds.run > 0
 
 

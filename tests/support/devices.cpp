@@ -1,5 +1,6 @@
 #include "support/devices.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 #include <sstream>
 
@@ -24,10 +25,16 @@ std::vector<std::string> devices_under_test() {
   return device_list(setting("BRIDLE_TEST_DEVICES", "interp,cpu,gpu"));
 }
 
+std::vector<std::string> ways_under_test() {
+  std::vector<std::string> ways = devices_under_test();
+  if (std::ranges::count(ways, "gpu") != 0) ways.emplace_back(resident_worker);
+  return ways;
+}
+
 bool validates_vulkan() { return setting("BRIDLE_TEST_VALIDATION", "1") != "0"; }
 
 Runtime& shared_runtime() {
-  static Runtime runtime({.validate_vulkan = validates_vulkan()});
+  static Runtime runtime({.validate_vulkan = validates_vulkan(), .use_cache = false});
   return runtime;
 }
 

@@ -24,7 +24,7 @@ std::string verdict_of(const Outcome& outcome) {
   std::string verdict(name(outcome.status));
   for (const auto& [key, fact] : outcome.facts) {
     // How far a failed run got is no part of the promise, and the excerpt only repeats the place.
-    if (key == "work" || key == "device" || key == "excerpt") continue;
+    if (key == "work" || key == "device" || key == "excerpt" || key == "trace") continue;
     verdict += fmt::format(" {}={}", key, std::visit(Text(), fact));
   }
   return verdict;
@@ -51,6 +51,21 @@ std::optional<Shape> bound_shape(const Job& job, const Declaration& declared) {
 
 }  // namespace
 
+RunOptions options_for(const Job& job, const std::string& device) {
+  const bool is_resident = device == resident_worker;
+  RunOptions options{.device = is_resident ? "gpu" : device,
+                     .threads = job.threads,
+                     .budget = job.budget,
+                     .device_memory = job.device_memory,
+                     .force = job.force,
+                     .verify = job.verify,
+                     .trace = job.trace};
+  options.emit_limit = job.emit_limit.value_or(options.emit_limit);
+  options.force.emplace("dispatch", is_resident ? "persistent_runtime" : "compiled_pipeline");
+  if (!job.verify) options.force.emplace("accuracy", "direct");
+  return options;
+}
+
 Outcome run_job(const Kernel& kernel, const Job& job, const std::string& device) {
   Arguments arguments{.params = job.params, .shape = job.shape};
   std::map<std::string, GuardedArray> inputs;
@@ -76,15 +91,14 @@ Outcome run_job(const Kernel& kernel, const Job& job, const std::string& device)
     if (outputs.contains(input)) continue;
     arguments.inputs[input] = inputs.try_emplace(input, values, job.guard).first->second.view();
   }
-  RunOptions options{
-      .device = device, .threads = job.threads, .budget = job.budget, .device_memory = job.device_memory};
-  options.emit_limit = job.emit_limit.value_or(options.emit_limit);
+  const RunOptions options = options_for(job, device);
 
   Outcome outcome;
   try {
     const Report report = shared_runtime().run(kernel, arguments, options);
-    if (!report.device.starts_with(device)) throw std::logic_error("the job ran on " + report.device);
+    if (!report.device.starts_with(options.device)) throw std::logic_error("the job ran on " + report.device);
     outcome.work = report.work;
+    outcome.trace = describe(report.trace);
     for (const auto& [output, array] : report.results) outcome.outputs[output] = values_in(array.view());
     for (const auto& [output, array] : outputs) outcome.outputs[output] = values_in(array.view());
   } catch (const Error& error) {
@@ -128,6 +142,9 @@ std::string summary(const Job& job) {
   if (job.budget) text += fmt::format(", budget {}", *job.budget);
   if (job.emit_limit) text += fmt::format(", emit limit {}", *job.emit_limit);
   if (job.device_memory) text += fmt::format(", device memory {}", *job.device_memory);
+  for (const auto& [key, choice] : job.force) text += fmt::format(", {}={}", key, choice);
+  if (job.verify) text += ", verified";
+  if (job.trace) text += fmt::format(", tracing {}", *job.trace);
   if (job.in_place) text += ", in place";
   for (const auto& [input, values] : job.inputs) {
     text += fmt::format(", {}[{}]", input, fmt::join(values.shape, "x"));

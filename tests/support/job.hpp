@@ -25,6 +25,11 @@ struct Job {
   std::map<std::string, Shape> result_shapes;
   /// On a GPU. It is doubled for as long as the job is declined for want of it.
   std::optional<std::uint64_t> device_memory;
+  /// Unless these say otherwise, a device runs its own code for the kernel, with no check that could hide a
+  /// fault.
+  std::map<std::string, std::string, std::less<>> force;
+  bool verify = false;
+  std::optional<std::uint64_t> trace;
 };
 
 struct Outcome {
@@ -33,7 +38,10 @@ struct Outcome {
   Error::Facts facts;   ///< Likewise.
   std::uint64_t work = 0;
   std::map<std::string, Values> outputs;
+  std::string trace;
 };
+
+RunOptions options_for(const Job& job, const std::string& device);
 
 /// Runs on the shared runtime. Throws std::logic_error if the run wrote outside an output, or took place on
 /// another device.

@@ -21,9 +21,11 @@ class Launch final : public backend::Launch {
   backend::Tally run(backend::Range range, backend::Allowance allowance) override {
     return idle_.run(task_, range, allowance);
   }
-  double finish(const collect::Workers& workers) override {
+  void hand_in_tables(const collect::Workers& /*workers*/) override {
     idle_.for_each([](Machine& machine) { machine.merge_tables(); });
     idle_.clear();
+  }
+  double finish(const collect::Workers& workers) override {
     collect::scan_outputs(task_.kernel, task_.job.outputs, workers);
     return 0;
   }

@@ -26,11 +26,12 @@ void copy_value(void* to, const void* from, std::size_t bytes) {
 template <class Byte>
 class Cells {
  public:
-  Cells(const ir::Buffer& buffer, std::span<Byte> bytes)
+  Cells(const ir::Buffer& buffer, std::span<Byte> bytes, std::uint64_t skipped_bytes)
       : data_(bytes.data()),
         stride_(buffer.stride()),
         width_(buffer.width),
-        count_(bytes.empty() ? 0 : bytes.size() / buffer.cell_bytes()) {}
+        count_(bytes.empty() ? 0 : bytes.size() / buffer.cell_bytes()),
+        skipped_(skipped_bytes == 0 ? 0 : skipped_bytes / buffer.cell_bytes()) {}
 
   Bits read(Bits cell, Bits component) const {
     Bits bits = 0;
@@ -52,6 +53,7 @@ class Cells {
 
  private:
   Byte* at(Bits cell, Bits component) const {
+    cell -= skipped_;
     if (cell >= count_ || component >= width_) broken("a place is outside its array");
     return data_ + (cell * width_ + component) * stride_;
   }
@@ -60,7 +62,20 @@ class Cells {
   std::size_t stride_;
   std::size_t width_;
   std::size_t count_;
+  std::size_t skipped_;
 };
+
+Cells<const std::byte> input_cells(const ir::Kernel& kernel, const backend::Job& job, std::uint64_t input) {
+  std::uint64_t skipped = 0;
+  for (std::size_t k = 0; k < job.skipped_bytes.size(); ++k)
+    skipped = kernel.outputs[k].twin == input ? job.skipped_bytes[k] : skipped;
+  return {kernel.inputs[input], job.inputs[input], skipped};
+}
+
+Cells<std::byte> output_cells(const ir::Kernel& kernel, const backend::Job& job, std::uint64_t output) {
+  return {kernel.outputs[output], job.outputs[output],
+          job.skipped_bytes.empty() ? 0 : job.skipped_bytes[output]};
+}
 
 using Whole = __int128_t;  // Holds any index.
 
@@ -80,18 +95,18 @@ std::optional<Bits> moved_inside(Whole index, Whole length, ir::Edge edge) {
 void write_bits(std::byte* to, Bits bits, std::size_t bytes) { copy_value(to, &bits, bytes); }
 
 void Memory::load_own(const Step& step) const {
-  const Cells cells(kernel_.inputs[step.instruction.immediate], job_.inputs[step.instruction.immediate]);
+  const Cells cells = input_cells(kernel_, job_, step.instruction.immediate);
   const Bits* component = step.operand(0);
   Bits* result = step.result();
   for (const std::size_t lane : step.lanes) result[lane] = cells.read(step.first + lane, component[lane]);
 }
 
 void Memory::load(const Step& step) const {
-  Cells(kernel_.inputs[step.instruction.immediate], job_.inputs[step.instruction.immediate]).read_all(step);
+  input_cells(kernel_, job_, step.instruction.immediate).read_all(step);
 }
 
 void Memory::store(const Step& step) const {
-  const Cells cells(kernel_.outputs[step.instruction.immediate], job_.outputs[step.instruction.immediate]);
+  const Cells cells = output_cells(kernel_, job_, step.instruction.immediate);
   for (std::size_t component = 0; component < step.instruction.operands.size(); ++component) {
     const Bits* bits = step.operand(component);
     for (const std::size_t lane : step.lanes) cells.write(step.first + lane, component, bits[lane]);
@@ -99,11 +114,11 @@ void Memory::store(const Step& step) const {
 }
 
 void Memory::fetch(const Step& step) const {
-  Cells(kernel_.outputs[step.instruction.immediate], job_.outputs[step.instruction.immediate]).read_all(step);
+  output_cells(kernel_, job_, step.instruction.immediate).read_all(step);
 }
 
 void Memory::put(const Step& step) const {
-  const Cells cells(kernel_.outputs[step.instruction.immediate], job_.outputs[step.instruction.immediate]);
+  const Cells cells = output_cells(kernel_, job_, step.instruction.immediate);
   const Bits* cell = step.operand(0);
   const Bits* valid = step.operand(1);
   const Bits* component = step.operand(2);

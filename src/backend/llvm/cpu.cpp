@@ -1,6 +1,8 @@
 #include "backend/llvm/cpu.hpp"
 
+#include "backend/cache_key.hpp"
 #include "backend/llvm/design.hpp"
+#include "backend/llvm/fork_gate.hpp"
 #include "backend/llvm/jit.hpp"
 #include "backend/llvm/processor.hpp"
 #include "backend/llvm/program.hpp"
@@ -12,34 +14,57 @@
 namespace bridle::cpu {
 
 struct Cpu::State {
-  explicit State(const Tuning& tuning) : processor(tuning.processor), shape(processor.vector()) {
+  State(const Tuning& tuning, cache::Store store)
+      : processor(tuning.processor), shape(processor.vector()), store(std::move(store)) {
     if (tuning.wide && !shape.mask_registers) shape = {16, 0, true, Extension::none, true};
     shape.vectors = tuning.vectors;
   }
 
   Blueprint design(const ir::Kernel& kernel, const backend::Variant& variant) const {
-    return cpu::design(kernel, variant, processor.target(), shape);
+    GroupShape wanted = shape;
+    if (variant.form.width != 0) wanted.vectors = variant.form.width;
+    return cpu::design(kernel, variant, processor.target(), wanted);
   }
 
   Processor processor;
   GroupShape shape;
+  cache::Store store;
   Jit jit;
 };
 
-Cpu::Cpu(const Tuning& tuning) : state_(std::make_unique<State>(tuning)) {}
+Cpu::Cpu(const Tuning& tuning, cache::Store store) {
+  const ForkGate gate;
+  state_ = std::make_unique<State>(tuning, std::move(store));
+}
+
 Cpu::~Cpu() = default;
 
 std::unique_ptr<backend::Program> Cpu::compile(const ir::Kernel& kernel, const backend::Variant& variant) {
   Blueprint blueprint = state_->design(kernel, variant);
-  const std::string symbol = state_->jit.new_symbol();
-  LinkedCode code =
-      state_->jit.link(state_->processor.compile(blueprint, symbol, Processor::Output::object), symbol);
+  const ForkGate gate;
+  const cache::Store store = kernel.fingerprint.empty() ? cache::Store() : state_->store;
+  const cache::Key key = backend::cache_key("object", *this, kernel, variant);
+  std::optional<std::string> object = store.load(key);
+  if (!object) {
+    object = state_->processor.compile(blueprint, Jit::symbol, Processor::Output::object);
+    store.save(key, *object);
+  }
+  LinkedCode code = state_->jit.link(*object);
   return make_program(std::move(blueprint), std::move(code));
+}
+
+std::string Cpu::identity() const {
+  return fmt::format("{} {} {} {}x{}", compiler(), state_->processor.name(), state_->processor.features(),
+                     state_->shape.vectors, state_->shape.vector_lanes);
+}
+
+bool Cpu::mends(const ir::Kernel& kernel) const {
+  return passes::needs_mends(kernel, target_for(kernel, state_->processor.target()));
 }
 
 std::string Cpu::list(const ir::Kernel& kernel, const backend::Variant& variant, Listing listing) const {
   const auto output = listing == Listing::llvm ? Processor::Output::llvm : Processor::Output::assembly;
-  return state_->processor.compile(state_->design(kernel, variant), "kernel", output);
+  return state_->processor.compile(state_->design(kernel, variant), Jit::symbol, output);
 }
 
 std::string Cpu::description() const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backend/backend.hpp"
+#include "cache/store.hpp"
 
 #include <cstdint>
 #include <memory>
@@ -21,12 +22,15 @@ class Cpu final : public backend::Backend {
  public:
   enum class Listing : std::uint8_t { llvm, assembly };
 
-  explicit Cpu(const Tuning& tuning = {});
+  explicit Cpu(const Tuning& tuning = {}, cache::Store store = cache::Store());
   ~Cpu() override;
 
   /// Throws `unsupported` for a kernel that is too large.
   std::unique_ptr<backend::Program> compile(const ir::Kernel& kernel,
                                             const backend::Variant& variant) override;
+  std::string identity() const override;
+  bool mends(const ir::Kernel& kernel) const override;
+
   std::string list(const ir::Kernel& kernel, const backend::Variant& variant, Listing listing) const;
 
   std::string description() const;

@@ -54,10 +54,15 @@ void count_emits(const ir::Region& region, bool in_loop, std::vector<std::uint64
 
 }  // namespace
 
+passes::Target target_for(const ir::Kernel& kernel, passes::Target processor) {
+  processor.flushes_f32 = processor.flushes_f32 && !may_meet_f64_subnormal(kernel);
+  processor.unrolling_growth = unrolling_growth;
+  return processor;
+}
+
 Blueprint design(const ir::Kernel& kernel, const backend::Variant& variant, passes::Target target,
                  GroupShape shape) {
-  target.flushes_f32 = target.flushes_f32 && !may_meet_f64_subnormal(kernel);
-  target.unrolling_growth = unrolling_growth;
+  target = target_for(kernel, target);
   Blueprint blueprint{.kernel = kernel,
                       .function = passes::prepare(kernel, variant.covered, target),
                       .shape = shape,

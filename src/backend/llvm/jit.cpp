@@ -30,8 +30,7 @@ struct Jit::Session {
   Session()
       : session(require(orc::SelfExecutorProcessControl::Create(
             nullptr, std::make_unique<orc::InPlaceTaskDispatcher>()))),
-        linker(session),
-        kernels(session.createBareJITDylib("kernels")) {
+        linker(session) {
     // A failure also comes back from the look-up, and the library prints nothing.
     session.setErrorReporter([](llvm::Error error) { llvm::consumeError(std::move(error)); });
   }
@@ -39,29 +38,27 @@ struct Jit::Session {
 
   orc::ExecutionSession session;
   orc::ObjectLinkingLayer linker;
-  orc::JITDylib& kernels;
-  std::atomic<std::uint64_t> symbols = 0;
+  std::atomic<std::uint64_t> libraries = 0;
 };
 
 Jit::Jit() : session_(std::make_shared<Session>()) {}
 
-std::string Jit::new_symbol() { return fmt::format("kernel{}", session_->symbols++); }
-
-LinkedCode Jit::link(const std::string& object, const std::string& symbol) {
+LinkedCode Jit::link(const std::string& object) {
   struct Lifetime {
     std::shared_ptr<Session> owner;
-    orc::ResourceTrackerSP tracker;
+    orc::JITDylib& library;
 
     explicit Lifetime(std::shared_ptr<Session> session)
-        : owner(std::move(session)), tracker(owner->kernels.createResourceTracker()) {}
+        : owner(std::move(session)),
+          library(owner->session.createBareJITDylib(std::to_string(owner->libraries++))) {}
     ~Lifetime() {
-      llvm::consumeError(tracker->remove());
+      llvm::consumeError(owner->session.removeJITDylib(library));
       owner->session.getSymbolStringPool()->clearDeadEntries();
     }
   };
   const auto lifetime = std::make_shared<Lifetime>(session_);
-  require(session_->linker.add(lifetime->tracker, llvm::MemoryBuffer::getMemBufferCopy(object)));
-  return {require(session_->session.lookup({&session_->kernels}, symbol)).getAddress().toPtr<Entry>(),
+  require(session_->linker.add(lifetime->library, llvm::MemoryBuffer::getMemBufferCopy(object)));
+  return {require(session_->session.lookup({&lifetime->library}, symbol)).getAddress().toPtr<Entry>(),
           lifetime};
 }
 

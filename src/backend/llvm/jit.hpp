@@ -15,11 +15,12 @@ struct LinkedCode {
 
 class Jit {
  public:
+  /// What every object calls its entry.
+  static constexpr const char* symbol = "kernel";
+
   Jit();
 
-  /// A name that no other object here has.
-  std::string new_symbol();
-  LinkedCode link(const std::string& object, const std::string& symbol);
+  LinkedCode link(const std::string& object);
 
  private:
   struct Session;

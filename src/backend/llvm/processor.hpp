@@ -22,6 +22,7 @@ class Processor {
   explicit Processor(const std::string& name);
 
   const std::string& name() const { return name_; }
+  const std::string& features() const { return features_; }
   const passes::Target& target() const { return target_; }
   /// A group of one vector.
   GroupShape vector() const { return vector_; }

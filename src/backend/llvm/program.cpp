@@ -21,14 +21,15 @@ class Launch final : public backend::Launch {
             .granule = blueprint.shape.lanes(),
             .part = setup_.part,
             .narrows = true,
-            .slice_ops = std::uint64_t{1} << 21};
+            .slice_ops = std::uint64_t{1} << 21,
+            .least_part_ops = std::uint64_t{1} << 20};
   }
 
   backend::Tally run(backend::Range range, backend::Allowance allowance) override {
     return idle_.run(setup_, range, allowance);
   }
 
-  double finish(const collect::Workers& workers) override {
+  void hand_in_tables(const collect::Workers& workers) override {
     const ir::Kernel& kernel = setup_.blueprint.kernel;
     for (std::size_t k = 0; k < kernel.tables.size(); ++k) {
       std::vector<const std::byte*> copies;
@@ -37,7 +38,10 @@ class Launch final : public backend::Launch {
       merge_bins(kernel.tables[k], setup_.job.tables[k], copies, workers);
     }
     idle_.clear();
-    collect::scan_outputs(kernel, setup_.job.outputs, workers);
+  }
+
+  double finish(const collect::Workers& workers) override {
+    collect::scan_outputs(setup_.blueprint.kernel, setup_.job.outputs, workers);
     return 0;
   }
 
@@ -52,6 +56,16 @@ class Program final : public backend::Program {
 
   std::unique_ptr<backend::Launch> launch(const backend::Job& job) const override {
     return std::make_unique<Launch>(blueprint_, code_.entry, job);
+  }
+
+  std::vector<backend::Form> forms() const override {
+    const unsigned own = blueprint_.shape.vectors;
+    std::vector<backend::Form> all{{own}};
+    // Much more than was chosen would take too long to compile.
+    for (const unsigned vectors : {1U, 2U, 4U}) {
+      if (vectors != own && vectors <= 2 * own) all.push_back({vectors});
+    }
+    return all;
   }
 
  private:

@@ -42,7 +42,7 @@ void Emitter::ask_for_stage(std::uint64_t most_emitted, std::uint32_t& free_byte
   for (const Array& column : columns_) {
     for (std::uint32_t k = 0; k < column.width(); ++k) {
       stage_.push_back(
-          module_.list(spv::StorageClass::Workgroup, column.bits_type(), most_staged_ * workgroup_size));
+          module_.list(spv::StorageClass::Workgroup, column.bits_type(), most_staged_ * layout_.group));
     }
   }
 }

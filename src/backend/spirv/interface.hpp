@@ -18,10 +18,11 @@ namespace bridle::spirv {
 
 /// As many as every Vulkan device takes.
 inline constexpr std::size_t pushed_words = 32;
+/// Unless a Form has another.
 inline constexpr std::uint32_t workgroup_size = 256;
 
 /// The most elements of an invocation, and leaves of a sheaf.
-inline constexpr std::uint32_t spare_cells = 16;
+inline constexpr std::uint32_t spare_cells = backend::Form::most_gpu_width;
 /// The most that an invocation's elements have in one array, if there are several. With more, neighbours
 /// would share too few cache lines.
 inline constexpr std::uint64_t most_run_bytes = 48;

@@ -195,6 +195,27 @@ void Module::store(Id type, Id address, std::uint32_t alignment, Id value) {
   effect(OpStore, {pointer(type, address), value, word(spv::MemoryAccessMask::Aligned), alignment});
 }
 
+// Atomics, since NVIDIA's driver serves even a Volatile load from a cache that the host's writes do not
+// reach.
+Id Module::load_volatile(Type of, Id address) {
+  if (ir::width(of) == 64) require(spv::Capability::Int64Atomics);
+  return emit(OpAtomicLoad, of,
+              {pointer(type(of), address), u32(word(spv::Scope::Device)),
+               u32(word(spv::MemorySemanticsMask::MaskNone))});
+}
+
+void Module::store_volatile(Type of, Id address, Id value) {
+  if (ir::width(of) == 64) require(spv::Capability::Int64Atomics);
+  effect(OpAtomicStore, {pointer(type(of), address), u32(word(spv::Scope::Device)),
+                         u32(word(spv::MemorySemanticsMask::MaskNone)), value});
+}
+
+void Module::publish_writes() {
+  using Semantics = spv::MemorySemanticsMask;
+  effect(OpMemoryBarrier, {u32(word(spv::Scope::Device)),
+                           u32(word(Semantics::AcquireRelease) | word(Semantics::UniformMemory))});
+}
+
 void Module::nested(Id label, const Block& block, Id next) {
   deepest_ = std::max(deepest_, ++depth_);
   effect(OpLabel, {label});
@@ -212,6 +233,18 @@ void Module::branch(Id condition, const Block& if_true, const Block& if_false, b
   effect(OpBranchConditional, {condition, first, second});
   nested(first, if_true, end);
   if (if_false) nested(second, if_false, end);
+  effect(OpLabel, {end});
+}
+
+void Module::choose(Id selector, const std::vector<Block>& blocks) {
+  const Id end = new_id();
+  Words cases{selector, end};
+  for (std::uint32_t k = 0; k < blocks.size(); ++k) {
+    if (blocks[k]) cases.insert(cases.end(), {k, new_id()});
+  }
+  effect(OpSelectionMerge, {end, word(spv::SelectionControlMask::DontFlatten)});
+  effect(OpSwitch, cases);
+  for (std::size_t k = 2; k < cases.size(); k += 2) nested(cases[k + 1], blocks[cases[k]], end);
   effect(OpLabel, {end});
 }
 

@@ -80,9 +80,16 @@ class Module {
   Id pointer(Id pointee, Id address);
   Id load(Id type, Id address, std::uint32_t alignment);
   void store(Id type, Id address, std::uint32_t alignment, Id value);
+  /// Of a u32 or a u64 that the host or other work may write or read while the shader runs.
+  Id load_volatile(ir::Type of, Id address);
+  void store_volatile(ir::Type of, Id address, Id value);
+  /// What this invocation has written to device memory comes before what it writes next.
+  void publish_writes();
 
   using Block = std::function<void()>;
   void branch(Id condition, const Block& if_true, const Block& if_false = {}, bool rare = false);
+  /// Runs the block whose place is `selector`, if there is one and it is not empty.
+  void choose(Id selector, const std::vector<Block>& blocks);
   /// Repeats `turn` until an `exit_if` within it holds.
   void loop(const Block& turn);
   void exit_if(Id condition);

@@ -39,7 +39,7 @@ class Translator {
     if (has_bins) module_.barrier();
     for (Table& table : tables_) table.empty_bins();
     meter_.finish();
-    return {.words = module_.finish(workgroup_size),
+    return {.words = module_.finish(layout_.group),
             .layout = layout_,
             .fixed_work = fixed_work_,
             .nesting = module_.nesting(),
@@ -54,7 +54,7 @@ class Translator {
     if (pass_ == Pass::write) reducers_.clear();
     std::uint32_t free_bytes = options_.workgroup_bytes;
     for (std::size_t k = 0; k < kernel_.tables.size(); ++k) {
-      Table& table = tables_.emplace_back(parameters_, meter_, kernel_.tables[k]);
+      Table& table = tables_.emplace_back(parameters_, meter_, kernel_.tables[k], layout_.group);
       if (pass_ == Pass::run && variant.small_tables[k]) {
         table.ask_for_bins(options_, survey_.only_counted[k], free_bytes);
       }

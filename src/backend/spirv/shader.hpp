@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backend/backend.hpp"
+#include "backend/spirv/interface.hpp"
 #include "ir/kernel.hpp"
 #include "passes/prepare.hpp"
 
@@ -38,16 +39,18 @@ enum class Pass : std::uint8_t {
 
 /// How a kernel's shaders share out its elements. A *tile* is what a workgroup runs in one round.
 struct Layout {
-  std::uint32_t lanes = 1;        ///< The consecutive elements of an invocation in a tile: a power of two.
-  std::uint32_t most_rounds = 1;  ///< Of Header::rounds: a power of two.
-  std::uint32_t bundle = 1;       ///< Its elements.
+  std::uint32_t lanes = 1;  ///< The consecutive elements of an invocation in a tile: a power of two.
+  std::uint32_t group = workgroup_size;    ///< The invocations of a workgroup.
+  std::uint32_t most_lanes = 1;            ///< That the kernel could have.
+  std::uint32_t most_rounds = 1;           ///< Of Header::rounds: a power of two.
+  std::uint32_t bundle = 1;                ///< Its elements.
   std::uint64_t outside_local_bytes = 0;   ///< An invocation's local arrays, if they lie in device memory.
   std::vector<std::uint32_t> start_bytes;  ///< Of each of an emitter's `starts`.
   std::vector<bool> read_at_own;           ///< Whether each input is read at the element's own cell.
   std::vector<bool> gathered;              ///< And whether at a computed one.
   std::vector<bool> fetched;               ///< Whether each output is addressed, and read.
 
-  std::uint32_t tile() const;
+  std::uint32_t tile() const { return lanes * group; }
 };
 
 /// It is given what interface.hpp describes. Unless its elements are long, all that an invocation runs must

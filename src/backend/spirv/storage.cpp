@@ -36,7 +36,7 @@ Storage::Storage(Parameters& parameters, const ir::Kernel& kernel, const Survey&
     const Number group = Number(module_, spv::BuiltIn::WorkgroupId).wide();
     const Number place(module_, spv::BuiltIn::LocalInvocationIndex);
     outside_locals_ =
-        parameters.next_u64() + group * (survey.layout.outside_local_bytes * workgroup_size) + place * 4;
+        parameters.next_u64() + group * (survey.layout.outside_local_bytes * survey.layout.group) + place * 4;
   } else if (kernel.local_words != 0) {
     locals_ = module_.list(spv::StorageClass::Function, ir::Type::u32, kernel.local_words);
   }
@@ -143,7 +143,7 @@ void Storage::put(const Instruction& instruction, const Scope& scope) const {
 
 // Word by word, so that neighbours at the same index share their cache lines.
 Run Storage::outside_local(Number index) const {
-  return {*outside_locals_ + index * (std::uint64_t{4} * workgroup_size), 4, 1};
+  return {*outside_locals_ + index * (std::uint64_t{4} * survey_.layout.group), 4, 1};
 }
 
 Id Storage::get_local(const Instruction& instruction, const Scope& scope) const {

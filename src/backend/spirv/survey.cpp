@@ -40,7 +40,9 @@ std::uint64_t all_counts(const ir::Function& native) {
   return total;
 }
 
-std::uint32_t choose_lanes(const ir::Kernel& kernel, const ir::Function& native, const Survey& survey) {
+// The most that it can have of those that are `wanted`. With 0, it wants what suits its arrays.
+std::uint32_t choose_lanes(const ir::Kernel& kernel, const ir::Function& native, const Survey& survey,
+                           std::uint32_t wanted) {
   const std::uint64_t counts = all_counts(native);
   const std::size_t weight = ir::weight(native.body);
   if (contains(native.body, Op::loop) || kernel.local_words != 0) return 1;
@@ -60,6 +62,7 @@ std::uint32_t choose_lanes(const ir::Kernel& kernel, const ir::Function& native,
   for (const ir::Buffer& output : kernel.outputs) {
     if (!output.addressed) suit(output);
   }
+  if (wanted != 0) lanes = wanted;
   while (lanes > 1 && (lanes * widest > most_run_bytes || lanes * weight > most_instructions ||
                        lanes * loads > most_loads || lanes * counts > Variant::short_element_ops)) {
     lanes /= 2;
@@ -86,8 +89,6 @@ std::uint32_t start_bytes(std::uint64_t most_in_bundle, bool long_elements) {
 
 }  // namespace
 
-std::uint32_t Layout::tile() const { return lanes * workgroup_size; }
-
 Survey::Survey(const ir::Kernel& kernel, const ir::Function& native, const Variant& variant,
                const Options& options)
     : only_counted(kernel.tables.size(), !variant.long_elements) {
@@ -107,7 +108,9 @@ Survey::Survey(const ir::Kernel& kernel, const ir::Function& native, const Varia
     }
   });
 
-  layout.lanes = choose_lanes(kernel, native, *this);
+  layout.lanes = choose_lanes(kernel, native, *this, variant.form.width);
+  layout.most_lanes = choose_lanes(kernel, native, *this, spare_cells);
+  if (variant.form.group != 0) layout.group = variant.form.group;
   layout.bundle = layout.lanes * options.subgroup_size;
   // Where loops are capped, the elements of all rounds would have to share the cap.
   const bool shares_cap = options.capped_loops && contains(native.body, Op::loop);

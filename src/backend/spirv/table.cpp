@@ -14,10 +14,11 @@ constexpr std::uint32_t carry_bytes = 2 * sizeof(std::uint64_t);
 
 }  // namespace
 
-Table::Table(Parameters& parameters, Meter& meter, const ir::Collector& collector)
+Table::Table(Parameters& parameters, Meter& meter, const ir::Collector& collector, std::uint32_t group)
     : module_(parameters.module()),
       meter_(meter),
       collector_(collector),
+      group_(group),
       address_(parameters.next_u64()),
       words_(parameters.next_u32()) {}
 
@@ -40,7 +41,7 @@ void Table::for_own_bins(const std::function<void(Number)>& visit) {
     const Number index(module_, next);
     module_.exit_if(index >= words_);
     visit(index);
-    module_.set(next, (index + workgroup_size).id());
+    module_.set(next, (index + group_).id());
   });
 }
 

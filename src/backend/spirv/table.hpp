@@ -13,7 +13,7 @@ namespace bridle::spirv {
 class Table {
  public:
   /// Reads its part of the Bindings.
-  Table(Parameters& parameters, Meter& meter, const ir::Collector& collector);
+  Table(Parameters& parameters, Meter& meter, const ir::Collector& collector, std::uint32_t group);
 
   /// For a small table. It gets bins if the device can work on them and they fit `free_bytes`, which it
   /// lowers.
@@ -37,6 +37,7 @@ class Table {
   Module& module_;
   Meter& meter_;
   const ir::Collector& collector_;
+  std::uint32_t group_;
   // In the Bindings' order.
   Number address_;
   Number words_;

@@ -78,7 +78,8 @@ void read_abilities(const InstanceApi& api, Adapter& adapter) {
   adapter.has_f64 = features.features.shaderFloat64 && limits12.shaderSignedZeroInfNanPreserveFloat64;
   adapter.has_wide_workgroup_atomics = features12.shaderSharedInt64Atomics;
   adapter.workgroup_bytes = limits.properties.limits.maxComputeSharedMemorySize;
-  adapter.largest_workgroup = limits.properties.limits.maxComputeWorkGroupInvocations;
+  adapter.largest_workgroup = std::min(limits.properties.limits.maxComputeWorkGroupInvocations,
+                                       limits.properties.limits.maxComputeWorkGroupSize[0]);
   adapter.reports_budget = has_extension(api, adapter.handle, VK_EXT_MEMORY_BUDGET_EXTENSION_NAME);
   adapter.subgroup_size = limits11.subgroupSize;
   if (limits12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE) adapter.deepest_nesting = lavapipe_nesting;
@@ -95,9 +96,7 @@ void read_abilities(const InstanceApi& api, Adapter& adapter) {
       {has_extension(api, adapter.handle, VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME),
        "a way to ask for full subgroups"},
       {limits12.shaderSignedZeroInfNanPreserveFloat32, "a mode that keeps NaN, infinities and -0"},
-      {limits.properties.limits.maxComputeWorkGroupInvocations >= 256 &&
-           limits.properties.limits.maxComputeWorkGroupSize[0] >= 256,
-       "workgroups of 256"},
+      {adapter.largest_workgroup >= 256, "workgroups of 256"},
   };
   const auto* missing = std::ranges::find_if(needs, [](const auto& need) { return !need.first; });
   if (missing != std::end(needs)) adapter.lacks = missing->second;
@@ -111,6 +110,7 @@ Adapter inspect(const InstanceApi& api, VkPhysicalDevice handle) {
                   .kind = kind_of(properties.deviceType),
                   .most_workgroups = properties.limits.maxComputeWorkGroupCount[0],
                   .seconds_per_tick = properties.limits.timestampPeriod * 1e-9};
+  std::ranges::copy(properties.pipelineCacheUUID, std::back_inserter(adapter.compiler));
   read_memory(api, adapter);
   if (properties.apiVersion < VK_API_VERSION_1_2) adapter.lacks = "Vulkan 1.2";
   try {

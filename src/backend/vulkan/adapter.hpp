@@ -17,6 +17,7 @@ struct Adapter {
   VkPhysicalDevice handle = VK_NULL_HANDLE;
   std::string name;
   std::string driver;
+  std::string compiler;  ///< The bytes by which its driver tells whether cached code suits it.
   Kind kind = Kind::software;
   std::string lacks;    ///< The first thing that Bridle needs and it does not have; empty if none.
   std::string failure;  ///< Why it could not be asked; empty if it could.
@@ -43,6 +44,9 @@ struct Adapter {
 };
 
 std::string_view name(Adapter::Kind kind);
+inline std::string identity_of(const Adapter& adapter) {
+  return adapter.name + '\n' + adapter.driver + '\n' + adapter.compiler;
+}
 
 /// Between two of its timestamps. Its clock may have wrapped.
 inline double seconds_between(const Adapter& adapter, std::uint64_t earlier, std::uint64_t later) {

@@ -43,6 +43,7 @@ namespace bridle::vulkan {
   X(CreateCommandPool)             \
   X(CreateComputePipelines)        \
   X(CreateFence)                   \
+  X(CreatePipelineCache)           \
   X(CreatePipelineLayout)          \
   X(CreateQueryPool)               \
   X(CreateShaderModule)            \
@@ -51,6 +52,7 @@ namespace bridle::vulkan {
   X(DestroyDevice)                 \
   X(DestroyFence)                  \
   X(DestroyPipeline)               \
+  X(DestroyPipelineCache)          \
   X(DestroyPipelineLayout)         \
   X(DestroyQueryPool)              \
   X(DestroyShaderModule)           \
@@ -59,6 +61,7 @@ namespace bridle::vulkan {
   X(GetBufferDeviceAddress)        \
   X(GetBufferMemoryRequirements)   \
   X(GetDeviceQueue)                \
+  X(GetPipelineCacheData)          \
   X(GetQueryPoolResults)           \
   X(MapMemory)                     \
   X(QueueSubmit)                   \

@@ -45,7 +45,7 @@ class BatchRun {
         range_(range),
         start_(bay.buffer->start()),
         ledger_(bay.signal ? bay.signal->start() : start_ + batch.ledger),
-        stream_(workshop_.streams.borrow()) {}
+        stream_(workshop_.borrow_stream()) {}
 
   backend::Tally run(std::uint64_t budget) {
     stream_->begin(staged_bytes());
@@ -107,8 +107,14 @@ class BatchRun {
       if (const std::optional<Place> array = setting_.outputs[k]) {
         stream_->copy(*array + part.first_byte, start_ + part.offset, part.bytes);
       } else {
-        deliveries_.emplace_back(job_.outputs[k].data() + part.first_byte,
-                                 stream_->download(start_ + part.offset, part.bytes));
+        const backend::Range wanted =
+            job_.gpu.wanted.empty() ? backend::Range{0, saturated} : job_.gpu.wanted[k];
+        const std::uint64_t first = std::max(part.first_byte, wanted.first);
+        const std::uint64_t end = std::min(part.first_byte + part.bytes, wanted.end());
+        if (first >= end) continue;
+        deliveries_.emplace_back(
+            job_.outputs[k].data() + first,
+            stream_->download(start_ + part.offset + (first - part.first_byte), end - first));
       }
     }
   }

@@ -15,8 +15,8 @@ constexpr std::uint32_t most_queues = 4;
 
 }  // namespace
 
-Device::Device(std::shared_ptr<const Instance> instance, Adapter adapter)
-    : instance_(std::move(instance)), adapter_(std::move(adapter)) {
+Device::Device(std::shared_ptr<const Instance> instance, Adapter adapter, cache::Store store)
+    : instance_(std::move(instance)), adapter_(std::move(adapter)), store_(std::move(store)) {
   if (!adapter_.failure.empty()) fail(Status::device_error, "{}", adapter_.failure);
   if (!adapter_.lacks.empty()) {
     fail(Status::unsupported, "{} does not have {}, which Bridle needs", adapter_.name, adapter_.lacks);

@@ -3,6 +3,7 @@
 
 #include "backend/vulkan/adapter.hpp"
 #include "backend/vulkan/instance.hpp"
+#include "cache/store.hpp"
 
 #include <atomic>
 #include <deque>
@@ -34,13 +35,14 @@ using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Destroy<Handle>>;
 class Device : public std::enable_shared_from_this<Device> {
  public:
   /// Throws `unsupported` if the adapter lacks something, and `device_error`.
-  Device(std::shared_ptr<const Instance> instance, Adapter adapter);
+  Device(std::shared_ptr<const Instance> instance, Adapter adapter, cache::Store store = cache::Store());
   ~Device();
   Device(const Device&) = delete;
   Device& operator=(const Device&) = delete;
 
   const Instance& instance() const { return *instance_; }
   const Adapter& adapter() const { return adapter_; }
+  const cache::Store& store() const { return store_; }
   const DeviceApi& api() const { return api_; }
   VkDevice handle() const { return device_; }
 
@@ -83,6 +85,7 @@ class Device : public std::enable_shared_from_this<Device> {
 
   std::shared_ptr<const Instance> instance_;
   Adapter adapter_;
+  cache::Store store_;
   VkDevice device_ = VK_NULL_HANDLE;
   DeviceApi api_;
   mutable std::deque<Queue> queues_;

@@ -18,7 +18,7 @@ DeviceBuffer::DeviceBuffer(std::shared_ptr<Workshop> workshop, std::uint64_t byt
   }
   claim_ = workshop_->memory->claim_lasting(size);
   buffer_ = workshop_->memory->take(Buffer::Use::shaders, size, saturated, "a device array");
-  const StreamPool::Loan stream = workshop_->streams.borrow();
+  const StreamPool::Loan stream = workshop_->borrow_stream();
   stream->begin(0);
   stream->zero(buffer_->start(), needed);
   stream->finish();
@@ -33,8 +33,9 @@ void DeviceBuffer::upload(std::span<const std::byte> from, const collect::Worker
   workshop_->upload(start(), from, workers);
 }
 
-void DeviceBuffer::download(std::span<std::byte> to, const collect::Workers& workers) const {
-  workshop_->download(to, start(), workers);
+void DeviceBuffer::download(std::span<std::byte> to, std::uint64_t offset,
+                            const collect::Workers& workers) const {
+  workshop_->download(to, start() + offset, workers);
 }
 
 }  // namespace bridle::vulkan

@@ -1,6 +1,7 @@
 #include "backend/vulkan/gpu.hpp"
 
 #include "backend/vulkan/device_buffer.hpp"
+#include "backend/vulkan/resident_program.hpp"
 #include "base/failure.hpp"
 #include "ir/host.hpp"
 #include "passes/prepare.hpp"
@@ -18,6 +19,27 @@ void decline_host_calls(const ir::Kernel& kernel) {
   fail(Status::unsupported,
        "a GPU cannot run this kernel: it calls `{}`, and host functions run only on interp and cpu",
        kernel.host_calls.front().function->name);
+}
+
+// A software device's results follow the processor, which its identity leaves out.
+Findings recall_or_test(const Device& device, const Compiler& compiler) {
+  struct Kept {
+    passes::Target target;
+    bool capped_loops;
+  };
+  const cache::Store store =
+      device.adapter().kind == Adapter::Kind::software ? cache::Store() : device.store();
+  const cache::Key key = cache::Key::for_build("self-test").add(identity_of(device.adapter()));
+  Findings findings{.options = advertised_options(device.adapter())};
+  if (const std::optional<Kept> kept = store.load_as<Kept>(key)) {
+    findings.options.target = kept->target;
+    findings.options.capped_loops = kept->capped_loops;
+    return findings;
+  }
+  findings = self_test(compiler, findings.options);
+  if (findings.inexact.empty())
+    store.save_as(key, Kept{findings.options.target, findings.options.capped_loops});
+  return findings;
 }
 
 }  // namespace
@@ -49,7 +71,8 @@ Gpu::Gpu(const std::shared_ptr<const Device>& device, std::uint64_t device_memor
   memory.set_budget(std::max(budget, self_test_bytes));
   const auto compiler = [this](const ir::Kernel& kernel, const backend::Variant& variant,
                                const spirv::Options& assumed) { return compile(kernel, variant, assumed); };
-  findings_ = self_test(compiler, advertised_options(device->adapter()));
+  findings_ = recall_or_test(*device, compiler);
+  workshop_->caps_loops = findings_.options.capped_loops;
   memory.drop_spares();
   memory.set_budget(budget);
 }
@@ -63,8 +86,20 @@ std::unique_ptr<backend::Program> Gpu::compile(const ir::Kernel& kernel, const b
   if (const auto op = findings_.first_inexact(kernel)) {
     fail(Status::unsupported, "{} cannot compute {} exactly", workshop_->device->adapter().name, *op);
   }
-  return compile(kernel, variant, findings_.options);
+  if (!variant.is_resident) return compile(kernel, variant, findings_.options);
+  passes::Target target = findings_.options.target;
+  target.unrolling_growth = 0;
+  return std::make_unique<ResidentProgram>(*workshop_, kernel,
+                                           passes::prepare(kernel, variant.covered, target));
 }
+
+std::string Gpu::identity() const { return identity_of(workshop_->device->adapter()); }
+
+bool Gpu::mends(const ir::Kernel& kernel) const {
+  return passes::needs_mends(kernel, findings_.options.target);
+}
+
+std::uint64_t Gpu::room_for_jobs() const { return workshop_->memory->room_for_jobs(); }
 
 std::unique_ptr<backend::Program> Gpu::compile(const ir::Kernel& kernel, const backend::Variant& variant,
                                                const spirv::Options& options) {

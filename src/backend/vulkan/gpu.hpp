@@ -29,6 +29,9 @@ class Gpu final : public backend::Backend {
   const Findings& findings() const { return findings_; }
   std::unique_ptr<backend::Program> compile(const ir::Kernel& kernel,
                                             const backend::Variant& variant) override;
+  std::string identity() const override;
+  bool mends(const ir::Kernel& kernel) const override;
+  std::uint64_t room_for_jobs() const override;
 
  private:
   std::unique_ptr<backend::Program> compile(const ir::Kernel& kernel, const backend::Variant& variant,

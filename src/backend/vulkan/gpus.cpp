@@ -5,6 +5,10 @@
 #include "base/failure.hpp"
 #include "base/float_mode.hpp"
 
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
 #include <deque>
 #include <mutex>
 
@@ -22,6 +26,7 @@ struct Gpus::State {
   std::deque<Slot> slots;
   std::string absence;
   std::uint64_t device_memory = saturated;
+  cache::Store store;
 
   // A failure is not remembered, since its cause, such as full memory, may pass.
   Gpu& open(std::size_t index) {
@@ -31,14 +36,15 @@ struct Gpus::State {
     if (!slot.opened.empty()) {
       Workshop& last = slot.opened.back().workshop();
       if (!last.device->is_lost()) return slot.opened.back();
-      last.memory->drop_spares();
-      last.streams.drop_spares();
+      last.drop_spares();
     }
-    return slot.opened.emplace_back(std::make_shared<Device>(instance, slot.adapter), device_memory);
+    return slot.opened.emplace_back(std::make_shared<Device>(instance, slot.adapter, store), device_memory);
   }
 };
 
-Gpus::Gpus(bool validate, std::uint64_t device_memory) : state_(std::make_unique<State>()) {
+Gpus::Gpus(bool validate, std::uint64_t device_memory, cache::Store store)
+    : state_(std::make_unique<State>()) {
+  state_->store = std::move(store);
   state_->device_memory = device_memory;
   const FloatMode mode;  // A driver may change it, and its threads inherit it.
   try {
@@ -71,12 +77,33 @@ backend::Timings Gpus::time_passes(const backend::Program& program, const backen
 
 backend::Backend& Gpus::open(std::size_t index) { return state_->open(index); }
 
+bool Gpus::may_have_hardware() {
+  static const bool has_nodes =
+      std::ranges::any_of(std::array{"/dev/dri", "/dev/nvidiactl", "/dev/dxg", "/dev/mali0"},
+                          [](const char* node) { return access(node, F_OK) == 0; });
+  return has_nodes;
+}
+
+backend::Backend* Gpus::if_open(std::size_t index) const {
+  State::Slot& slot = state_->slots.at(index);
+  const std::unique_lock lock(slot.opening, std::try_to_lock);
+  return lock && !slot.opened.empty() && !slot.opened.back().workshop().device->is_lost()
+             ? &slot.opened.back()
+             : nullptr;
+}
+
+DeviceInfo Gpus::glance(std::size_t index) const {
+  const Adapter& adapter = state_->slots.at(index).adapter;
+  return {.device = fmt::format("gpu:{}", index),
+          .name = adapter.name,
+          .kind = std::string(name(adapter.kind)),
+          .driver = adapter.driver,
+          .problem = adapter.failure + adapter.lacks};
+}
+
 DeviceInfo Gpus::describe(std::size_t index) {
   const Adapter& adapter = state_->slots.at(index).adapter;
-  DeviceInfo info{.device = fmt::format("gpu:{}", index),
-                  .name = adapter.name,
-                  .kind = std::string(name(adapter.kind)),
-                  .driver = adapter.driver};
+  DeviceInfo info = glance(index);
   GpuInfo& facts = info.gpu.emplace(
       GpuInfo{.memory_total = adapter.local_bytes,
               .workgroup_size = adapter.largest_workgroup,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backend/backend.hpp"
+#include "cache/store.hpp"
 
 #include <bridle/device.hpp>
 
@@ -15,14 +16,21 @@ namespace bridle::vulkan {
 class Gpus {
  public:
   /// Loads the Vulkan loader and lists the devices, but opens none. With no loader or driver there are none.
-  explicit Gpus(bool validate, std::uint64_t device_memory = saturated);
+  explicit Gpus(bool validate, std::uint64_t device_memory = saturated, cache::Store store = cache::Store());
   ~Gpus();
 
   std::size_t size() const;
   /// Why there are none, if so.
   std::string absence() const;
 
+  /// Whether the machine has a driver for a real one. It loads nothing.
+  static bool may_have_hardware();
+
   bool is_software(std::size_t index) const;
+  /// What is known without opening it. `problem` says what it lacks.
+  DeviceInfo glance(std::size_t index) const;
+  /// Null unless it is open and has not been lost.
+  backend::Backend* if_open(std::size_t index) const;
 
   /// Opens and tests the device on its first use, and again if it has been lost. What it gives lasts as long
   /// as this. Throws `device_error` or `unsupported`.

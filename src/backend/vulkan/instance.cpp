@@ -3,6 +3,7 @@
 #include "base/failure.hpp"
 
 #include <dlfcn.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <cstdlib>
@@ -24,6 +25,10 @@ void Instance::CloseLibrary::operator()(void* library) const { dlclose(library);
 
 // The loader stays mapped once closed: drivers leave exit handlers that call into it.
 Instance::Instance(bool validate) : loader_(dlopen(loader_name, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE)) {
+  static const pid_t first_user = getpid();
+  if (getpid() != first_user)
+    fail(Status::device_error,
+         "this process was forked from one that had used Vulkan, and drivers do not survive that");
   const auto find = reinterpret_cast<PFN_vkGetInstanceProcAddr>(
       loader_ ? dlsym(loader_.get(), "vkGetInstanceProcAddr") : nullptr);
   if (find == nullptr) fail(Status::device_error, "the Vulkan loader could not be opened: {}", dlerror());

@@ -9,14 +9,6 @@
 #include <bit>
 
 namespace bridle::vulkan {
-namespace {
-
-std::optional<Place> place_of(const std::vector<backend::DeviceBuffer*>& buffers, std::size_t k) {
-  if (k >= buffers.size() || buffers[k] == nullptr) return std::nullopt;
-  return static_cast<const DeviceBuffer*>(buffers[k])->start();
-}
-
-}  // namespace
 
 Launch::Launch(const Program& program, const backend::Job& job)
     : workshop_(program.workshop),
@@ -57,13 +49,13 @@ void Launch::find_places() {
 void Launch::fill_places() {
   const auto starts_as_zeros = [&](std::size_t k) {
     return setting_.arrays.outputs[k] == Home::array && kernel_.outputs[k].addressed &&
-           !kernel_.outputs[k].preloaded;
+           !kernel_.outputs[k].preloaded && !job_.gpu.is_partial;
   };
   bool has_work = !setting_.plan.inputs.empty() || !job_.tables.empty();
   for (std::size_t k = 0; k < job_.outputs.size(); ++k) has_work = has_work || starts_as_zeros(k);
   if (!has_work) return;
 
-  const StreamPool::Loan stream = workshop_.streams.borrow();
+  const StreamPool::Loan stream = workshop_.borrow_stream();
   std::uint64_t room = workshop_.capacity.batch_bytes / 2;
   std::vector<std::size_t> small;
   for (const auto& [k, place] : setting_.plan.inputs) {
@@ -140,7 +132,7 @@ bool Launch::holds_results() const {
 
 double Launch::scan_on_device() {
   if (setting_.plan.scan_scratch.empty()) return 0;
-  const StreamPool::Loan stream = workshop_.streams.borrow();
+  const StreamPool::Loan stream = workshop_.borrow_stream();
   stream->begin(0);
   stream->compute([&](VkCommandBuffer commands) {
     for (const auto& [k, scratch] : setting_.plan.scan_scratch)
@@ -154,15 +146,13 @@ double Launch::finish(const collect::Workers& workers) {
   const double seconds = scan_on_device();
   for (const auto& [k, place] : setting_.plan.outputs)
     workshop_.download(job_.outputs[k], residents_[place], workers);
-  for (std::size_t k = 0; k < job_.tables.size(); ++k)
-    workshop_.download(job_.tables[k], setting_.tables[k], workers);
   std::vector<std::span<std::byte>> leaves = job_.outputs;
   for (const auto& [k, scratch] : setting_.plan.scan_scratch) leaves[k] = {};
   collect::scan_outputs(kernel_, leaves, workers);
   return seconds;
 }
 
-void Launch::add_tables(const collect::Workers& workers) {
+void Launch::hand_in_tables(const collect::Workers& workers) {
   for (std::size_t k = 0; k < job_.tables.size(); ++k) {
     const auto add = [&](std::uint64_t offset, std::span<const std::byte> piece) {
       collect::merge_table(kernel_.tables[k], job_.tables[k].subspan(offset, piece.size()), piece.data());

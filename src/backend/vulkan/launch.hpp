@@ -20,7 +20,7 @@ class Launch final : public backend::Launch {
   backend::Tally run(backend::Range range, backend::Allowance allowance) override;
   double finish(const collect::Workers& workers) override;
   bool holds_results() const override;
-  void add_tables(const collect::Workers& workers) override;
+  void hand_in_tables(const collect::Workers& workers) override;
 
  private:
   void find_places();

@@ -12,7 +12,7 @@ std::uint32_t choose_memory_type(const Adapter& adapter, std::uint32_t allowed, 
   const auto or_else = [&](VkMemoryPropertyFlags wanted, bool in_local_heap) {
     if (!type) type = find_memory_type(adapter, allowed, wanted, in_local_heap);
   };
-  if (use == Buffer::Use::staging) {
+  if (use == Buffer::Use::staging || use == Buffer::Use::answered) {
     or_else(cached_memory, false);
     or_else(mappable_memory, false);
   } else if (adapter.has_direct_access) {
@@ -60,7 +60,7 @@ Buffer::Buffer(const Device& device, Use use, std::uint64_t bytes, std::string_v
   }
   const bool can_map =
       (device.adapter().memory.memoryTypes[type].propertyFlags & mappable_memory) == mappable_memory;
-  if (is_direct_ || (use == Use::signalled && can_map))
+  if (is_direct_ || (use != Use::shaders && can_map))
     device.check(api.MapMemory(device.handle(), memory_.get(), 0, VK_WHOLE_SIZE, 0, &mapped_), action);
 }
 

@@ -26,6 +26,7 @@ class Buffer {
   enum class Use : std::uint8_t {
     shaders,    ///< The device's own memory. It is mapped if the device has direct access.
     signalled,  ///< Likewise, and mapped wherever it can be, so that the host may write while a shader runs.
+    answered,   ///< The host's memory, which shaders write.
     staging,    ///< The host's memory.
   };
 

@@ -200,7 +200,7 @@ class Planner {
       const std::uint64_t bytes = job_.outputs[k].size() + spirv::spare_bytes(output);
       const std::uint64_t scratch = Trees::scratch_bytes(*output.scan, job_.elements);
       if (arrays_.outputs[k] == Home::batch) {
-        if (job_.gpu.sharers > 1 || !has_room_to_keep(bytes + scratch)) continue;
+        if (job_.gpu.sharers > 1 || job_.gpu.is_partial || !has_room_to_keep(bytes + scratch)) continue;
         arrays_.outputs[k] = Home::job;
         plan_.outputs[k] = keep(label("scan", output.name), bytes);
       }

@@ -48,6 +48,11 @@ std::uint64_t MemoryPool::held() const {
   return held_;
 }
 
+std::uint64_t MemoryPool::unclaimed() const {
+  const Lock lock(mutex_);
+  return budget_ - claimed_;
+}
+
 std::uint64_t MemoryPool::room_for_jobs() const {
   const Lock lock(mutex_);
   return budget_ - claimed_lasting_;

@@ -43,6 +43,7 @@ class MemoryPool : public std::enable_shared_from_this<MemoryPool> {
   std::uint64_t budget() const;
   void set_budget(std::uint64_t bytes);
   std::uint64_t held() const;
+  std::uint64_t unclaimed() const;
   /// What a job could have once all other jobs have ended.
   std::uint64_t room_for_jobs() const;
 

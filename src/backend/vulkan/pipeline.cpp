@@ -20,6 +20,42 @@ void require_ability(const Adapter& adapter, const spirv::Shader& shader) {
   }
 }
 
+// What the driver made of one shader, kept on disk. Any failure only leaves it unused.
+class KeptCode {
+ public:
+  KeptCode(const Device& device, const spirv::Shader& shader) : device_(device), key_("pipeline") {
+    if (!device.store().is_on()) return;
+    key_.add(identity_of(device.adapter()))
+        .add({reinterpret_cast<const char*>(shader.words.data()), shader.words.size() * 4});
+    const std::string kept = device.store().load(key_).value_or("");
+    was_kept_ = !kept.empty();
+    const VkPipelineCacheCreateInfo info{.sType = VK_STRUCTURE_TYPE_PIPELINE_CACHE_CREATE_INFO,
+                                         .initialDataSize = kept.size(),
+                                         .pInitialData = kept.data()};
+    VkPipelineCache made = VK_NULL_HANDLE;
+    if (device.api().CreatePipelineCache(device.handle(), &info, nullptr, &made) == VK_SUCCESS)
+      cache_ = device.own(made, device.api().DestroyPipelineCache);
+  }
+
+  VkPipelineCache handle() const { return cache_.get(); }
+
+  void save() const {
+    std::size_t size = 0;
+    const auto ask = [&](char* data) {
+      return device_.api().GetPipelineCacheData(device_.handle(), handle(), &size, data) == VK_SUCCESS;
+    };
+    if (!cache_ || was_kept_ || !ask(nullptr) || size <= sizeof(VkPipelineCacheHeaderVersionOne)) return;
+    std::string code(size, '\0');
+    if (ask(code.data())) device_.store().save(key_, {code.data(), size});
+  }
+
+ private:
+  const Device& device_;
+  cache::Key key_;
+  Owned<VkPipelineCache> cache_;
+  bool was_kept_ = false;
+};
+
 }  // namespace
 
 Pipeline::Pipeline(std::shared_ptr<const Device> device, const spirv::Shader& shader)
@@ -47,10 +83,12 @@ Pipeline::Pipeline(std::shared_ptr<const Device> device, const spirv::Shader& sh
                 .pName = "main"},
       .layout = layout_.get()};
   VkPipeline pipeline = VK_NULL_HANDLE;
-  device_->check(api.CreateComputePipelines(device_->handle(), VK_NULL_HANDLE, 1, &info, nullptr, &pipeline),
+  const KeptCode kept(*device_, shader);
+  device_->check(api.CreateComputePipelines(device_->handle(), kept.handle(), 1, &info, nullptr, &pipeline),
                  "compile the kernel");
   pipeline_ = device_->own(pipeline, api.DestroyPipeline);
   device_->instance().check_validation();
+  kept.save();
 }
 
 void Pipeline::dispatch(VkCommandBuffer commands, std::span<const std::uint32_t> parameters,

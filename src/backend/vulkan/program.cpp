@@ -47,6 +47,17 @@ const Pipelines& Program::pipelines(const std::vector<std::uint32_t>& windowed) 
       .first->second;
 }
 
+std::vector<backend::Form> Program::forms() const {
+  const spirv::Layout& layout = shader.layout;
+  std::vector<backend::Form> all{{layout.lanes, layout.group}};
+  if (layout.lanes > 1) all.push_back({layout.lanes / 2, layout.group});
+  if (layout.lanes < layout.most_lanes) all.push_back({layout.lanes * 2, layout.group});
+  if (layout.group / 2 >= options_.subgroup_size) all.push_back({layout.lanes, layout.group / 2});
+  if (layout.group * 2 <= workshop.device->adapter().largest_workgroup)
+    all.push_back({layout.lanes, layout.group * 2});
+  return all;
+}
+
 std::unique_ptr<backend::Launch> Program::launch(const backend::Job& job) const {
   auto launch = std::make_unique<Launch>(*this, job);
   return launch->move_in() ? std::move(launch) : nullptr;

@@ -31,6 +31,8 @@ class Program final : public backend::Program {
 
   std::unique_ptr<backend::Launch> launch(const backend::Job& job) const override;
 
+  std::vector<backend::Form> forms() const override;
+
   /// For Options::windowed. They are compiled when first needed.
   const Pipelines& pipelines(const std::vector<std::uint32_t>& windowed) const;
 

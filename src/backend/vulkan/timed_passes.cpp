@@ -54,7 +54,7 @@ backend::Timings time_passes(const Program& program, const backend::Job& job, un
                                                  .queryType = VK_QUERY_TYPE_TIMESTAMP,
                                                  .queryCount = passes + 1},
                                                 "make a query pool");
-  const StreamPool::Loan stream = workshop.streams.borrow();
+  const StreamPool::Loan stream = workshop.borrow_stream();
   const auto submit = [&](const std::function<void(VkCommandBuffer)>& record) {
     stream->begin(0);
     stream->zero(ledger->start(), sizeof(spirv::Ledger));

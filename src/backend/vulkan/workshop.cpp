@@ -10,15 +10,38 @@ namespace bridle::vulkan {
 Workshop::Workshop(const std::shared_ptr<const Device>& on)
     : device(on),
       memory(std::make_shared<MemoryPool>(on, memory_budget(on->instance(), on->adapter()))),
-      streams(on),
       tree_pipelines(on),
-      capacity(capacity_of(on->adapter())) {}
+      capacity(capacity_of(on->adapter())),
+      streams_(on) {}
+
+StreamPool::Loan Workshop::borrow_stream() {
+  std::unique_lock lock(mutex_);
+  const std::shared_ptr<Worker> resident = worker_;
+  lock.unlock();
+  if (resident) resident->dismiss();
+  return streams_.borrow();
+}
+
+std::shared_ptr<Worker> Workshop::worker() {
+  const std::scoped_lock lock(mutex_);
+  if (worker_ && worker_->is_spent()) worker_.reset();
+  if (!worker_ && memory->unclaimed() >= Worker::bytes())
+    worker_ = std::make_shared<Worker>(device, *memory, caps_loops);
+  return worker_;
+}
+
+void Workshop::drop_spares() {
+  const std::scoped_lock lock(mutex_);
+  worker_.reset();
+  memory->drop_spares();
+  streams_.drop_spares();
+}
 
 void Workshop::upload(Place to, std::span<const std::byte> from, const collect::Workers& workers) {
   const std::uint64_t piece = capacity.batch_bytes / 2;
   workers(divide_up(from.size(), piece), [&](std::uint64_t k) {
     const auto bytes = from.subspan(k * piece, std::min(piece, from.size() - k * piece));
-    const StreamPool::Loan stream = streams.borrow();
+    const StreamPool::Loan stream = borrow_stream();
     stream->begin(bytes.size());
     stream->upload(to + k * piece, bytes);
     stream->finish();
@@ -30,7 +53,7 @@ void Workshop::download(Place from, std::uint64_t bytes, std::uint64_t cell_byte
   const std::uint64_t piece = round_up(capacity.batch_bytes / 2, cell_bytes);
   workers(divide_up(bytes, piece), [&](std::uint64_t k) {
     const std::uint64_t size = std::min(piece, bytes - k * piece);
-    const StreamPool::Loan stream = streams.borrow();
+    const StreamPool::Loan stream = borrow_stream();
     stream->begin(size);
     const std::span<const std::byte> arrived = stream->download(from + k * piece, size);
     stream->finish();

@@ -5,6 +5,7 @@
 #include "backend/vulkan/slicing.hpp"
 #include "backend/vulkan/stream.hpp"
 #include "backend/vulkan/trees.hpp"
+#include "backend/vulkan/worker.hpp"
 #include "collect/workers.hpp"
 
 #include <cstddef>
@@ -25,11 +26,24 @@ struct Workshop {
                 const collect::Workers& workers);
   void download(std::span<std::byte> to, Place from, const collect::Workers& workers);
 
+  /// The resident worker is not running when this returns.
+  StreamPool::Loan borrow_stream();
+  /// It is made when first needed, and is null if other jobs leave no room for it then. The workshop must
+  /// outlive it.
+  std::shared_ptr<Worker> worker();
+  /// For a device that has been lost.
+  void drop_spares();
+
   std::shared_ptr<const Device> device;
   std::shared_ptr<MemoryPool> memory;
-  StreamPool streams;
   TreePipelines tree_pipelines;
   Capacity capacity;
+  bool caps_loops = true;
+
+ private:
+  StreamPool streams_;
+  std::mutex mutex_;
+  std::shared_ptr<Worker> worker_;
 };
 
 }  // namespace bridle::vulkan

@@ -27,8 +27,8 @@ Form form_of(const Operands& operands) {
 }  // namespace
 
 ir::Function Lowering::entry(const typed::Function& function) {
+  builder_.set_place(at_ = function.body->span.begin);
   element_ = builder_.emit(Op::element, kernel_.cell_type(), {});
-  at_ = function.body->span.begin;
   builder_.count(price::element, at_);
   const auto has_leaf = [&](std::uint32_t k) {
     return kernel_.declared[k].kind == Declaration::Kind::reduce ||
@@ -101,8 +101,9 @@ void Lowering::spend(std::uint64_t operations, Span span) {
 
 Operands Lowering::lower(const Expr& expr) {
   const std::uint32_t outer = std::exchange(at_, expr.span.begin);
+  builder_.set_place(at_);
   Operands operands = is_running() ? dispatch(expr) : if_running([&] { return dispatch(expr); });
-  at_ = outer;
+  builder_.set_place(at_ = outer);
   if (variables_.passed() > limits_.passed_variables) {
     throw Mistake{expr.span,
                   fmt::format("branches and loop exits pass on variables more than {} times in all",

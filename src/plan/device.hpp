@@ -1,4 +1,4 @@
-// Chooses how a job runs, from plain facts and with no effects.
+// The names of devices.
 #pragma once
 
 #include <cstddef>
@@ -19,21 +19,7 @@ struct Device {
   std::string name() const;
 };
 
-struct Facts {
-  std::optional<std::uint64_t> worst_case;  ///< Of the whole job, if it is known.
-  std::uint64_t kernel_size = 0;            ///< In instructions.
-  bool cpu_can_run = true;  ///< This build has the cpu device, and the kernel is not too large for it.
-  bool cpu_code_ready = false;
-};
-
-struct Choice {
-  Device device;
-  std::string reason;
-};
-
 /// `request` is RunOptions::device. Gives none for `auto`, and throws `bad_input` if it names no device.
 std::optional<Device> parse_device(std::string_view request);
-
-Choice choose_device(std::string_view request, const Facts& facts);
 
 }  // namespace bridle::plan
