@@ -5,6 +5,7 @@ import statistics
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import bridle
 import numpy as np
@@ -33,7 +34,7 @@ def compare_host_to_host() -> None:
     random = np.random.default_rng(1)
     a, b = (random.random(ELEMENTS, np.float32) for _ in range(2))
     o = np.ones_like(a)
-    cases = {
+    cases: dict[str, tuple[Callable[[], Any], ...]] = {
         "into an array that is there": (
             lambda: kernel.run({"a": a, "b": b, "o": o}, device="gpu")["o"],
             lambda: fused(cupy.asarray(a), cupy.asarray(b)).get(out=o),

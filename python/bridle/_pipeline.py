@@ -13,8 +13,8 @@ from ._options import name_pairs, plain_name, whole_number
 class Pipeline(Kernel):
     """Each stage takes the latest results of its inputs' and params' names from the stages before it.
 
-    All are run `repeat` times, on the first stage's runtime. `feed` maps a result to the input or param that takes it in the
-    next step. `keep` names results that the caller wants, though a later stage takes them.
+    All are run `repeat` times, on the first stage's runtime. `feed` maps a result to the input or param that
+    takes it in the next step. `keep` names results that the caller wants, though a later stage takes them.
     """
 
     def __init__(
@@ -50,6 +50,7 @@ class Pipeline(Kernel):
 
     def _compile(self) -> _core.Kernel:
         stages = [stage._in_this_process() for stage in self.stages]
-        return _core.Kernel.pipeline(
-            self.runtime._native, stages, self._repeat, self._feeds, self._keep, bool(self._hosts)
-        )
+        # Steps take time that no op counts, so they are waited for as calls of the host are.
+        may_be_slow = bool(self._hosts) or self._repeat > 1
+        native = self.runtime._native
+        return _core.Kernel.pipeline(native, stages, self._repeat, self._feeds, self._keep, may_be_slow)

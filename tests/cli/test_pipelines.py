@@ -13,7 +13,8 @@ KEYS = ["device", "fusion", "dispatch", "accuracy", "autotune", "provenance", "l
 
 def stage(name, source, value, type="i32"):
     Path(f"{name}.bridle").write_text(
-        f"let {source} = input({type})\nlet {name} = output({type})\nfn element(i) {{ {name}[i] = {value} }}\n"
+        f"let {source} = input({type})\nlet {name} = output({type})\n"
+        f"fn element(i) {{ {name}[i] = {value} }}\n"
     )
     return f"{name}.bridle"
 
