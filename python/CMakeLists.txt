@@ -17,6 +17,7 @@ find_package(nanobind REQUIRED CONFIG)
 file(GLOB sources CONFIGURE_DEPENDS native/*.cpp)
 nanobind_add_module(bridle_python NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN bridle ${sources})
 target_include_directories(bridle_python SYSTEM PRIVATE ${numpy_headers})
+target_include_directories(bridle_python PRIVATE ${PROJECT_SOURCE_DIR}/src) # For split/split.hpp alone.
 target_link_libraries(bridle_python PRIVATE Bridle::bridle Threads::Threads)
 set_target_properties(bridle_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 

@@ -84,6 +84,8 @@ class BRIDLE_API Array {
   }
 
  private:
+  friend struct Internals;
+  Array(DataType type, Shape shape, std::shared_ptr<void> memory);
   void require(DataType type) const;
 
   DataType type_;

@@ -27,11 +27,30 @@ from ._reports import (
 _SECONDS_BETWEEN_REPORTS = 0.1
 
 
-class Run(Mapping[str, Any]):
+class Results(Mapping[str, Any]):
+    """By name, in the order of the source."""
+
+    def __init__(self, results: dict[str, Any]) -> None:
+        self._results = results
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in self._results:
+            message = f"the run has no result named {show(name)}"
+            raise NoSuchResultError("bad_input", message, {}, f"bad_input: {message}")
+        return self._results[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._results)
+
+    def __len__(self) -> int:
+        return len(self._results)
+
+
+class Run(Results):
     """A run that succeeded: its results by name, in the order of the source, and its report."""
 
     def __init__(self, results: dict[str, Any], report: dict[str, Any]) -> None:
-        self._results = results
+        super().__init__(results)
         self._report = report
         self.work: int = report["work"]
         self.elements: int = report["elements"]
@@ -53,18 +72,6 @@ class Run(Mapping[str, Any]):
     @property
     def batches(self) -> list[Batch]:
         return [make_batch(each) for each in self._report["batches"]]
-
-    def __getitem__(self, name: str) -> Any:
-        if name not in self._results:
-            message = f"the run has no result named {show(name)}"
-            raise NoSuchResultError("bad_input", message, {}, f"bad_input: {message}")
-        return self._results[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._results)
-
-    def __len__(self) -> int:
-        return len(self._results)
 
     def __repr__(self) -> str:
         return f"<bridle.Run: {', '.join(self) or 'no results'}; {self.work} ops on {self.device}>"

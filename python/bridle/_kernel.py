@@ -93,13 +93,12 @@ class Kernel(Runnable):
         if not isinstance(values, Mapping | None):
             raise bad_input(f"a kernel's values are given as a dict, not as {type(values).__name__}")
         values = dict(values or {})
-        fill = options.get("fill")
-        for name in fill if isinstance(fill, Mapping) else ():
+        for name in fill if isinstance(fill := options.get("fill"), Mapping) else ():
             self._owner_of(name)
         inputs, params, outputs = {}, {}, {}
         for declared, field, value in self._by_field(values):
             label = f"the {declared.kind} `{field.name}`"
-            filler = fill.get(field.name, fill.get(declared.name)) if isinstance(fill, Mapping) else fill
+            filler = self._fill_for(declared, field, options)
             if declared.kind == "input":
                 inputs[field.name] = as_input(value, label, field.dtype, filler)
             elif declared.kind == "param":
@@ -110,6 +109,11 @@ class Kernel(Runnable):
         call = self._in_this_process().bind(given, native_options(options), self._hosts)
         kept = {each.name: values[each.name] for each in self._results if each.name in values}
         return call, Delivery(functools.partial(self._arrange, kept, outputs), self._hosts)
+
+    @staticmethod
+    def _fill_for(declared: Declaration, field: Field, options: Options) -> Any:
+        fill = options.get("fill")
+        return fill.get(field.name, fill.get(declared.name)) if isinstance(fill, Mapping) else fill
 
     def _owner_of(self, name: object) -> Declaration:
         declared = self._declared.get(plain_name(name).partition(".")[0])

@@ -2,6 +2,7 @@
 #include "arrays.hpp"
 #include "calls.hpp"
 #include "hosts.hpp"
+#include "portions.hpp"
 #include "reports.hpp"
 
 #include <nanobind/stl/optional.h>
@@ -262,4 +263,5 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   bind_call(module);
   bind_kernel(module);
   bind_formula(module);
+  bind_portions(module);
 }

@@ -24,6 +24,7 @@ class Room {
     return !overflowed_;
   }
   std::uint64_t limit() const { return limit_; }
+  std::uint64_t taken() const { return taken_; }
   bool overflowed() const { return overflowed_; }
 
   /// For a part that failed, and will run again.

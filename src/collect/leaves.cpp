@@ -58,6 +58,31 @@ void Leaves::merge(Leaves other) {
     add(place.first, *block.collector, place.second, block.level, std::move(block.total));
 }
 
+std::vector<Words> Leaves::totals(std::size_t reduction) const {
+  std::vector<Words> all;
+  for (const auto& [place, block] : blocks_) {
+    if (place.first == reduction) all.push_back(block.total);
+  }
+  return all;
+}
+
+Words Leaves::packed(std::size_t reduction) const {
+  Words words;
+  for (const auto& [place, block] : blocks_) {
+    if (place.first != reduction) continue;
+    words.insert(words.end(), {place.second, block.level});
+    words.insert(words.end(), block.total.begin(), block.total.end());
+  }
+  return words;
+}
+
+void Leaves::add_packed(std::size_t reduction, const ir::Collector& collector,
+                        std::span<const ir::Bits> blocks) {
+  for (const std::size_t each = packed_words(collector); blocks.size() >= each; blocks = blocks.subspan(each))
+    add(reduction, collector, blocks[0], static_cast<unsigned>(blocks[1]),
+        {&blocks[2], blocks.data() + each});
+}
+
 Words Leaves::total(std::size_t reduction, const ir::Collector& collector) const {
   std::vector<Placed> blocks;
   for (auto at = blocks_.lower_bound({reduction, 0}); at != blocks_.end() && at->first.first == reduction;

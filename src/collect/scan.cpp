@@ -96,8 +96,9 @@ class Scanner {
  public:
   using Word = typename Rule::Word;
 
-  Scanner(const ir::Collector& collector, std::span<std::byte> output)
+  Scanner(const ir::Collector& collector, std::span<std::byte> output, std::span<const Words> before)
       : collector_(collector),
+        before_(before),
         words_(reinterpret_cast<Word*>(output.data())),
         width_(collector.width),
         cells_(output.size() / sizeof(Word) / width_),
@@ -134,8 +135,9 @@ class Scanner {
   }
 
   Earlier<Word> earlier_than(std::size_t chunk, std::size_t lane) const {
-    Earlier<Word> earlier{.count = static_cast<std::size_t>(std::popcount(chunk))};
-    for (std::size_t k = earlier.count; k-- > 0; chunk &= chunk - 1)
+    Earlier<Word> earlier{.count = before_.size() + std::popcount(chunk)};
+    for (std::size_t k = 0; k < before_.size(); ++k) earlier.totals[k] = ir::unpack<Word>(before_[k][lane]);
+    for (std::size_t k = earlier.count; k-- > before_.size(); chunk &= chunk - 1)
       earlier.totals[k] = blocks_[(chunk - 1) * width_ + lane];
     return earlier;
   }
@@ -175,6 +177,7 @@ class Scanner {
   }
 
   const ir::Collector& collector_;
+  std::span<const Words> before_;
   Word* words_;
   std::size_t width_;
   std::size_t cells_;
@@ -185,18 +188,21 @@ class Scanner {
 
 }  // namespace
 
+void scan_block(const ir::Collector& collector, std::span<std::byte> cells, std::span<const Words> earlier,
+                const Workers& workers) {
+  with_rule(collector, [&]<class Rule>(Rule) {
+    if constexpr (std::same_as<Rule, FirstMax>) {
+      broken("no scan gives an index");
+    } else {
+      Scanner<Rule>(collector, cells, earlier).run(workers);
+    }
+  });
+}
+
 void scan_outputs(const ir::Kernel& kernel, std::span<const std::span<std::byte>> outputs,
                   const Workers& workers) {
   for (std::size_t k = 0; k < outputs.size(); ++k) {
-    if (!kernel.outputs[k].scan) continue;
-    const ir::Collector& collector = *kernel.outputs[k].scan;
-    with_rule(collector, [&]<class Rule>(Rule) {
-      if constexpr (std::same_as<Rule, FirstMax>) {
-        broken("no scan gives an index");
-      } else {
-        Scanner<Rule>(collector, outputs[k]).run(workers);
-      }
-    });
+    if (kernel.outputs[k].scan) scan_block(*kernel.outputs[k].scan, outputs[k], {}, workers);
   }
 }
 

@@ -11,6 +11,8 @@
 #include "collect/workers.hpp"
 #include "ir/kernel.hpp"
 
+#include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <map>
@@ -35,6 +37,16 @@ ir::Bits identity(const ir::Collector& collector);
 /// The total of packed cells, each of the collector's words, that start a block. It needs no FloatMode.
 Words fold(const ir::Collector& collector, std::span<const std::byte> cells);
 
+/// Visits `first` and `count` of the fewest blocks, none past `largest`, that make up a range of leaves.
+template <class Visit>
+void for_each_block(std::uint64_t first, std::uint64_t count, std::uint64_t largest, const Visit& visit) {
+  for (std::uint64_t size = 0; count > 0; first += size, count -= size) {
+    size = std::min(std::bit_floor(count), std::uint64_t{1} << std::countr_zero(first | largest));
+    visit(first, size);
+  }
+}
+inline constexpr std::uint64_t largest_block = std::uint64_t{1} << 63;
+
 /// The totals of blocks, for all of a kernel's reductions. Pairs are combined as soon as both are there, so
 /// it stays small. For one thread at a time, in a default FloatMode.
 class Leaves {
@@ -44,6 +56,14 @@ class Leaves {
   void add(std::size_t reduction, const ir::Collector& collector, std::uint64_t first, unsigned level,
            Words total);
   void merge(Leaves other);
+
+  /// Of its blocks, in order.
+  std::vector<Words> totals(std::size_t reduction) const;
+
+  /// For another machine: each block's first leaf, level and total, in order.
+  Words packed(std::size_t reduction) const;
+  static std::size_t packed_words(const ir::Collector& collector) { return 2 + std::size_t{collector.width}; }
+  void add_packed(std::size_t reduction, const ir::Collector& collector, std::span<const ir::Bits> blocks);
 
   /// Once every element is in. A NaN is the canonical one.
   Words total(std::size_t reduction, const ir::Collector& collector) const;
@@ -62,5 +82,10 @@ class Leaves {
 /// span is skipped.
 void scan_outputs(const ir::Kernel& kernel, std::span<const std::span<std::byte>> outputs,
                   const Workers& workers);
+
+/// The same for one block of leaves. `earlier` has the totals of the blocks that hold all the leaves before
+/// it, from the largest.
+void scan_block(const ir::Collector& collector, std::span<std::byte> cells, std::span<const Words> earlier,
+                const Workers& workers);
 
 }  // namespace bridle::collect

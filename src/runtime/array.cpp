@@ -44,6 +44,12 @@ Array::Array(DataType type, Shape shape)
       size_(runtime::count_of(shape_, {"the array"})),
       memory_(allocate_zeros(saturating_mul(size_, size_of(type)))) {}
 
+Array::Array(DataType type, Shape shape, std::shared_ptr<void> memory)
+    : type_(type),
+      shape_(std::move(shape)),
+      size_(runtime::count_of(shape_, {})),
+      memory_(std::move(memory)) {}
+
 Array Array::converted(const ArrayView& source, DataType type, std::string_view label) {
   const FloatMode mode;
   runtime::validate(source, {label});

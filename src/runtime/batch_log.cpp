@@ -66,13 +66,13 @@ std::vector<Batch> BatchLog::take(const Batch& rest) {
   if (batches_.empty()) return rest.elements == 0 ? std::vector<Batch>() : std::vector{rest};
   sort();
   std::vector<backend::Range> gaps;
-  std::uint64_t next = 0;
+  std::uint64_t next = rest.first;
   for (const Batch& batch : batches_) {
     if (!batch.error.empty()) continue;
     if (batch.first > next) gaps.push_back({next, batch.first - next});
     next = batch.first + batch.elements;
   }
-  if (rest.elements > next) gaps.push_back({next, rest.elements - next});
+  if (const std::uint64_t end = rest.first + rest.elements; end > next) gaps.push_back({next, end - next});
   add_stretch(rest, gaps);
   if (!gaps.empty()) sort();
   return std::move(batches_);

@@ -35,8 +35,11 @@ void bound_work(const ir::Kernel& kernel, const Source& source, Binding& binding
   binding.counted_worst_case = worst.ops;
   if (worst.ops) binding.element_emitted_bytes = worst.emitted_bytes;
   binding.element_worst_case = sum(worst.ops, rows);
-  binding.fixed_work = sum(product(rows, binding.elements), tables);
-  binding.worst_case = sum(product(worst.ops, binding.elements), binding.fixed_work);
+  const Count elements = binding.portion ? binding.portion->count : binding.elements;
+  // A job's tables count once, however many portions fill them.
+  if (own_elements(binding).first != 0) tables = 0;
+  binding.fixed_work = sum(product(rows, elements), tables);
+  binding.worst_case = sum(product(worst.ops, elements), binding.fixed_work);
 }
 
 bool covers_domain(const ir::Kernel& kernel, const Binding& binding, const std::optional<Shape>& input) {
@@ -121,6 +124,14 @@ Binding bind(const ir::Kernel& kernel, const Source& source, const Arguments& ar
   bound_work(kernel, source, binding);
   binding.variant = variant_of(kernel, binding);
   return binding;
+}
+
+void confine_to_portion(const ir::Kernel& kernel, const Source& source, backend::Range portion,
+                        Binding& binding) {
+  if (saturating_add(portion.first, portion.count) > *binding.elements)
+    fail(Status::bad_input, "the job has only {} elements, and so no such portion", *binding.elements);
+  binding.portion = portion;
+  bound_work(kernel, source, binding);
 }
 
 void require_complete(const Binding& binding) {

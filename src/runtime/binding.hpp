@@ -42,6 +42,9 @@ struct Binding {
   std::optional<Shape> domain;
   std::optional<std::uint64_t> elements;
   std::optional<Rows> rows;
+  /// Set if other machines run the other elements. The work below is then the portion's, and its results are
+  /// those that split/split.hpp describes.
+  std::optional<backend::Range> portion;
 
   std::optional<std::uint64_t> counted_worst_case;  ///< What a backend may count for one element.
   std::optional<std::uint64_t> element_worst_case;  ///< With its rows.
@@ -57,6 +60,15 @@ struct Binding {
 /// left out even if they have a default.
 Binding bind(const ir::Kernel& kernel, const Source& source, const Arguments& arguments,
              std::span<const std::string> unknown = {});
+
+/// For a complete binding. Throws `bad_input` if the portion is not in its domain.
+void confine_to_portion(const ir::Kernel& kernel, const Source& source, backend::Range portion,
+                        Binding& binding);
+
+/// Those that run here: none, if the domain is not known.
+inline backend::Range own_elements(const Binding& binding) {
+  return binding.portion.value_or(backend::Range{0, binding.elements.value_or(0)});
+}
 
 /// What is not known yet is taken to be as it usually is.
 backend::Variant variant_of(const ir::Kernel& kernel, const Binding& binding);

@@ -15,7 +15,8 @@ namespace bridle::runtime {
 class EmittedInOrder {
  public:
   /// The kernel must outlive it.
-  explicit EmittedInOrder(const ir::Kernel& kernel) : kernel_(kernel), gathered_(kernel.emitters.size()) {}
+  EmittedInOrder(const ir::Kernel& kernel, std::uint64_t first_element)
+      : kernel_(kernel), next_element_(first_element), gathered_(kernel.emitters.size()) {}
 
   /// For every part, with the elements that it ran.
   void add(backend::Range ran, std::vector<collect::Emitted> pieces);
@@ -39,7 +40,7 @@ class EmittedInOrder {
   void seal(std::size_t emitter);
 
   const ir::Kernel& kernel_;
-  std::uint64_t next_element_ = 0;
+  std::uint64_t next_element_;
   std::map<std::uint64_t, Early> early_;  // By first element.
   std::vector<Gathered> gathered_;        // By emitter.
   std::vector<collect::Emitted> pieces_;

@@ -108,7 +108,7 @@ admission::Demand demand_of(const Binding& binding, const Footprint& footprint, 
           .helpful_bytes = footprint.more_scratch,
           .emitted_bytes = survey != nullptr
                                ? survey->emitted_bytes
-                               : saturating_mul(binding.element_emitted_bytes, binding.elements.value_or(0)),
+                               : saturating_mul(binding.element_emitted_bytes, own_elements(binding).count),
           .emit_limit = options.emit_limit,
           .upkeep = survey != nullptr ? survey->upkeep : 0,
           .is_open = survey != nullptr && survey->is_open};

@@ -2,6 +2,7 @@
 #include "runtime/execution.hpp"
 
 #include "base/failure.hpp"
+#include "base/rounding.hpp"
 #include "runtime/internals.hpp"
 #include "runtime/planning.hpp"
 #include "runtime/shortcut.hpp"
@@ -18,6 +19,16 @@ namespace {
 // A request for a thread may never be served. After so many compiles' time, the job compiles for itself.
 constexpr double compiles_of_patience = 8;
 
+// A portion may start and end anywhere, and a shader cannot. The *fringes* that this leaves are interpreted.
+backend::Range without_fringes(const Binding& binding, const plan::Device& device) {
+  const backend::Range own = own_elements(binding);
+  if (device.kind != plan::Device::Kind::gpu) return own;
+  constexpr std::uint64_t width = backend::Form::most_gpu_width;
+  const std::uint64_t first = std::min(round_up(own.first, width), own.end());
+  const std::uint64_t end = own.end() == binding.elements ? own.end() : own.end() / width * width;
+  return {first, std::max(first, end) - first};
+}
+
 }  // namespace
 
 Execution::Execution(Engine& engine, const Assignment& job, const std::atomic<bool>& cancel)
@@ -25,9 +36,10 @@ Execution::Execution(Engine& engine, const Assignment& job, const std::atomic<bo
       job_(job),
       cancel_(cancel),
       dossier_(engine.dossier(*job.kernel, job.binding.variant)),
-      record_(Internals::give_plan(report_, begin_plan(engine, job, *dossier_))) {
+      record_(Internals::give_plan(report_, begin_plan(engine, job, *dossier_))),
+      dealt_(without_fringes(job.binding, record_.placement.device)) {
   const Binding& binding = job.binding;
-  report_.elements = *binding.elements;
+  report_.elements = own_.count;
   crew_.open(record_.placement.device);
   note_devices();
   // Rows and tables cost an op for each value, and none is made once they have passed the budget.
@@ -72,15 +84,18 @@ void Execution::follow_pace(backend::Pace pace) {
   if (awaits_native_code_ && threads > 1) --threads;  // A core for the compiler.
   if (dealer_) return dealer_->change_pace(pace, threads);
   const std::uint64_t budget = job_.terms.work_limit.value_or(saturated);
-  dealer_.emplace(pace, report_.elements, *job_.binding.counted_worst_case,
+  dealer_.emplace(pace, *job_.binding.elements, *job_.binding.counted_worst_case,
                   budget == saturated ? budget : budget - work(), threads);
+  if (job_.binding.portion) dealer_->deal_only(dealt_);
 }
 
-// A job that has emitted too much runs on only if it may yet pass its budget, which outranks that.
+// A job that has emitted too much runs on only if it may yet pass its budget, which outranks that. A portion
+// cannot tell.
 bool Execution::has_failed() const {
-  return is_abandoned_ || cancel_ ||
-         (dealer_ &&
-          (dealer_->is_over_budget() || (!dealer_->can_pass_budget() && staged_->job().room->overflowed())));
+  if (is_abandoned_ || cancel_) return true;
+  if (!dealer_) return false;
+  return dealer_->is_over_budget() ||
+         (!job_.binding.portion && !dealer_->can_pass_budget() && staged_->job().room->overflowed());
 }
 
 bool Execution::is_paused() const { return !is_running_ || has_failed() || dealer_->has_run_confines(); }
@@ -92,8 +107,7 @@ Course::Next Execution::review(const std::function<void()>& wake) {
     on_host_.seconds.compute += stretch_.seconds;
   }
   report_.work = work();
-  if (report_.elements == 0 || has_failed() || (is_launched_ && end_leg()) || has_failed())
-    return Next::finish;
+  if (dealt_.count == 0 || has_failed() || (is_launched_ && end_leg()) || has_failed()) return Next::finish;
   if (crew_.is_on_gpus()) {
     backend::Job::ForGpus& gpu = staged_->job().gpu;
     gpu.device_memory = job_.options.device_memory.value_or(saturated);
@@ -185,15 +199,41 @@ double Execution::take_back(const Part& part, Outcome outcome) {
   return slices;
 }
 
+void Execution::run_fringes() {
+  const std::unique_ptr<backend::Program> program = interp::interpret(kernel_, kernel_.entry);
+  const std::unique_ptr<backend::Launch> launch = program->launch(staged_->job());
+  const std::uint64_t budget = job_.terms.work_limit.value_or(saturated);
+  const auto run_block = [&](std::uint64_t first, std::uint64_t count) {
+    if (has_failed() || work() > budget) return;
+    backend::Tally tally = launch->run({first, count}, {budget - work()});
+    emitted_->add({first, tally.elements}, std::exchange(tally.emitted, {}));
+    tally_.merge(std::move(tally));
+  };
+  collect::for_each_block(own_.first, dealt_.first - own_.first, collect::largest_block, run_block);
+  collect::for_each_block(dealt_.end(), own_.end() - dealt_.end(), collect::largest_block, run_block);
+  launch->hand_in_tables(workers_);
+}
+
+void Execution::judge_outcome() const try {
+  judge(report_, job_.terms, cancel_, *staged_->job().room, tally_.fault, *job_.kernel);
+} catch (const Error& error) {
+  if (!job_.binding.portion) throw;
+  Error::Facts facts = error.facts();
+  facts["emitted"] = staged_->job().room->taken();
+  throw Error(error.status(), error.what(), std::move(facts));
+}
+
 Report Execution::finish() {
   crew_.stop();
+  if (dealt_.count != own_.count) run_fringes();
   report_.work = work();
-  judge(report_, job_.terms, cancel_, *staged_->job().room, tally_.fault, *job_.kernel);
+  judge_outcome();
   tally_.emitted = emitted_->take();
   record_.emitted_bytes = tally_.emitted_bytes(kernel_);
   if (awaits_native_code_ && record_.placement.cpu_seconds < record_.placement.interp_seconds)
     record_.placement.reason = "the job ended on interp before its native code was ready";
-  on_host_.elements = report_.elements;
+  on_host_.first = own_.first;
+  on_host_.elements = own_.count;
   on_host_.bytes = staged_->bytes() + *record_.emitted_bytes;
   on_host_.device = report_.device;
   report_.batches = log_.take(on_host_);

@@ -48,6 +48,8 @@ class Execution final : public Course {
   void note_failure(const Part& part, const Outcome& outcome);
   bool can_hand_over() const;
   void leave_lessons();
+  void run_fringes();
+  void judge_outcome() const;
 
   // execution_legs.cpp
   void note_devices();
@@ -69,6 +71,8 @@ class Execution final : public Course {
   plan::Record& record_;  // The report's.
   const collect::Workers workers_ =
       cancellable_workers(engine_, job_.options.priority, record_.job.threads, cancel_, report_);
+  const backend::Range own_ = own_elements(job_.binding);
+  const backend::Range dealt_;  // All of those but the fringes.
   Stopwatch watch_;
   const Stopwatch since_start_ = watch_;
 
@@ -93,7 +97,7 @@ class Execution final : public Course {
 
   std::optional<schedule::Dealer> dealer_;
   backend::Tally tally_;
-  std::optional<EmittedInOrder> emitted_{kernel_};
+  std::optional<EmittedInOrder> emitted_{std::in_place, kernel_, own_.first};
 };
 
 }  // namespace bridle::runtime

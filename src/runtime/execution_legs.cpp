@@ -16,7 +16,7 @@ namespace bridle::runtime {
 void Execution::note_devices() {
   crew_.replace_if_empty();
   plan_for_crew(job_, crew_, record_);
-  itinerary_.emplace(job_, engine_.store, record_);
+  itinerary_.emplace(job_, dealt_, engine_.store, record_);
   report_.device = record_.device;
   report_.seconds.open += watch_.lap();
   on_host_ = {.start = -1};
@@ -41,7 +41,8 @@ bool Execution::launch_leg() {
   backend::Job& job = staged_->job();
   const bool is_check = leg_.kind == Leg::Kind::check;
   job.gpu.sharers = crew_.members().size();
-  job.gpu.is_partial = tally_.elements != 0 || (leg_.kind != Leg::Kind::rest && !record_.dispatch.is_on);
+  job.gpu.is_partial = job_.binding.portion || tally_.elements != 0 ||
+                       (leg_.kind != Leg::Kind::rest && !record_.dispatch.is_on);
   job.gpu.wanted = record_.readback.is_on && !is_check ? staged_->wanted() : std::vector<backend::Range>();
   const bool is_placed = crew_.is_on_gpus() && !is_check;
   device_arrays_->place(job, is_placed ? crew_.sole() : nullptr,
@@ -77,8 +78,7 @@ bool Execution::start_leg() {
   backend::Pace pace;
   crew_.next_in_turn(pace);
   follow_pace(pace);
-  const backend::Range all{0, job.elements};
-  dealer_->confine(leg_.ranges.empty() ? std::span(&all, 1) : leg_.ranges);
+  dealer_->confine(leg_.ranges.empty() ? std::span(&dealt_, 1) : leg_.ranges);
   stretch_ = {};
   ++legs_run_;
   report_.seconds.upload += start_seconds_ = watch_.lap();
@@ -133,7 +133,8 @@ bool Execution::end_check() {
     crew_.describe(record_);
     if (crew_.has_all_failed()) report_.device = record_.device = "interp";
   }
-  if (!tally_.fault) collect::scan_outputs(kernel_, staged_->job().outputs, workers_);
+  if (!tally_.fault && !job_.binding.portion)
+    collect::scan_outputs(kernel_, staged_->job().outputs, workers_);
   report_.seconds.run += watch_.lap();
   return true;
 }
@@ -141,9 +142,8 @@ bool Execution::end_check() {
 // Tells whether that ends the job.
 bool Execution::bring_home(bool is_done) {
   if (is_done && (tally_.fault || staged_->job().room->overflowed())) return true;
-  const std::optional<double> device_seconds = !crew_.hand_in() ? std::nullopt
-                                               : is_done        ? crew_.finish()
-                                                                : 0.0;
+  const bool scans = is_done && !job_.binding.portion;
+  const std::optional<double> device_seconds = !crew_.hand_in() ? std::nullopt : scans ? crew_.finish() : 0.0;
   // What a GPU does not spend on its scans goes on bringing results back.
   const double finishing = watch_.lap();
   const double scanning = crew_.is_on_gpus() ? std::min(device_seconds.value_or(0), finishing) : finishing;
@@ -177,7 +177,7 @@ void Execution::start_again() {
   staged_->start_again();
   dealer_.reset();
   tally_ = {};
-  emitted_.emplace(kernel_);
+  emitted_.emplace(kernel_, own_.first);
 }
 
 }  // namespace bridle::runtime

@@ -15,13 +15,17 @@ constexpr std::uint64_t group_lanes = 128;
 constexpr std::uint64_t scratch_threads = 64;
 constexpr std::uint64_t most_scratch_bytes = std::uint64_t{128} << 20;
 
-// What holds the words of a scatter's or a scan's field. Null for any other.
+}  // namespace
+
 const ir::Collector* collector_of(const ir::Kernel& kernel, const ir::Declared& declared, std::size_t field) {
   if (declared.kind == Kind::scatter) return &kernel.tables[declared.first + field];
   return declared.kind == Kind::scan ? &*kernel.outputs[declared.first + field].scan : nullptr;
 }
 
-}  // namespace
+std::uint64_t own_share(std::uint64_t whole, const Binding& binding) {
+  if (!binding.portion || binding.elements == 0U) return whole;
+  return whole / *binding.elements * binding.portion->count;
+}
 
 std::uint64_t value_bytes(const Field& field) { return count_of(field.shape, {}) * size_of(field.type); }
 
@@ -38,12 +42,21 @@ Footprint footprint_of(const ir::Kernel& kernel, const Binding& binding, bool al
     const BoundArray& array = binding.arrays[k];
     if (declared.kind == Kind::param || declared.kind == Kind::emit) continue;
     footprint.is_whole = footprint.is_whole && array.shape;
-    const std::uint64_t cells = array.shape ? count_of(*array.shape, {}) : 0;
+    std::uint64_t cells = array.shape ? count_of(*array.shape, {}) : 0;
+    if (has_domain_shape(declared.kind)) cells = own_share(cells, binding);
     const auto add = [&](std::uint64_t& total, std::uint64_t bytes_each) {
       total = saturating_add(total, saturating_mul(cells, bytes_each));
     };
     for (std::size_t field = 0; field < declared.fields.size(); ++field) {
       const BoundField& bound = array.fields[field];
+      const ir::Collector* collector = collector_of(kernel, declared, field);
+      if (declared.kind == Kind::scatter) add(tables, cell_bytes(*collector));
+      if (binding.portion && declared.kind != Kind::input) {
+        if (declared.kind != Kind::reduce)
+          add(footprint.arrays,
+              collector != nullptr ? cell_bytes(*collector) : value_bytes(declared.fields[field]));
+        continue;
+      }
       if (declared.kind == Kind::input ? bound.input_is_copied : !is_written_in_place(bound, all_or_nothing))
         add(footprint.arrays, value_bytes(declared.fields[field]));
       if (array.shape && is_cut(declared, array, binding)) {
@@ -51,10 +64,8 @@ Footprint footprint_of(const ir::Kernel& kernel, const Binding& binding, bool al
         footprint.arrays =
             saturating_add(footprint.arrays, saturating_mul(kept, value_bytes(declared.fields[field])));
       }
-      const ir::Collector* collector = collector_of(kernel, declared, field);
       if (collector != nullptr && !words_fit(*collector, declared.fields[field]))
         add(footprint.arrays, cell_bytes(*collector));
-      if (declared.kind == Kind::scatter) add(tables, cell_bytes(*collector));
     }
   }
   for (const ir::Buffer& input : kernel.inputs) {
@@ -64,7 +75,7 @@ Footprint footprint_of(const ir::Kernel& kernel, const Binding& binding, bool al
   }
 
   footprint.least_scratch = kernel.local_words * sizeof(std::uint32_t) * group_lanes;
-  const std::uint64_t threads = std::min(binding.elements.value_or(0), scratch_threads);
+  const std::uint64_t threads = std::min(own_elements(binding).count, scratch_threads);
   footprint.more_scratch =
       std::min(saturating_mul(saturating_add(footprint.least_scratch, tables), threads), most_scratch_bytes);
   return footprint;

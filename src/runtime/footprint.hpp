@@ -17,6 +17,12 @@ struct Footprint {
 
 Footprint footprint_of(const ir::Kernel& kernel, const Binding& binding, bool all_or_nothing);
 
+/// What holds the words of a scatter's or a scan's field. Null for any other.
+const ir::Collector* collector_of(const ir::Kernel& kernel, const ir::Declared& declared, std::size_t field);
+
+/// Of the cells or bytes that all elements have equal shares in, those of the ones that run here.
+std::uint64_t own_share(std::uint64_t whole, const Binding& binding);
+
 std::uint64_t value_bytes(const Field& field);
 
 /// Whether a result is written straight to the caller's array.

@@ -39,6 +39,15 @@ struct Internals {
     return Handle(std::make_shared<typename Handle::State>(std::forward<Given>(given)...));
   }
 
+  static Array make_array(DataType type, Shape shape, std::shared_ptr<void> memory) {
+    return {type, std::move(shape), std::move(memory)};
+  }
+
+  static std::shared_ptr<void> memory_of(const Array& array) { return array.memory_; }
+
+  /// For an order that has asked nothing of the ledger yet.
+  static JobHandle submit(Runtime& runtime, std::unique_ptr<runtime::Order> order);
+
   static DeviceArray make_device_array(std::shared_ptr<DeviceMemory> memory) {
     return DeviceArray(std::move(memory));
   }

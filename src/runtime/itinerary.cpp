@@ -1,5 +1,6 @@
 #include "runtime/itinerary.hpp"
 
+#include "base/rounding.hpp"
 #include "runtime/shadow.hpp"
 
 #include <fmt/core.h>
@@ -21,11 +22,12 @@ constexpr std::uint64_t trial_granule = 64;
 Itinerary::Leg Itinerary::next(const Crew& crew, const backend::Job& job) {
   if (record_.accuracy.is_on && !is_checked_) {
     const bool checks_all = job_.forced.verifies || record_.dispatch.is_on;
-    return {Leg::Kind::check, checks_all ? std::vector<backend::Range>() : Shadow::sample(job)};
+    return {Leg::Kind::check, checks_all ? std::vector<backend::Range>() : Shadow::sample(job, elements_)};
   }
   if (!record_.autotune.is_on || is_tuned_) return {.form = winner_};
 
   const Crew::Member& member = crew.members().front();
+  const std::uint64_t start = std::min(round_up(elements_.first, trial_granule), elements_.end());
   if (!tuner_) {
     forms_ = member.program->forms();
     const plan::Experience experience = member.docket->experience(*record_.job.worst_case);
@@ -33,14 +35,14 @@ Itinerary::Leg Itinerary::next(const Crew& crew, const backend::Job& job) {
       record_.form = name_of(forms_[0]);
       return {};
     }
-    tuner_.emplace(forms_.size(), job.elements, trial_granule,
+    tuner_.emplace(forms_.size(), elements_.end() - start, trial_granule,
                    crew.is_on_gpus()
                        ? gpu_run_seconds(record_.job, {.experience = experience}, experience.share_counted)
                        : cpu_run_seconds(record_.job, experience));
   }
   if (const std::optional<plan::Tuner::Trial> trial = tuner_->next())
     return {Leg::Kind::trial,
-            {{trial->first, trial->count}},
+            {{start + trial->first, trial->count}},
             trial->form == 0 ? backend::Form() : forms_[trial->form]};
   record_.autotune = {false, "the job has too few elements to time every variant"};
   return {};

@@ -19,8 +19,8 @@ class Itinerary {
     std::optional<backend::Form> form;
   };
 
-  Itinerary(const Assignment& job, const cache::Store& store, plan::Record& record)
-      : job_(job), store_(store), record_(record) {}
+  Itinerary(const Assignment& job, backend::Range elements, const cache::Store& store, plan::Record& record)
+      : job_(job), elements_(elements), store_(store), record_(record) {}
 
   /// Whether the crew should now compile its backend's own form, and not the one that has won before.
   bool wants_plain_form() const { return !record_.autotune.is_on || job_.forced.tuned == true; }
@@ -36,6 +36,7 @@ class Itinerary {
   void end_tuning(const Crew& crew);
 
   const Assignment& job_;
+  const backend::Range elements_;
   const cache::Store& store_;
   plan::Record& record_;
   bool is_checked_ = false;

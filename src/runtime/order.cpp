@@ -7,6 +7,17 @@
 #include <utility>
 
 namespace bridle::runtime {
+namespace {
+
+Binding bind_portion(const CompiledKernel& kernel, const Arguments& arguments,
+                     std::optional<backend::Range> portion) {
+  Binding binding = kernel.bind(arguments);
+  require_complete(binding);
+  if (portion) confine_to_portion(kernel.checked, kernel.source, *portion, binding);
+  return binding;
+}
+
+}  // namespace
 
 void validate_threads(unsigned threads) {
   // More would only use up the process's memory for stacks.
@@ -28,13 +39,12 @@ plan::Forced validate(const RunOptions& options, const Binding& binding) {
 }
 
 Order::Order(std::shared_ptr<CompiledKernel> kernel, const Arguments& arguments, RunOptions options,
-             std::shared_ptr<admission::Account> account)
+             std::shared_ptr<admission::Account> account, std::optional<backend::Range> portion)
     : kernel(std::move(kernel)),
       options(std::move(options)),
-      binding(this->kernel->bind(arguments)),
+      binding(bind_portion(*this->kernel, arguments, portion)),
       footprint(footprint_of(this->kernel->checked, binding, this->options.all_or_nothing)),
       share(std::move(account), demand_of(binding, footprint, this->options)) {
-  require_complete(binding);
   forced = validate(this->options, binding);
   this->kernel->require_allowed(this->options.origin);
 }

@@ -18,7 +18,7 @@ struct Order {
   /// `arguments` must outlive it, unless they are moved into `kept` afterwards, which leaves their entries in
   /// place. Throws if the call is wrong, but asks nothing of the ledger yet.
   Order(std::shared_ptr<CompiledKernel> kernel, const Arguments& arguments, RunOptions options,
-        std::shared_ptr<admission::Account> account);
+        std::shared_ptr<admission::Account> account, std::optional<backend::Range> portion = {});
 
   /// Throws the refusal, if there is one.
   void require(const std::optional<admission::Refusal>& refusal) const;

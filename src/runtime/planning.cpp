@@ -84,7 +84,8 @@ void add_array_facts(const ir::Kernel& kernel, const Binding& binding, plan::Job
     const ir::Declared& declared = kernel.declared[k];
     const BoundArray& array = binding.arrays[k];
     if (!array.shape || declared.kind == Kind::param) continue;
-    const std::uint64_t cells = count_of(*array.shape, {});
+    const std::uint64_t all_cells = count_of(*array.shape, {});
+    const std::uint64_t cells = declared.kind == Kind::scatter ? all_cells : own_share(all_cells, binding);
     const std::uint64_t seen_cells =
         is_cut(declared, array, binding) ? count_of(*delivered_shape(declared, array, binding), {}) : cells;
     for (std::size_t field = 0; field < declared.fields.size(); ++field) {
@@ -97,8 +98,8 @@ void add_array_facts(const ir::Kernel& kernel, const Binding& binding, plan::Job
       if (declared.kind == Kind::input) continue;
       const std::uint64_t seen =
           is_resident && has_domain_shape(declared.kind) ? 0 : saturating_mul(seen_cells, each);
-      if (has_domain_shape(declared.kind) && binding.elements > 0U)
-        add(facts.element_bytes, bytes / *binding.elements);
+      if (has_domain_shape(declared.kind) && facts.elements > 0)
+        add(facts.element_bytes, bytes / facts.elements);
       add(facts.visible_bytes, seen);
       add(facts.fetched_bytes, seen);
       add(facts.unseen_bytes, bytes - seen);
@@ -115,7 +116,7 @@ plan::JobFacts job_facts(const Engine& engine, const Assignment& job) {
   plan::JobFacts facts = job.kernel->facts;
   facts.worst_case = binding.worst_case;
   facts.element_worst_case = binding.element_worst_case.value_or(0);
-  facts.elements = binding.elements.value_or(0);
+  facts.elements = own_elements(binding).count;
   facts.threads = engine.threads_for(job.options);
   facts.most_emitted_bytes = saturating_mul(binding.element_emitted_bytes, facts.elements);
   add_array_facts(job.kernel->checked, binding, facts);

@@ -89,6 +89,12 @@ void decode_total(const ir::Declared& declared, DataType type, const collect::Wo
   }
 }
 
+Array array_of(const collect::Words& words) {
+  Array array(DataType::u64, {std::ssize(words)});
+  std::ranges::copy(words, array.values<std::uint64_t>().begin());
+  return array;
+}
+
 void decode_words(const ir::Declared& declared, DataType type, std::span<std::byte> words,
                   std::span<std::byte> values, const collect::Workers& workers) {
   if (values.empty() || (!has_keys(declared.fold) && words.data() == values.data())) return;

@@ -18,6 +18,9 @@ namespace bridle::runtime {
 void decode_total(const ir::Declared& declared, DataType type, const collect::Words& total,
                   std::span<std::byte> values);
 
+/// With one axis.
+Array array_of(const collect::Words& words);
+
 /// For a `scatter` or a `scan`. Where a word is as large as a value, the two spans must be the same.
 void decode_words(const ir::Declared& declared, DataType type, std::span<std::byte> words,
                   std::span<std::byte> values, const collect::Workers& workers);

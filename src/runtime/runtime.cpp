@@ -119,6 +119,10 @@ JobHandle Runtime::submit(Ticket ticket) {
   return guarded([&] { return state_->submit(state_->redeem(ticket), true); });
 }
 
+JobHandle Internals::submit(Runtime& runtime, std::unique_ptr<Order> order) {
+  return runtime.state_->submit(std::move(order), false);
+}
+
 Ticket Runtime::admit(const Kernel& kernel, Arguments arguments, RunOptions options) {
   return guarded([&] {
     std::unique_ptr<Order> order = state_->keep(kernel, arguments, options);

@@ -19,12 +19,11 @@ constexpr std::uint64_t most_block = 256;
 constexpr std::uint64_t most_blocks = 4;
 constexpr std::uint64_t most_interpreted = 1 << 13;
 
-// Each is a block of the sum tree, but for a job's last.
 std::vector<backend::Range> blocks_of(backend::Range range) {
   std::vector<backend::Range> blocks;
-  for (std::uint64_t first = range.first; first < range.end(); first = blocks.back().end())
-    blocks.push_back({first, std::min(std::bit_floor(range.end() - first),
-                                      std::uint64_t{1} << std::countr_zero(first | most_interpreted))});
+  collect::for_each_block(
+      range.first, range.count, most_interpreted,
+      [&](std::uint64_t first, std::uint64_t count) { blocks.push_back({first, count}); });
   return blocks;
 }
 
@@ -53,17 +52,18 @@ auto key_of(const std::optional<backend::Fault>& fault) {
 
 }  // namespace
 
-std::vector<backend::Range> Shadow::sample(const backend::Job& job) {
+std::vector<backend::Range> Shadow::sample(const backend::Job& job, backend::Range range) {
   const std::uint64_t fitting = ops_of_block / std::max<std::uint64_t>(job.element_worst_case, 1);
   const std::uint64_t size = std::clamp(std::bit_floor(fitting), least_block, most_block);
-  const auto block_of = [&](std::uint64_t element) {
-    const std::uint64_t first = element / size * size;
-    return backend::Range{first, std::min(size, job.elements - first)};
+  const auto block_at = [&](std::uint64_t distance) {
+    const std::uint64_t start = (range.first + distance) / size * size;
+    const std::uint64_t first = std::max(start, range.first);
+    return backend::Range{first, std::min(start + size, range.end()) - first};
   };
-  if (fitting < least_block / most_blocks) return {block_of(job.elements / 2)};
-  if (job.elements <= most_blocks * size) return {{0, job.elements}};
-  const std::uint64_t third = job.elements / 3;
-  return {block_of(0), block_of(third), block_of(2 * third), block_of(job.elements - 1)};
+  if (fitting < least_block / most_blocks) return {block_at(range.count / 2)};
+  if (range.count <= most_blocks * size) return {range};
+  const std::uint64_t third = range.count / 3;
+  return {block_at(0), block_at(third), block_at(2 * third), block_at(range.count - 1)};
 }
 
 Shadow::Shadow(const ir::Kernel& kernel, const backend::Job& job, const collect::Workers& workers)

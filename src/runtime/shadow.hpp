@@ -31,8 +31,8 @@ class Shadow {
     return std::bit_floor(most_bytes / std::max<std::uint64_t>(element_bytes, 8));
   }
 
-  /// A few small blocks from all over the job, in order.
-  static std::vector<backend::Range> sample(const backend::Job& job);
+  /// A few small blocks from all over the range, in order.
+  static std::vector<backend::Range> sample(const backend::Job& job, backend::Range range);
 
   Shadow(const ir::Kernel& kernel, const backend::Job& job, const collect::Workers& workers);
 

@@ -23,7 +23,7 @@ bool is_plain_on_host(const BoundField& field) {
 bool Shortcut::suits(const Assignment& job) {
   const Binding& binding = job.binding;
   const plan::JobFacts& facts = job.kernel->facts;
-  return !binding.survey && !binding.rows && !facts.calls_host && !facts.emits &&
+  return !binding.survey && !binding.rows && !binding.portion && !facts.calls_host && !facts.emits &&
          *binding.worst_case <= most_ops && !job.forced.traced && job.forced.shadowed != true &&
          job.forced.tuned != true && std::ranges::all_of(binding.arrays, [](const BoundArray& array) {
            return std::ranges::all_of(array.fields, is_plain_on_host);

@@ -1,5 +1,6 @@
 #include "runtime/staged_job.hpp"
 
+#include "base/failure.hpp"
 #include "runtime/binding_steps.hpp"
 #include "runtime/convert.hpp"
 #include "runtime/footprint.hpp"
@@ -57,7 +58,7 @@ StagedJob::StagedJob(const ir::Kernel& kernel, const Binding& binding, const Opt
         job_.inputs[declared.first + field] =
             stage_input(declared, declared.fields[field], array.fields[field]);
       } else if (declared.kind != Kind::param && declared.kind != Kind::emit) {
-        stage_result(declared, array, field);
+        binding.portion ? stage_portion_result(declared, array, field) : stage_result(declared, array, field);
       }
     }
   }
@@ -69,9 +70,8 @@ void StagedJob::keep_first_values() {
   for (std::size_t k = 0; k < job_.outputs.size(); ++k) {
     const bool is_on_device = !job_.gpu.outputs.empty() && job_.gpu.outputs[k] != nullptr;
     if (is_on_device || (!kernel_.outputs[k].twin && !kernel_.outputs[k].preloaded)) continue;
-    const auto [kept, is_new] =
-        first_values_.try_emplace(k, DataType::u8, Shape{std::ssize(job_.outputs[k])});
-    if (is_new) copy_bytes(bytes_of(kept->second), job_.outputs[k], workers_);
+    const auto [kept, is_new] = first_values_.try_emplace(k, DataType::u8, Shape{std::ssize(own_cells(k))});
+    if (is_new) copy_bytes(bytes_of(kept->second), own_cells(k), workers_);
   }
 }
 
@@ -79,9 +79,16 @@ void StagedJob::start_again() {
   room_.empty();
   for (const std::span<std::byte> table : job_.tables) zero(table, workers_);
   for (std::size_t k = 0; k < job_.outputs.size(); ++k) {
-    if (kernel_.outputs[k].addressed && !kernel_.outputs[k].preloaded) zero(job_.outputs[k], workers_);
+    if (kernel_.outputs[k].addressed && !kernel_.outputs[k].preloaded) zero(own_cells(k), workers_);
   }
-  for (const auto& [k, values] : first_values_) copy_bytes(job_.outputs[k], bytes_of(values), workers_);
+  for (const auto& [k, values] : first_values_) copy_bytes(own_cells(k), bytes_of(values), workers_);
+}
+
+std::span<std::byte> StagedJob::own_cells(std::size_t output) const {
+  const std::span<std::byte> all = job_.outputs[output];
+  if (all.empty()) return all;
+  return all.subspan(all.size() / job_.elements * own_elements(binding_).first,
+                     own_share(all.size(), binding_));
 }
 
 std::span<std::byte> StagedJob::allocate(DataType type, const Shape& shape) {
@@ -171,6 +178,34 @@ void StagedJob::stage_result(const ir::Declared& declared, const BoundArray& arr
   }
 }
 
+void StagedJob::stage_portion_result(const ir::Declared& declared, const BoundArray& array,
+                                     std::size_t field) {
+  if (declared.kind == Kind::reduce) return;
+  const Field& result = declared.fields[field];
+  const std::size_t place = declared.first + field;
+  const ir::Collector* collector = collector_of(kernel_, declared, field);
+  const DataType type = collector != nullptr ? ir::stored_type(collector->type) : result.type;
+  const Shape cell =
+      concatenated(*array.sizes, collector != nullptr ? Shape{collector->width} : result.shape);
+  if (declared.kind == Kind::scatter) {
+    job_.tables[place] = bytes_of(results_.try_emplace(result.name, type, cell).first->second);
+    return;
+  }
+  const std::uint64_t each = saturating_mul(count_of(cell, {}), size_of(type));
+  const auto [first, count] = *binding_.portion;
+  const SparseArray& values = sparse_.emplace_back(saturating_mul(each, job_.elements), each * first, type,
+                                                   concatenated({static_cast<std::int64_t>(count)}, cell));
+  results_.emplace(result.name, values.piece());
+  job_.outputs[place] = values.whole();
+  if (kernel_.outputs[place].twin) job_.inputs[*kernel_.outputs[place].twin] = values.whole();
+  if (declared.kind != Kind::inout) return;
+  const BoundField& bound = array.fields[field];
+  ensure(bound.input != nullptr && !bound.input_is_copied, "a portion's `inout` is not a plain input");
+  before_.pack(
+      {static_cast<const std::byte*>(bound.input->data) + each * first, type, values.piece().shape()},
+      values.piece().data());
+}
+
 std::uint64_t StagedJob::bytes() const {
   std::uint64_t total = 0;
   for (const auto& input : job_.inputs) total += input.size();
@@ -196,6 +231,10 @@ StagedJob::Results StagedJob::deliver(backend::Tally tally) {
     } else {
       decode_words(declared, type, words, values, workers_);
     }
+  }
+  for (const ir::Declared& declared : kernel_.declared) {
+    if (binding_.portion && declared.kind == Kind::reduce)
+      results_.emplace(declared.name, array_of(tally.leaves.packed(declared.first)));
   }
   results_.merge(join_emitted(kernel_, std::move(tally.emitted), workers_));
   return std::move(results_);

@@ -3,9 +3,11 @@
 
 #include "backend/backend.hpp"
 #include "runtime/binding.hpp"
+#include "runtime/sparse_array.hpp"
 #include "runtime/transfers.hpp"
 
 #include <functional>
+#include <list>
 #include <map>
 #include <optional>
 #include <span>
@@ -65,7 +67,9 @@ class StagedJob {
   std::span<std::byte> place_result(const Field& field, const Shape& shape, const BoundField& bound);
   std::span<std::byte> place_cut_result(const ir::Declared& declared, std::size_t field, Shape shape);
   void stage_result(const ir::Declared& declared, const BoundArray& array, std::size_t field);
+  void stage_portion_result(const ir::Declared& declared, const BoundArray& array, std::size_t field);
   void stage_hidden_inputs(const Binding& binding);
+  std::span<std::byte> own_cells(std::size_t output) const;
 
   const ir::Kernel& kernel_;
   const Binding& binding_;
@@ -78,6 +82,7 @@ class StagedJob {
   Transfers after_;
   std::vector<backend::Range> wanted_;
   std::vector<Array> scratch_;
+  std::list<SparseArray> sparse_;
   std::map<std::size_t, Array> first_values_;  // By output.
   std::vector<Pending> pending_;
   Results results_;

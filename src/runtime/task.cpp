@@ -13,8 +13,8 @@ Task::Task(Engine& engine, std::unique_ptr<Order> order)
     : engine_(engine),
       scheduler_(engine.scheduler),
       priority_(order->options.priority),
-      progress_{.elements =
-                    order->binding.survey ? order->binding.survey->elements : *order->binding.elements},
+      progress_{.elements = order->binding.survey ? order->binding.survey->elements
+                                                  : own_elements(order->binding).count},
       order_(std::move(order)) {}
 
 void Task::Canceller::operator()() const noexcept {

@@ -34,20 +34,26 @@ Dealer::Dealer(const backend::Pace& pace, std::uint64_t elements, std::uint64_t 
     : elements_(elements),
       element_worst_case_(std::max<std::uint64_t>(element_worst_case, 1)),
       budget_(budget),
-      can_pass_budget_(saturating_mul(elements, element_worst_case) > budget),
-      elements_left_(elements) {
+      can_pass_budget_(saturating_mul(elements, element_worst_case) > budget) {
   change_pace(pace, threads);
-  if (elements > 0) left_.push_back({0, elements});
+  deal_only({0, elements});
+}
+
+void Dealer::deal_only(backend::Range range) {
+  own_ = range;
+  elements_left_ = range.count;
+  left_.assign(range.count > 0 ? 1 : 0, range);
+  change_pace(pace_, threads_);
 }
 
 void Dealer::change_pace(const backend::Pace& pace, unsigned threads) {
   pace_ = pace;
   threads_ = std::max(std::min(threads, pace.most_threads), 1U);
-  part_elements_ = part_size(pace, elements_, element_worst_case_, threads_);
+  part_elements_ = part_size(pace, own_.count, element_worst_case_, threads_);
 }
 
 void Dealer::confine(std::span<const backend::Range> ranges) {
-  if (set_aside_.empty() && ranges.size() == 1 && ranges[0].count == elements_) return;
+  if (set_aside_.empty() && ranges.size() == 1 && ranges[0].count == own_.count) return;
   std::vector<backend::Range> all = std::exchange(set_aside_, {});
   all.insert(all.end(), left_.begin(), left_.end());
   std::ranges::sort(all, std::greater(), &backend::Range::first);
@@ -70,10 +76,10 @@ void Dealer::confine(std::span<const backend::Range> ranges) {
 std::vector<backend::Range> Dealer::ran() const {
   std::vector<backend::Range> rest = set_aside_;
   rest.insert(rest.end(), left_.begin(), left_.end());
-  rest.push_back({elements_, 0});
+  rest.push_back({own_.end(), 0});
   std::ranges::sort(rest, {}, &backend::Range::first);
   std::vector<backend::Range> ranges;
-  std::uint64_t next = 0;
+  std::uint64_t next = own_.first;
   for (const backend::Range range : rest) {
     if (next < range.first) ranges.push_back({next, range.first - next});
     next = range.end();

@@ -29,6 +29,9 @@ class Dealer {
   Dealer(const backend::Pace& pace, std::uint64_t elements, std::uint64_t element_worst_case,
          std::uint64_t budget, unsigned threads);
 
+  /// Before any part is dealt, if the job's other elements are run elsewhere.
+  void deal_only(backend::Range range);
+
   /// For the parts that are dealt from now on. A job may move between devices, or several may share it.
   void change_pace(const backend::Pace& pace, unsigned threads);
 
@@ -56,6 +59,7 @@ class Dealer {
   void leave(backend::Range rest);
 
   std::uint64_t elements_;
+  backend::Range own_;
   std::uint64_t element_worst_case_;
   std::uint64_t budget_;
   bool can_pass_budget_;
@@ -66,7 +70,7 @@ class Dealer {
 
   std::vector<backend::Range> left_;  // The lowest is last.
   std::vector<backend::Range> set_aside_;
-  std::uint64_t elements_left_;
+  std::uint64_t elements_left_ = 0;
   std::uint64_t counted_ = 0;
   std::uint64_t held_back_ = 0;
   unsigned out_ = 0;
