@@ -12,14 +12,16 @@
 
 namespace bridle::runtime {
 
-SparseArray::SparseArray(std::uint64_t whole_bytes, std::uint64_t offset, DataType type, Shape shape)
-    : piece_(map(whole_bytes, offset, type, std::move(shape))) {}
+SparseArray::SparseArray(std::uint64_t whole_bytes, std::uint64_t offset, DataType type, Shape shape,
+                         Fill fill)
+    : piece_(map(whole_bytes, offset, type, std::move(shape), fill)) {}
 
 void SparseArray::Unmap::operator()(void* pages) const {
   if (bytes > 0) munmap(pages, bytes);
 }
 
-Array SparseArray::map(std::uint64_t whole_bytes, std::uint64_t offset, DataType type, Shape shape) {
+Array SparseArray::map(std::uint64_t whole_bytes, std::uint64_t offset, DataType type, Shape shape,
+                       Fill fill) {
   // A byte more, so that an empty array has an address.
   void* const pages = mmap(nullptr, saturating_add(whole_bytes, 1), PROT_READ | PROT_WRITE,
                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -34,7 +36,7 @@ Array SparseArray::map(std::uint64_t whole_bytes, std::uint64_t offset, DataType
   after_ = Pages(whole_.data() + high, {round_up(whole_bytes + 1, page) - high});
   const std::shared_ptr<void> kept = Pages(whole_.data() + low, {high - low});
 #ifdef MADV_HUGEPAGE
-  madvise(kept.get(), high - low, MADV_HUGEPAGE);
+  madvise(kept.get(), high - low, fill == Fill::dense ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
 #endif
   return Internals::make_array(type, std::move(shape), {kept, whole_.data() + offset});
 }

@@ -14,8 +14,11 @@ namespace bridle::runtime {
 /// of it is an Array, which may outlive the rest.
 class SparseArray {
  public:
+  /// Of the piece. Large pages suit only one that is written all over.
+  enum class Fill : std::uint8_t { dense, patchy };
+
   /// The piece starts `offset` bytes into the whole. Throws `over_memory`.
-  SparseArray(std::uint64_t whole_bytes, std::uint64_t offset, DataType type, Shape shape);
+  SparseArray(std::uint64_t whole_bytes, std::uint64_t offset, DataType type, Shape shape, Fill fill);
   SparseArray(const SparseArray&) = delete;
   SparseArray& operator=(const SparseArray&) = delete;
   ~SparseArray() = default;
@@ -30,7 +33,7 @@ class SparseArray {
   };
   using Pages = std::unique_ptr<void, Unmap>;
 
-  Array map(std::uint64_t whole_bytes, std::uint64_t offset, DataType type, Shape shape);
+  Array map(std::uint64_t whole_bytes, std::uint64_t offset, DataType type, Shape shape, Fill fill);
 
   std::span<std::byte> whole_;
   Pages before_;

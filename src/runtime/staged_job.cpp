@@ -193,8 +193,9 @@ void StagedJob::stage_portion_result(const ir::Declared& declared, const BoundAr
   }
   const std::uint64_t each = saturating_mul(count_of(cell, {}), size_of(type));
   const auto [first, count] = *binding_.portion;
-  const SparseArray& values = sparse_.emplace_back(saturating_mul(each, job_.elements), each * first, type,
-                                                   concatenated({static_cast<std::int64_t>(count)}, cell));
+  const SparseArray& values =
+      sparse_.emplace_back(saturating_mul(each, job_.elements), each * first, type,
+                           concatenated({static_cast<std::int64_t>(count)}, cell), SparseArray::Fill::dense);
   results_.emplace(result.name, values.piece());
   job_.outputs[place] = values.whole();
   if (kernel_.outputs[place].twin) job_.inputs[*kernel_.outputs[place].twin] = values.whole();

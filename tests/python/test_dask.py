@@ -1,12 +1,14 @@
 """However a job is chunked, a cluster gives one machine's bits, work and verdict."""
 
+from pathlib import Path
+
 import bridle
 import bridle.dask
 import dask.array as da
 import numpy as np
 import pytest
 from clusters import alone, assert_same_failure, assert_same_run, chunked, local_client
-from samples import ROOT, SCALE, copier, fails, same
+from samples import ROOT, SCALE, copier, eventually, fails, same
 
 from examples import run_examples
 
@@ -208,12 +210,31 @@ def test_the_lowest_fault_wins_unless_a_limit_outranks_it(device):
     assert_same_failure(kernel, values, parts, "over_output", emit_limit=emitted - 1, device=device)
 
 
-def test_a_spent_budget_stops_the_rest(client):
+def test_a_spent_budget_stops_the_rest_and_nothing_else(client):
     kernel = bridle.compile("let r = reduce(i32, sum)\nfn element(i) { for k in 0..100 { r.add(k * i) } }")
     portion = alone(kernel, {}, shape=100).work
+    kept = da.arange(100, chunks=10).persist()
     with fails("over_budget") as caught:
         bridle.dask.run(kernel, shape=20_000, chunk_elements=100, budget=3 * portion)
     assert caught.value.work <= (3 + 2 * sum(client.nthreads().values())) * portion
+    eventually(
+        lambda: (
+            not client.run_on_scheduler(
+                lambda dask_scheduler: "bridle-spent" in str(list(dask_scheduler.tasks))
+            )
+        )
+    )
+    assert kept.sum().compute() == 4950
+
+
+def test_reading_columns_takes_memory_for_those_alone():
+    def resident():
+        return int(Path("/proc/self/statm").read_text().split()[1]) * 4096
+
+    before = resident()
+    whole = bridle._core.sparse_zeros(2, (256, 2**22))
+    whole[:, :1000] = 1
+    assert resident() - before < 2**25
 
 
 def test_the_whole_job_is_admitted_first():
@@ -260,6 +281,8 @@ def test_wrong_calls():
         ({"a": a[a > 0]}, {}, "unknown sizes"),
         ({"a": a.astype(complex)}, {}, "real numbers"),
         ({"a": a.to_delayed()[0]}, {}, "must be an array"),
+        ({"a": a.map_blocks(lambda chunk: chunk[:1], dtype="f8")}, {}, r"shape \(1,\), where \(3,\)"),
+        ({"a": da.zeros(4, dtype=[("x", "f4")])}, {}, "real numbers"),
         ({"a": a}, {"trace": 1}, "takes no `trace`"),
         ({"a": a}, {"budjet": 1}, "did you mean `budget`"),
         ({"a": a}, {"chunk_elements": 0}, "at least 1"),
@@ -268,6 +291,9 @@ def test_wrong_calls():
     ]:
         with fails("bad_input", words):
             bridle.dask.run(kernel, values, **options)
+    with fails("bad_input", "masked"):
+        doubler = bridle.compile("let a = inout(f64)\nfn element(i) { a[i] *= 2.0 }")
+        bridle.dask.run(doubler, {"a": da.ma.masked_equal(a, 1)})
     with fails("unsupported", "pipeline"):
         bridle.dask.run(bridle.Pipeline([kernel], repeat=2, feed={"o": "a"}), {"a": a})
     with fails("bad_input", "not Formula"):

@@ -9,7 +9,7 @@ import dask.array as da
 import numpy as np
 from clusters import alone, assert_same_run, local_client
 from distributed import WorkerPlugin
-from samples import eventually
+from samples import eventually, fails
 
 SOURCE = """
 let a = input(f32, edge: wrap)
@@ -48,7 +48,14 @@ def test_a_worker_is_killed_in_mid_job_and_its_portions_count_once(tmp_path):
     expected = alone(kernel, {"a": a})
 
     with local_client(tmp_path, threads_per_worker=1) as client:
+        with fails("compile_error", "on a worker"):
+            bridle.dask.run(kernel, {"a": a})
         client.register_plugin(Visits())
+        runtime.define("test.visit", lambda element: None, ["i32"], None, worst_cost=11)
+        with fails("bad_input", "another worst cost"):
+            bridle.dask.run(runtime.compile(SOURCE), {"a": a})
+        visits.write_text("")
+
         run = bridle.dask.run(kernel, {"a": da.from_array(a, 100)}, budget=expected.work)
         assert_same_run(run, expected)
         assert visits.read_text().split().count("1250") >= 2

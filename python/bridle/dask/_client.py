@@ -1,12 +1,14 @@
 """Cuts a job into portions, starts them, and gives its one verdict."""
 
+import functools
+import itertools
 import math
 from collections.abc import Sequence
 from typing import Any, Unpack
 
 import dask
 from dask.utils import parse_bytes
-from distributed import Client, get_client
+from distributed import Client, Future, as_completed, get_client
 
 from .. import _core
 from .._errors import bad_input, make_error
@@ -18,7 +20,7 @@ from ._assembly import Assembly
 from ._geometry import Chunks, domain_chunks, portions_of
 from ._graph import JobGraph
 from ._values import Values, sort_values
-from ._worker import Account, Source, Terms
+from ._worker import Account, Source, Spent, Terms, signatures_of, spent_after
 
 # So that a worker has its next portion at hand, and quick workers can take more.
 _WAITING_FOR_EACH_THREAD = 2
@@ -71,6 +73,8 @@ def run(
     misfits, reported, made = client.get(graph.whole(), wanted, sync=False)
     try:
         _require_fit(client.gather(misfits))
+        if is_limited:
+            _watch_limits(client, outline, terms, reported)
         accounts = client.gather(reported)
         work = _judge(outline, accounts)
         assembly = Assembly(client, kernel, terms.source, estimate, chunks, accounts)
@@ -79,7 +83,9 @@ def run(
             for each, futures in zip(kernel._results, made, strict=True)
         }
     except BaseException:
-        client.cancel([future for futures in (*misfits, reported, *made) for future in futures])
+        # Cancelling would also reach tasks that nobody has asked for, which Dask's scheduler does not survive.
+        for future in itertools.chain(*misfits, reported, *made):
+            future.release()
         raise
     devices = tuple(sorted({account.device for account in accounts}))
     return Run(results, work, portions[-1].elements[1], devices)
@@ -106,12 +112,18 @@ def _chunks_for(estimate: Estimate, values: Values, chunk_elements: float | None
         if whole_number(chunk_elements, "chunk_elements") == 0:
             raise bad_input("`chunk_elements` must be at least 1")
         return domain_chunks(domain, int(chunk_elements), None)
+    most_bytes = parse_bytes(dask.config.get("array.chunk-size"))
+    fewest = (
+        max((estimate.bytes or 0) + sum(array.nbytes for array in values.arrays.values()), 1) / most_bytes
+    )
     chunked = [array for array in values.arrays.values() if array.npartitions > 1]
     for array in chunked:
         if array.shape[: len(domain)] == domain:
-            return domain_chunks(domain, math.prod(map(max, array.chunks[: len(domain)])), array.chunks)
-    for_memory = (estimate.bytes or 0) // parse_bytes(dask.config.get("array.chunk-size"))
-    count = max(_PORTIONS_FOR_EACH_THREAD * threads, for_memory, *(array.npartitions for array in chunked))
+            chunk = [max(lengths) for lengths in array.chunks[: len(domain)]]
+            # The thinner the bands that tiles are cut into, the more pieces there are.
+            band = min(math.prod(chunk[:1]) * math.prod(domain[1:]), math.prod(domain) / max(fewest, threads))
+            return domain_chunks(domain, max(math.prod(chunk), int(band)), array.chunks)
+    count = max(_PORTIONS_FOR_EACH_THREAD * threads, math.ceil(fewest))
     return domain_chunks(domain, -(-math.prod(domain) // count), None)
 
 
@@ -120,7 +132,7 @@ def _terms_for(
 ) -> Terms:
     limit = estimate.work_limit
     return Terms(
-        Source(kernel.source, kernel.name, tuple(kernel._modules.items())),
+        Source(kernel.source, kernel.name, tuple(kernel._modules.items()), signatures_of(kernel)),
         values.inputs,
         values.params,
         {**options, "threads": options.get("threads") or 1},  # Dask runs a task on each core.
@@ -140,17 +152,19 @@ def _require_fit(misfits_by_field: list[list[Any]]) -> None:
         raise min(found, key=lambda each: each[:3])[3]
 
 
+def _watch_limits(client: Any, outline: _core.Outline, terms: Terms, accounts: list[Future[Any]]) -> None:
+    """Raises as soon as the verdict is sure, so that the rest of the inputs need not be computed."""
+    spent = Spent()
+    for arrived in as_completed(accounts, loop=client.loop).batches():
+        spent = functools.reduce(spent_after, client.gather(arrived), spent)
+        outline.judge(spent.work, 0 if terms.can_pass_budget else spent.emitted_bytes)
+
+
 def _judge(outline: _core.Outline, accounts: Sequence[Account]) -> int:
     """Gives the work. Each portion has one account, however often it ran."""
-    errors = [account.error for account in accounts if account.error is not None]
-    for error in errors:
-        if error.status == "bad_input":
-            raise error
-    work, emitted_bytes = (
-        min(sum(each), 2**64 - 1) for each in zip(*(a.spent for a in accounts), strict=True)
-    )
+    work, emitted_bytes = functools.reduce(spent_after, accounts, Spent())
     outline.judge(work, emitted_bytes)
-    for fault in errors:
+    for fault in filter(None, (account.fault for account in accounts)):
         facts = {name: fact for name, fact in fault.facts.items() if name != "emitted"}
         raise make_error(fault.status, fault.message, facts | {"work": work}, str(fault))
     return work

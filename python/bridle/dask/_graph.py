@@ -1,11 +1,13 @@
 """A job as Dask's tasks."""
 
+import collections
 import itertools
+import math
 import uuid
 from typing import Any
 
 from dask.highlevelgraph import HighLevelGraph
-from dask.task_spec import DataNode, Task, TaskRef
+from dask.task_spec import DataNode, List, Task, TaskRef
 
 from .. import _core
 from .._kernel import Kernel
@@ -15,7 +17,7 @@ from ._values import Values
 from ._worker import Spent, Terms
 
 Key = tuple[Any, ...]
-_MERGED_AT_ONCE = 8
+_MERGED_AT_ONCE = {"reduce": 16, "scatter": 2}  # A table may be large.
 
 
 class JobGraph:
@@ -45,15 +47,15 @@ class JobGraph:
         spent: list[Any] = [Spent()]
         for k, portion in enumerate(portions):
             before = spent[0 if window is None else max(k + 1 - window, 0)]
-            places, pieces = self._pieces_for(k, portion)
+            read = self._cells_read(portion)
+            parts = [self._parts_for(k, name, *read[name]) for name in self._values.inputs]
             outcome = self._add(
                 self.key("run", k),
                 _worker.run_portion,
                 TaskRef(self._terms),
                 portion,
                 before,
-                places,
-                *pieces,
+                *parts,
             )
             account = self._add(self.key("account", k), _worker.account_of, outcome)
             self.accounts.append(account.key)
@@ -62,8 +64,8 @@ class JobGraph:
             for name, keys in self.results.items():
                 keys.append(self._add(self.key(f"result-{name}", k), _worker.result_in, outcome, name).key)
         for declared in self._kernel._results:
-            if declared.kind in ("reduce", "scatter"):
-                self._merge(declared.name)
+            if declared.kind in _MERGED_AT_ONCE:
+                self._merge(declared.name, _MERGED_AT_ONCE[declared.kind])
 
     def whole(self) -> HighLevelGraph:
         arrays: Any = list(self._values.arrays.values())
@@ -82,39 +84,52 @@ class JobGraph:
             self._add(keys[-1], _worker.first_misfit, field, box, TaskRef((array.name, *block)))
         return keys
 
-    def _cells_read(self, portion: Portion) -> list[tuple[str, Shape, list[Interval]]]:
+    def _cells_read(self, portion: Portion) -> dict[str, tuple[Shape, list[Interval]]]:
+        """Intervals of flat indices into that shape."""
         reads = self._outline.reads(portion.elements)
-        found = []
+        found = {}
         for declared in self._kernel.declarations:
             for field in declared.fields if declared.kind in ("input", "inout") else ():
                 whole = self._values.inputs[field.name].shape
-                shape = whole[: len(whole) - len(field.shape)]
                 if declared.kind == "inout":
-                    shape = shape[: len(portion.shape)]
-                found.append((field.name, shape, reads.get(field.name, [portion.elements])))
+                    found[field.name] = whole[: len(portion.shape)], [portion.elements]
+                else:
+                    found[field.name] = whole[: len(whole) - len(field.shape)], reads[field.name]
         return found
 
-    def _pieces_for(self, k: int, portion: Portion) -> tuple[list[tuple[str, Box]], list[Any]]:
-        places: list[tuple[str, Box]] = []
-        pieces: list[Any] = []
-        for name, shape, intervals in self._cells_read(portion):
-            array, grid = self._values.arrays[name], self._grids[name]
-            boxes = (box for interval in intervals for box in boxes_of(*interval, shape))
-            for block, in_chunk, in_array in (each for box in boxes for each in grid.overlaps(box)):
-                piece = TaskRef((array.name, *block))
-                # A halo is cut where its chunk lies, so that no more of it travels.
-                if in_array != grid.box_of(block):
-                    piece = self._add(self.key("cut", k, len(pieces)), _worker.cut, piece, in_chunk)
-                places.append((name, in_array))
-                pieces.append(piece)
-        return places, pieces
+    def _parts_for(self, k: int, name: str, shape: Shape, intervals: list[Interval]) -> List:
+        """For `assembled`. An array that is read whole is put together only once."""
+        field = self._values.inputs[name]
+        if intervals != [(0, math.prod(shape))]:
+            return self._parts_in(
+                k, name, [box for interval in intervals for box in boxes_of(*interval, shape)]
+            )
+        key = self.key(f"whole-{name}", 0)
+        if key not in self._tasks:
+            self._add(key, _worker.assembled, field, self._parts_in(k, name, [()]))
+        return List(List(tuple(slice(0, length) for length in field.shape), TaskRef(key)))
 
-    def _merge(self, name: str) -> None:
+    def _parts_in(self, k: int, name: str, boxes: list[Box]) -> List:
+        array, grid, field = self._values.arrays[name], self._grids[name], self._values.inputs[name]
+        by_block = collections.defaultdict(list)
+        for overlap in itertools.chain.from_iterable(map(grid.overlaps, boxes)):
+            by_block[overlap.block].append(overlap)
+        parts = []
+        for block, overlaps in by_block.items():
+            own, chunk = grid.box_of(block), TaskRef((array.name, *block))
+            if overlaps[0].in_array == own:
+                parts.append(List(own, chunk))
+            else:  # A halo is cut where its chunk lies, so that no more of it travels.
+                key = self.key(f"cut-{name}", k, len(parts))
+                parts.append(List(None, self._add(key, _worker.cut, field, own, overlaps, chunk)))
+        return List(*parts)
+
+    def _merge(self, name: str, at_once: int) -> None:
         keys = self.results[name]
         for level in itertools.count():
             if len(keys) == 1:
                 break
-            groups = [keys[k : k + _MERGED_AT_ONCE] for k in range(0, len(keys), _MERGED_AT_ONCE)]
+            groups = [keys[k : k + at_once] for k in range(0, len(keys), at_once)]
             keys = [self.key(f"merge-{name}", level, k) for k in range(len(groups))]
             for key, group in zip(keys, groups, strict=True):
                 self._add(key, _worker.merged, self._source, name, *map(TaskRef, group))

@@ -14,6 +14,7 @@ from .._arrays import DTYPES, Array, readable
 from .._errors import bad_input
 from .._kernel import Kernel
 from .._options import Options
+from .._records import is_record
 from ._worker import Input
 
 
@@ -41,7 +42,8 @@ class Values:
 def sort_values(kernel: Kernel, given: Any, options: Options) -> Values:
     if not isinstance(given, Mapping | None):
         raise bad_input(f"a kernel's values are given as a dict, not as {type(given).__name__}")
-    tables = {name: _as_table(value) for name, value in (given or {}).items()}
+    records = {declared.name for declared in kernel.declarations if is_record(declared)}
+    tables = {name: _as_table(value) if name in records else value for name, value in (given or {}).items()}
     found = {field.name: value for _, field, value in kernel._by_field(tables)}
     values = Values()
     for declared in kernel.declarations:
@@ -53,10 +55,11 @@ def sort_values(kernel: Kernel, given: Any, options: Options) -> Values:
             if declared.kind == "param":
                 values.params[field.name] = readable(value, label, field.dtype, fill)
             elif declared.kind in ("input", "inout"):
+                taken = Input(label, field.dtype, (), fill, declared.kind == "inout")
                 if not is_dask_collection(value):
-                    value = da.from_array(readable(value, label, field.dtype, fill), name=False)
+                    value = da.from_array(taken.without_nulls(value), name=False)
                 values.arrays[field.name] = _with_known_chunks(value, label)
-                values.inputs[field.name] = Input(label, field.dtype, value.shape, fill)
+                values.inputs[field.name] = dataclasses.replace(taken, shape=value.shape)
             else:
                 raise bad_input(f"{label} cannot be given an array, since a cluster makes new ones")
     values.arrays = dict(zip(values.arrays, optimize(*values.arrays.values()), strict=True))

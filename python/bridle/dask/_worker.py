@@ -9,13 +9,13 @@ import numpy as np
 
 from .. import _core
 from .._arrays import DTYPES, Array, DType, converted, readable
-from .._errors import Error, InputError, RunError, bad_input
+from .._errors import CompileError, Error, InputError, RunError, bad_input
 from .._jobs import Delivery, Job
 from .._kernel import Kernel
 from .._options import Options, native_options, shape_of
 from .._records import is_record, structured
 from .._runtime import default_runtime
-from ._geometry import Box, Portion, Shape
+from ._geometry import Box, Overlap, Portion, Shape
 
 _FAULTS = ("out_of_bounds", "loop_limit", "host_function_failed")
 
@@ -27,6 +27,7 @@ class Source:
     text: str | bytes
     name: str
     modules: tuple[tuple[str, str], ...]
+    hosts: tuple[tuple[str, object], ...]  # The client's signatures.
 
     def kernel(self) -> Kernel:
         kernel = _compiled(self)
@@ -36,9 +37,24 @@ class Source:
         return _compiled(self)
 
 
+def signatures_of(kernel: Kernel) -> tuple[tuple[str, object], ...]:
+    return tuple(
+        (each.name, (*each.parameters, *each.longest, each.result, each.worst_cost)) for each in kernel._hosts
+    )
+
+
 @functools.lru_cache(32)
 def _compiled(source: Source) -> Kernel:
-    return default_runtime.compile(source.text, name=source.name, modules=dict(source.modules))
+    try:
+        kernel = default_runtime.compile(source.text, name=source.name, modules=dict(source.modules))
+    except CompileError as error:
+        error.add_note("This was on a worker, which must define the kernel's host functions too.")
+        raise
+    clients = dict(source.hosts)
+    for name, signature in signatures_of(kernel):
+        if clients.get(name, signature) != signature:
+            raise bad_input(f"a worker's `{name}` has other types or another worst cost than the client's")
+    return kernel
 
 
 @dataclasses.dataclass(frozen=True)
@@ -49,8 +65,18 @@ class Input:
     dtype: DType
     shape: Shape
     fill: Any
+    is_inout: bool
+
+    def require_shape(self, chunk: Any, box: Box) -> None:
+        """Dask does not check what a chunk's function gives."""
+        if np.shape(chunk) != (shape := tuple(span.stop - span.start for span in box)):
+            raise bad_input(
+                f"{self.label} has a chunk of the shape {np.shape(chunk)}, where {shape} was declared"
+            )
 
     def without_nulls(self, chunk: Any) -> Array:
+        if self.is_inout and np.ma.is_masked(chunk):
+            raise bad_input(f"{self.label} cannot have masked values", fix="give it `.filled(…)`")
         return readable(chunk, self.label, self.dtype, self.fill)
 
     def as_declared(self, values: Array) -> Array:
@@ -80,12 +106,15 @@ class Account:
     """What the client learns of a portion. One that failed or was skipped has no results."""
 
     spent: Spent = Spent()
-    error: Error | None = None
+    fault: Error | None = None
     device: str | None = None
     emitted_counts: dict[str, int] = dataclasses.field(default_factory=dict)
     summaries_of_leaves: dict[str, Array] = dataclasses.field(default_factory=dict)
 
 
+Pieces = list[tuple[Box, Any]]
+# Each is a whole chunk after its box, or what `cut` gave after None.
+Parts = Sequence[tuple[Box | None, Any]]
 Outcome = tuple[Account, dict[str, Array]]
 
 
@@ -98,16 +127,31 @@ def result_in(outcome: Outcome, name: str) -> Array | None:
 
 
 def spent_after(before: Spent, account: Account) -> Spent:
-    return Spent(before.work + account.spent.work, before.emitted_bytes + account.spent.emitted_bytes)
+    return Spent(*(min(a + b, 2**64 - 1) for a, b in zip(before, account.spent, strict=True)))
 
 
-def cut(chunk: Any, box: Box) -> Any:
-    """A copy, so that a halo does not keep its whole chunk alive."""
-    return chunk[box].copy()
+def cut(field: Input, own: Box, overlaps: Sequence[Overlap], chunk: Any) -> Pieces:
+    """They are copies, so that a halo does not keep its whole chunk alive."""
+    field.require_shape(chunk, own)
+    return [(each.in_array, chunk[each.in_chunk].copy()) for each in overlaps]
+
+
+def assembled(field: Input, parts: Parts) -> Array:
+    whole = _core.sparse_zeros(DTYPES.index(field.dtype), field.shape)
+    for own, part in parts:
+        if own is not None:
+            field.require_shape(part, own)
+        for box, piece in part if own is None else [(own, part)]:
+            values = field.as_declared(field.without_nulls(piece))
+            if values.shape == field.shape:
+                return np.require(values, requirements=["C", "A"])
+            whole[box] = values
+    return whole
 
 
 def first_misfit(field: Input, box: Box, chunk: Any) -> tuple[bool, InputError] | None:
     """The error for the first null, after False; or for the first value that does not fit, after True."""
+    field.require_shape(chunk, box)
     corner = [span.start for span in box]
     try:
         values = field.without_nulls(chunk)
@@ -130,10 +174,8 @@ def _moved(error: InputError, index: int) -> Any:
     return bad_input(message, **error.facts | {"index": index})
 
 
-def run_portion(
-    terms: Terms, portion: Portion, before: Spent, places: Sequence[tuple[str, Box]], *pieces: Any
-) -> Outcome:
-    """`before` is what some of the other portions have spent. Each piece is of the field at its place."""
+def run_portion(terms: Terms, portion: Portion, before: Spent, *parts: Parts) -> Outcome:
+    """`before` is what some of the other portions have spent."""
     budget = None if terms.work_limit is None else terms.work_limit - before.work
     emit_limit = terms.emit_limit - before.emitted_bytes
     if (budget is not None and budget < 0) or (emit_limit < 0 and not terms.can_pass_budget):
@@ -141,10 +183,9 @@ def run_portion(
     options: Options = {**terms.options, "budget": budget, "emit_limit": max(emit_limit, 0)}
 
     kernel = terms.source.kernel()
-    try:
-        inputs = _assembled(terms, places, pieces)
-    except InputError as error:
-        return Account(error=error), {}
+    inputs = {
+        name: assembled(field, own) for (name, field), own in zip(terms.inputs.items(), parts, strict=True)
+    }
     values = _core.Values(inputs, terms.params, {}, shape_of(options))
     call = kernel._in_this_process().bind(values, native_options(options), kernel._hosts)
     try:
@@ -152,16 +193,6 @@ def run_portion(
     except RunError as error:
         return _account_of_failure(error, options), {}
     return _arranged(kernel, portion, dict(run), Account(Spent(run.work), device=run.device))
-
-
-def _assembled(terms: Terms, places: Sequence[tuple[str, Box]], pieces: Sequence[Any]) -> dict[str, Array]:
-    wholes = {
-        name: _core.sparse_zeros(DTYPES.index(each.dtype), each.shape) for name, each in terms.inputs.items()
-    }
-    for (name, box), piece in zip(places, pieces, strict=True):
-        field = terms.inputs[name]
-        wholes[name][box] = field.as_declared(field.without_nulls(piece))
-    return wholes
 
 
 def _account_of_failure(error: RunError, options: Options) -> Account:
