@@ -233,17 +233,19 @@ PEER(noise) OUT(float, o)) {
   }
 }
 
-// A short vector is a column, so no gather is needed.
-PEER(matrices) OUT(float<4>, o), IN(float<4>, a), IN(float, b)) {
-  for (uniform int i = first; i < end; ++i) {
-    uniform float<4> x = a[4 * i], y = a[4 * i + 1], z = a[4 * i + 2], w = a[4 * i + 3];
-#pragma unroll
-    for (uniform int k = 0; k < 4; ++k) {
-      uniform const float* uniform column = b + 16 * i + 4 * k;
-      o[4 * i + k] = x * column[0] + y * column[1] + z * column[2] + w * column[3];
-    }
+// With four lanes a vector is a column, so no gather is needed.
+#if TARGET_WIDTH == 4
+#define MATRICES(name, store) \
+  PEER(name) OUT(float, o), IN(float, a), IN(float, b)) { \
+    for (uniform int i = 16 * first; i < 16 * end; i += 16) { \
+      float x = a[i + programIndex], y = a[i + 4 + programIndex], z = a[i + 8 + programIndex], w = a[i + 12 + programIndex]; \
+      for (uniform int k = 0; k < 16; k += 4) store(o + i + k, x * b[i + k] + y * b[i + k + 1] + z * b[i + k + 2] + w * b[i + k + 3]); \
+    } \
   }
-}
+static inline void plain_store(uniform float* uniform to, float values) { to[programIndex] = values; }
+MATRICES(matrices, plain_store)
+MATRICES(matrices_streamed, streaming_store)
+#endif
 
 static inline unsigned int64 hash(unsigned int64 key) {
   unsigned int64 h = key * 0xC2B2AE3D27D4EB4Full;

@@ -12,8 +12,8 @@ from native import HERE, made, program
 from workloads import Array, Run, Workload
 
 _TARGETS = {
-    "avx512bw": ("avx512skx-i32x16", "avx512skx-i16x32", "avx512skx-i8x64"),
-    "avx2": ("avx2-i32x8", "avx2-i32x16", "avx2-i8x32"),
+    "avx512bw": ("avx512skx-i32x4", "avx512skx-i32x16", "avx512skx-i16x32", "avx512skx-i8x64"),
+    "avx2": ("avx2-i32x4", "avx2-i32x8", "avx2-i32x16", "avx2-i8x32"),
     "sse4_2": ("sse4-i32x4", "sse4-i32x8", "sse4-i8x16"),
     "asimd": ("neon-i32x4", "neon-i32x8"),
 }

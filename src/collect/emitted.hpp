@@ -6,6 +6,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 namespace bridle::collect {
@@ -46,6 +47,7 @@ struct Emitted {
   /// Each has `count` packed cells from `first_cell`, whatever its own type and shape. Pieces may share them.
   std::vector<Array> columns;
   std::uint64_t first_cell = 0;
+  std::shared_ptr<void> lease;  ///< Once it has gone, whoever made the columns may write them again.
 };
 
 }  // namespace bridle::collect

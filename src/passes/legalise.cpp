@@ -87,7 +87,11 @@ bool is_ordinary_constant(Term term) {
   return value != 0 && !std::isnan(value);
 }
 
-Term float_extreme(Op op, Term a, Term b) {
+bool is_positive_zero(Term term) { return term.constant() == ir::Bits{0}; }
+
+Term float_extreme(Op op, Term a, Term b, const Target& target) {
+  if (is_positive_zero(a) && target.keeps_choices) std::swap(a, b);
+  if (is_positive_zero(b) && target.keeps_choices) return (op == Op::min ? b < a : a <= b).pick(b, a);
   if (is_ordinary_constant(a)) std::swap(a, b);
   if (is_ordinary_constant(b)) return (op == Op::min ? b < a : a < b).pick(b, a);
   return op == Op::min ? float_min(a, b) : -float_min(-a, -b);
@@ -138,7 +142,7 @@ class Legaliser {
     if (op == Op::div && is_integer(type)) return divider_.divide(a, b);
     if (op == Op::rem) return a - divider_.divide(a, b) * b;
     if (op == Op::abs && is_integer(type) && !is_signed(type)) return a;
-    if ((op == Op::min || op == Op::max) && is_float(type)) return float_extreme(op, a, b);
+    if ((op == Op::min || op == Op::max) && is_float(type)) return float_extreme(op, a, b, target_);
     if (op == Op::shl || op == Op::shr) return a.apply(op, b & b.number(width(type) - 1));
     if (op == Op::convert) return convert(a, result);
     if (op == Op::to_bits) return a.differs_from(a).pick(a.bits().pattern(canonical_nan(type)), a.bits());

@@ -16,6 +16,9 @@ struct Target {
   bool fused_fma = true;       ///< In both widths. Mended with f64 sums and products.
   bool exact_rounding = true;  ///< floor, ceil, trunc and round, the sign of a zero too. Mended by adding.
   std::size_t unrolling_growth = 0;  ///< The weight that unrolling loops may add.
+  /// A choice between floats stays as it is written. A driver may make it a `max` of its own, with other
+  /// zeros.
+  bool keeps_choices = false;
 };
 
 /// `covered[k]` promises that input k holds a value at every element's own index, and at its flat index, so

@@ -131,7 +131,21 @@ std::optional<Course::Part> Execution::next_part() {
   return Part{*part, member};
 }
 
+std::unique_ptr<EmittedInOrder> Execution::nothing_emitted() const {
+  const std::uint64_t worst_case = saturating_mul(job_.binding.element_emitted_bytes, own_.count);
+  return std::make_unique<EmittedInOrder>(kernel_, own_.first, std::min(worst_case, job_.terms.emit_limit));
+}
+
 Course::Outcome Execution::run(const Part& part) const {
+  Outcome outcome = attempt(part);
+  backend::Tally& tally = outcome.tally;
+  std::vector<collect::Emitted> pieces = std::exchange(tally.emitted, {});
+  if (!cancel_ && tally.work <= part.allowance.budget)
+    emitted_->add({part.range.first, tally.elements}, std::move(pieces));
+  return outcome;
+}
+
+Course::Outcome Execution::attempt(const Part& part) const {
   backend::Launch& launch = *part.member->launch;
   if (!crew_.is_on_gpus() && !shadow_) return {launch.run(part.range, part.allowance)};
   Outcome outcome{.start = since_start_.elapsed()};
@@ -194,7 +208,6 @@ double Execution::take_back(const Part& part, Outcome outcome) {
       saturating_add(stretch_.worst_case, saturating_mul(tally.elements, *job_.binding.counted_worst_case));
   // A part that was cut short gives nothing to merge.
   if (cancel_ || dealer_->is_over_budget()) tally = {.work = tally.work, .elements = tally.elements};
-  emitted_->add({part.range.first, tally.elements}, std::exchange(tally.emitted, {}));
   tally_.merge(std::move(tally));
   return slices;
 }

@@ -47,6 +47,8 @@ class Execution final : public Course {
   void follow_pace(backend::Pace pace);
   void note_failure(const Part& part, const Outcome& outcome);
   bool can_hand_over() const;
+  std::unique_ptr<EmittedInOrder> nothing_emitted() const;
+  Outcome attempt(const Part& part) const;
   void leave_lessons();
   void run_fringes();
   void judge_outcome() const;
@@ -97,7 +99,7 @@ class Execution final : public Course {
 
   std::optional<schedule::Dealer> dealer_;
   backend::Tally tally_;
-  std::optional<EmittedInOrder> emitted_{std::in_place, kernel_, own_.first};
+  std::unique_ptr<EmittedInOrder> emitted_ = nothing_emitted();
 };
 
 }  // namespace bridle::runtime

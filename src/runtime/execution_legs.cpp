@@ -177,7 +177,7 @@ void Execution::start_again() {
   staged_->start_again();
   dealer_.reset();
   tally_ = {};
-  emitted_.emplace(kernel_, own_.first);
+  emitted_ = nothing_emitted();
 }
 
 }  // namespace bridle::runtime

@@ -3,6 +3,7 @@
 #include "collect/exact_sum.hpp"
 #include "collect/keys.hpp"
 #include "ir/arithmetic.hpp"
+#include "runtime/internals.hpp"
 #include "runtime/views.hpp"
 
 #include <algorithm>
@@ -124,8 +125,14 @@ std::map<std::string, Array, std::less<>> join_emitted(const ir::Kernel& kernel,
     for (const collect::Emitted& piece : own) count += static_cast<std::int64_t>(piece.count);
     for (std::size_t column = 0; column < declared.fields.size(); ++column) {
       const Field& field = declared.fields[column];
-      const Array& joined =
-          results.try_emplace(field.name, field.type, concatenated({count}, field.shape)).first->second;
+      const Shape shape = concatenated({count}, field.shape);
+      if (own.size() == 1 &&
+          bytes_of(own[0].columns[column]).size() == count_of(shape, {}) * size_of(field.type)) {
+        results.emplace(field.name, Internals::make_array(field.type, shape,
+                                                          Internals::memory_of(own[0].columns[column])));
+        continue;
+      }
+      const Array& joined = results.try_emplace(field.name, field.type, shape).first->second;
       std::byte* to = bytes_of(joined).data();
       for (const collect::Emitted& piece : own) {
         const std::size_t cell_bytes = kernel.emitters[declared.first][column].cell_bytes();

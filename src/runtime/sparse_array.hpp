@@ -1,4 +1,4 @@
-// Lets a portion of a job use the whole job's indices, without the whole job's memory.
+// For an array whose length is not known yet, or of which only a portion of a job's elements use a piece.
 #pragma once
 
 #include <bridle/array.hpp>
@@ -10,21 +10,17 @@
 
 namespace bridle::runtime {
 
-/// Address space for a whole array of zeros, in which only the pages that are written take memory. One piece
-/// of it is an Array, which may outlive the rest.
+/// Address space for an array of zeros, in which only the pages that are written take memory.
 class SparseArray {
  public:
-  /// Of the piece. Large pages suit only one that is written all over.
-  enum class Fill : std::uint8_t { dense, patchy };
-
-  /// The piece starts `offset` bytes into the whole. Throws `over_memory`.
-  SparseArray(std::uint64_t whole_bytes, std::uint64_t offset, DataType type, Shape shape, Fill fill);
-  SparseArray(const SparseArray&) = delete;
-  SparseArray& operator=(const SparseArray&) = delete;
-  ~SparseArray() = default;
+  /// Throws `over_memory`.
+  explicit SparseArray(std::uint64_t bytes);
 
   std::span<std::byte> whole() const { return whole_; }
-  const Array& piece() const { return piece_; }
+  /// Lets these bytes have large pages, which would waste memory where little is written.
+  void will_fill(std::uint64_t offset, std::uint64_t bytes) const;
+  /// At most once. The piece may outlive the rest.
+  Array piece(std::uint64_t offset, DataType type, Shape shape);
 
  private:
   struct Unmap {
@@ -33,12 +29,9 @@ class SparseArray {
   };
   using Pages = std::unique_ptr<void, Unmap>;
 
-  Array map(std::uint64_t whole_bytes, std::uint64_t offset, DataType type, Shape shape, Fill fill);
-
   std::span<std::byte> whole_;
   Pages before_;
   Pages after_;
-  Array piece_;
 };
 
 }  // namespace bridle::runtime

@@ -193,18 +193,17 @@ void StagedJob::stage_portion_result(const ir::Declared& declared, const BoundAr
   }
   const std::uint64_t each = saturating_mul(count_of(cell, {}), size_of(type));
   const auto [first, count] = *binding_.portion;
-  const SparseArray& values =
-      sparse_.emplace_back(saturating_mul(each, job_.elements), each * first, type,
-                           concatenated({static_cast<std::int64_t>(count)}, cell), SparseArray::Fill::dense);
-  results_.emplace(result.name, values.piece());
+  SparseArray& values = sparse_.emplace_back(saturating_mul(each, job_.elements));
+  values.will_fill(each * first, each * count);
+  const Array own = values.piece(each * first, type, concatenated({static_cast<std::int64_t>(count)}, cell));
+  results_.emplace(result.name, own);
   job_.outputs[place] = values.whole();
   if (kernel_.outputs[place].twin) job_.inputs[*kernel_.outputs[place].twin] = values.whole();
   if (declared.kind != Kind::inout) return;
   const BoundField& bound = array.fields[field];
   ensure(bound.input != nullptr && !bound.input_is_copied, "a portion's `inout` is not a plain input");
-  before_.pack(
-      {static_cast<const std::byte*>(bound.input->data) + each * first, type, values.piece().shape()},
-      values.piece().data());
+  before_.pack({static_cast<const std::byte*>(bound.input->data) + each * first, type, own.shape()},
+               own.data());
 }
 
 std::uint64_t StagedJob::bytes() const {

@@ -7,7 +7,6 @@
 #include "runtime/transfers.hpp"
 
 #include <functional>
-#include <list>
 #include <map>
 #include <optional>
 #include <span>
@@ -82,7 +81,7 @@ class StagedJob {
   Transfers after_;
   std::vector<backend::Range> wanted_;
   std::vector<Array> scratch_;
-  std::list<SparseArray> sparse_;
+  std::vector<SparseArray> sparse_;
   std::map<std::size_t, Array> first_values_;  // By output.
   std::vector<Pending> pending_;
   Results results_;

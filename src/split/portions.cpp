@@ -64,7 +64,7 @@ Error without_device(const Error& error) {
 Array sparse_zeros(DataType type, Shape shape) {
   return guarded([&] {
     const std::uint64_t bytes = saturating_mul(count_of(shape, {"the array"}), size_of(type));
-    return runtime::SparseArray(bytes, 0, type, std::move(shape), runtime::SparseArray::Fill::patchy).piece();
+    return runtime::SparseArray(bytes).piece(0, type, std::move(shape));
   });
 }
 

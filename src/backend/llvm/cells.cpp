@@ -4,6 +4,7 @@
 #include <llvm/IR/Module.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 
 namespace bridle::cpu {
@@ -29,6 +30,34 @@ Parts Cells::offsets(const Place& place) const {
   });
 }
 
+// Four values of each lane's cell are loaded together, which the loads of the other three will share.
+Value* Cells::transposed(Value* first, std::uint64_t step, std::uint64_t component) const {
+  const std::uint64_t start = std::min(component / 4 * 4, step - 4);
+  const auto quad_of = [&](unsigned lane) {
+    return code_.CreateAlignedLoad(llvm::FixedVectorType::get(stored_, 4),
+                                   group_.at(stored_, first, lane * step + start), llvm::Align(stride_));
+  };
+  const unsigned lanes = group_.shape.vector_lanes;
+  const auto row = [&](unsigned lane) {
+    llvm::SmallVector<Value*, 4> quads;
+    for (; lane < lanes; lane += 4) quads.push_back(quad_of(lane));
+    return quads.size() == 1 ? quads[0] : llvm::concatenateVectors(code_, quads);
+  };
+  const auto in_each_quad = [&](Value* a, Value* b, std::array<unsigned, 4> pattern, std::uint64_t offset) {
+    llvm::SmallVector<int, 16> sources;
+    for (unsigned lane = 0; lane < lanes; ++lane)
+      sources.push_back(static_cast<int>(lane - lane % 4 + offset + pattern[lane % 4]));
+    return code_.CreateShuffleVector(a, b, sources);
+  };
+  const std::uint64_t place = component - start;
+  const auto zipped = [&](unsigned lane) {
+    Value* const even = row(lane);
+    return in_each_quad(even, row(lane + 1), {0, lanes, 1, lanes + 1}, place & 2);
+  };
+  Value* const low = zipped(0);
+  return in_each_quad(low, zipped(2), {0, 1, lanes, lanes + 1}, place % 2 * 2);
+}
+
 Parts Cells::load_evenly(Value* first, std::uint64_t step, std::uint64_t component) const {
   const unsigned lanes = group_.shape.vector_lanes;
   const llvm::Align align(stride_);
@@ -40,6 +69,7 @@ Parts Cells::load_evenly(Value* first, std::uint64_t step, std::uint64_t compone
       Value* all = code_.CreateAlignedLoad(llvm::FixedVectorType::get(stored_, lanes * step), start, align);
       return step == 1 ? all : code_.CreateShuffleVector(all, llvm::createStrideMask(component, step, lanes));
     }
+    if (step <= most_transposed) return transposed(start, step, component);
     llvm::SmallVector<std::uint32_t, 16> distances;
     for (unsigned lane = 0; lane < lanes; ++lane) distances.push_back(lane * step + component);
     return code_.CreateMaskedGather(
@@ -101,19 +131,38 @@ Value* Cells::interleave(llvm::ArrayRef<Value*> components) const {
                                    llvm::createInterleaveMask(group_.shape.vector_lanes, stored.size()));
 }
 
+// Each round zips the first half of the vectors with the second.
+Parts Cells::zipped(llvm::ArrayRef<Value*> components) const {
+  const unsigned lanes = group_.shape.vector_lanes;
+  const llvm::SmallVector<int, 16> zip = llvm::createInterleaveMask(lanes, 2);
+  Parts vectors = group_.resize(Parts(components), stored_);
+  for (std::size_t round = 1; round < components.size(); round *= 2) {
+    Parts next;
+    for (std::size_t k = 0; k < vectors.size(); ++k) {
+      next.push_back(code_.CreateShuffleVector(vectors[k / 2], vectors[(k + vectors.size()) / 2],
+                                               llvm::ArrayRef(zip).slice(k % 2 * lanes, lanes)));
+    }
+    vectors = next;
+  }
+  return vectors;
+}
+
 void Cells::store(Value* first, llvm::ArrayRef<Value*> components, bool streams) const {
   const unsigned lanes = group_.shape.vector_lanes;
-  if (width_ <= most_interleaved) {
+  if (is_stored_by_vectors(width_)) {
     const llvm::Align align(streams ? std::min(stride_ * lanes, cache_line) : stride_);
-    llvm::StoreInst* stored = code_.CreateAlignedStore(interleave(components), first, align);
-    if (streams) {
+    const Parts vectors = width_ <= most_interleaved ? Parts{interleave(components)} : zipped(components);
+    for (std::size_t k = 0; k < vectors.size(); ++k) {
+      llvm::StoreInst* stored =
+          code_.CreateAlignedStore(vectors[k], group_.at(stored_, first, k * lanes), align);
+      if (!streams) continue;
       stored->setMetadata(
           llvm::LLVMContext::MD_nontemporal,
           llvm::MDNode::get(code_.getContext(), llvm::ConstantAsMetadata::get(code_.getInt32(1))));
     }
     return;
   }
-  // A wider cell is stored a few components at a time.
+  // Any other cell is stored a few components at a time.
   for (std::uint32_t done = 0, count = 0; done < width_; done += count) {
     count = std::bit_floor(std::min(width_ - done, most_interleaved));
     Value* runs = interleave(components.slice(done, count));

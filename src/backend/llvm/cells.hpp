@@ -47,7 +47,9 @@ class Cells {
   void scatter(llvm::Value* start, const Parts& offsets, const Parts& bits, const Mask& wanted) const;
 
  private:
+  llvm::Value* transposed(llvm::Value* first, std::uint64_t step, std::uint64_t component) const;
   llvm::Value* interleave(llvm::ArrayRef<llvm::Value*> components) const;
+  Parts zipped(llvm::ArrayRef<llvm::Value*> components) const;
 
   Group& group_;
   llvm::IRBuilder<>& code_;

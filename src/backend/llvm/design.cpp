@@ -20,16 +20,19 @@ unsigned choose_vectors(const Blueprint& blueprint) {
   constexpr std::size_t most_for_four = 500;
   constexpr std::size_t most_for_two = 1200;
   constexpr std::size_t short_loop = 64;
+  constexpr std::size_t most_own_values = 32;
   // A group's locals should fit the second cache.
   constexpr std::uint64_t most_local_bytes = std::uint64_t{256} << 10;
   const ir::Function& function = blueprint.function;
   const std::vector<analysis::Spread> spreads = analysis::find_spreads(function);
 
   std::size_t size = 0;
+  std::size_t own_values = 0;
   bool has_short_divergent_loop = false;
   ir::for_each_instruction(function.body, [&](const Instruction& each) {
     const bool is_scalar = is_pure(each.op) && spreads[each.result().id] == analysis::Spread::uniform;
     size += is_scalar ? 0 : weight(each);
+    own_values += each.op == Op::load_own ? 1 : 0;
     has_short_divergent_loop |=
         each.op == Op::loop && analysis::diverges(each, spreads) && weight(each.regions[0]) <= short_loop;
   });
@@ -37,6 +40,8 @@ unsigned choose_vectors(const Blueprint& blueprint) {
   unsigned vectors = size > most_for_two                                                       ? 1
                      : size > most_for_four || (has_short_divergent_loop && !has_32_registers) ? 2
                                                                                                : 4;
+  // An element with many values has independent work of its own, and they would not fit the registers.
+  while (vectors > 1 && own_values * vectors > most_own_values) vectors /= 2;
   while (vectors > 1 &&
          std::uint64_t{4} * blueprint.kernel.local_words * blueprint.shape.vector_lanes * vectors >
              most_local_bytes)
@@ -57,6 +62,7 @@ void count_emits(const ir::Region& region, bool in_loop, std::vector<std::uint64
 passes::Target target_for(const ir::Kernel& kernel, passes::Target processor) {
   processor.flushes_f32 = processor.flushes_f32 && !may_meet_f64_subnormal(kernel);
   processor.unrolling_growth = unrolling_growth;
+  processor.keeps_choices = true;
   return processor;
 }
 

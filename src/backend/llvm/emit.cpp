@@ -75,8 +75,7 @@ class Emitter {
     frame_.values.forget_body();
     lines_.begin_group(frame_.first_element, frame_.is_whole);
     if (stretch != nullptr) lines_.assume(*stretch, distance);
-    memory_.prefetch_own();
-    if (stretch != nullptr) memory_.prefetch_stencils();
+    memory_.begin_group(stretch);
     emit_body(frame_, lines_, memory_);
     frame_.watch_between_groups();
   }

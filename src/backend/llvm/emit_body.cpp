@@ -24,7 +24,7 @@ bool can_run_unasked(const ir::Region& region) {
 }
 
 // For a processor that flushes. LLVM may drop an op with a factor of 1, or a subtrahend that it finds to be
-// 0.
+// 0, which an element's own input never is.
 llvm::SmallVector<Parts, 3> unflushed_operands(const Instruction& instruction, const Values& values) {
   const Op op = instruction.op;
   const auto is_unit = [&](ir::Value value) {
@@ -33,7 +33,9 @@ llvm::SmallVector<Parts, 3> unflushed_operands(const Instruction& instruction, c
   ir::Values operands = instruction.operands;
   const bool flushes = op == Op::add || op == Op::sub || op == Op::mul || op == Op::div || op == Op::fma;
   if (flushes && std::ranges::none_of(operands, is_unit)) {
-    for (ir::Value& operand : std::span(operands).subspan(op == Op::sub ? 1 : 0))
+    const bool keeps_first =
+        op == Op::sub && values.own_load_behind(values.before_flush(operands[1])) == nullptr;
+    for (ir::Value& operand : std::span(operands).subspan(keeps_first ? 1 : 0))
       operand = values.before_flush(operand);
   }
   return values.get(operands);

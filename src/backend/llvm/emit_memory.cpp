@@ -2,6 +2,8 @@
 // has shown that it is inside the array.
 #include "backend/llvm/emit_memory.hpp"
 
+#include <llvm/Analysis/VectorUtils.h>
+
 #include <algorithm>
 #include <cstddef>
 #include <map>
@@ -27,7 +29,7 @@ Parts zero_unless(Group& group, const Parts& valid, const Parts& bits) {
 
 // The processor's own prefetcher does not look far enough ahead for light kernels. A prefetch never faults.
 void Memory::prefetch(const ir::Buffer& buffer, Value* start, Value* first_cell) {
-  constexpr std::uint64_t ahead = 2048;
+  const std::uint64_t ahead = frame_.blueprint.own_inputs.size() == 1 ? 4096 : 2048;
   constexpr std::uint64_t most_lines = 16;
   const std::uint64_t bytes = buffer.cell_bytes() * group_.shape.lanes();
   if (bytes > most_lines * cache_line) return;
@@ -40,10 +42,12 @@ void Memory::prefetch(const ir::Buffer& buffer, Value* start, Value* first_cell)
   }
 }
 
-void Memory::prefetch_own() {
+void Memory::begin_group(const Lines::Stretch* stretch) {
   for (const std::size_t input : frame_.blueprint.own_inputs)
     prefetch(frame_.blueprint.kernel.inputs[input], frame_.address_in(frame_.layout.own_input(input)),
              frame_.offset);
+  if (stretch != nullptr) prefetch_stencils();
+  neighbours_ = stretch != nullptr ? find_neighbours(frame_.blueprint, *stretch) : Neighbours();
 }
 
 // A stencil's last read is usually its furthest, and the only one that no earlier element has made.
@@ -88,6 +92,18 @@ Parts Memory::load(const Instruction& instruction) {
                        !line && frame_.values.is_indexed(instruction.operands[0]));
 }
 
+// The vector at the group's edge stays a load.
+Parts Memory::shifted(const Neighbour& neighbour, std::size_t input, Parts loaded) {
+  const Cells cells(group_, frame_.blueprint.kernel.inputs[input]);
+  const Parts row = cells.load_evenly(
+      cells.address(frame_.address_in(frame_.layout.input(input)), lines_.of(neighbour.anchor)->first), 1, 0);
+  const unsigned lanes = group_.shape.vector_lanes;
+  const auto mask = llvm::createSequentialMask((lanes + neighbour.shift) % lanes, lanes, 0);
+  for (std::size_t part = 0; part + 1 < row.size(); ++part)
+    loaded[part + (neighbour.shift < 0 ? 1 : 0)] = code_.CreateShuffleVector(row[part], row[part + 1], mask);
+  return loaded;
+}
+
 Parts Memory::load_along(const Line& line, const Instruction& instruction) {
   const std::size_t input = instruction.immediate;
   const ir::Buffer& buffer = frame_.blueprint.kernel.inputs[input];
@@ -119,6 +135,8 @@ Parts Memory::load_along(const Line& line, const Instruction& instruction) {
   Parts bits;
   if (plain == code_.getTrue()) {
     bits = cells.load_evenly(first, step, component);
+    if (const auto found = neighbours_.find(&instruction); found != neighbours_.end())
+      bits = shifted(found->second, input, bits);
   } else if (step == 1) {
     // Both ways end at one load, which can then become an operand of the instruction that uses it.
     const Parts source = group_.variable({first});

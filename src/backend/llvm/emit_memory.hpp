@@ -4,6 +4,7 @@
 #include "backend/llvm/cells.hpp"
 #include "backend/llvm/frame.hpp"
 #include "backend/llvm/lines.hpp"
+#include "backend/llvm/neighbours.hpp"
 #include "backend/llvm/replay.hpp"
 
 namespace bridle::cpu {
@@ -18,9 +19,8 @@ class Memory {
         lines_(lines),
         replay_(frame.group, frame.values) {}
 
-  /// For a later group. The second is for a smooth stretch.
-  void prefetch_own();
-  void prefetch_stencils();
+  /// `stretch` is null unless the group is in a smooth one.
+  void begin_group(const Lines::Stretch* stretch);
 
   Parts load_own(const ir::Instruction& instruction);
   Parts load(const ir::Instruction& instruction);
@@ -33,6 +33,8 @@ class Memory {
 
  private:
   void prefetch(const ir::Buffer& buffer, llvm::Value* start, llvm::Value* first_cell);
+  void prefetch_stencils();
+  Parts shifted(const Neighbour& neighbour, std::size_t input, Parts loaded);
   Parts load_along(const Line& line, const ir::Instruction& instruction);
   Parts load_anywhere(Group& group, std::size_t input, const Place& place, const Mask& active,
                       bool often_consecutive);
@@ -47,6 +49,7 @@ class Memory {
   llvm::IRBuilder<>& code_;
   const Lines& lines_;
   Replay replay_;
+  Neighbours neighbours_;
 };
 
 }  // namespace bridle::cpu

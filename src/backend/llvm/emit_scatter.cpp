@@ -57,6 +57,42 @@ Parts offsets_in_copies(Frame& frame, std::size_t table, const Parts& offsets) {
   return group.each([&](unsigned part) { return code.CreateAdd(narrow[part], starts); });
 }
 
+// Unrolled code adds a constant to its vector's first lane, and that is enough to choose a copy by.
+Value* within_vector(Value* lane) {
+  const auto* sum = llvm::dyn_cast<llvm::BinaryOperator>(lane);
+  return sum != nullptr ? sum->getOperand(1) : lane;
+}
+
+using ByLane = std::function<Value*(Value*)>;
+
+// The address of each valid lane's word. A key that comes straight from an input is read there again, which
+// is quicker than passing it through the stack.
+ByLane words_of(Frame& frame, const ir::Instruction& scatter, const Cells& cells, const Place& place,
+                Value* start) {
+  Group& group = frame.group;
+  const std::size_t table = scatter.immediate;
+  const bool is_small = frame.blueprint.small_tables[table];
+  const ir::Instruction* key = frame.values.own_load_behind(scatter.operands[0]);
+  if (key == nullptr || !is_uniform(place.component)) {
+    const Parts offsets = cells.offsets(place);
+    const ByLane offset_in =
+        group.by_lane(is_small ? offsets_in_copies(frame, table, offsets) : offsets, Group::Scratch::places);
+    return [=, &group](Value* lane) { return group.at(cells.stored_type(), start, offset_in(lane)); };
+  }
+  const Cells keys(group, frame.blueprint.kernel.inputs[key->immediate]);
+  Value* first_key =
+      group.at(keys.stored_type(),
+               keys.address(frame.address_in(frame.layout.own_input(key->immediate)), frame.offset),
+               *frame.values.function.constant(key->operands[0]));
+  Value* spacing = is_small ? frame.number_in(frame.layout.table_spacing(table)) : frame.code.getInt64(0);
+  Value* first_word = group.at(cells.stored_type(), start, place.component[0]);
+  return [=, &group](Value* lane) {
+    Value* copy = group.code.CreateMul(group.code.CreateAnd(within_vector(lane), table_copies - 1), spacing);
+    return cells.address(group.at(cells.stored_type(), first_word, copy),
+                         group.code.CreateLoad(keys.stored_type(), keys.address(first_key, lane)));
+  };
+}
+
 }  // namespace
 
 void emit_scatter(Frame& frame, const ir::Instruction& instruction) {
@@ -68,15 +104,13 @@ void emit_scatter(Frame& frame, const ir::Instruction& instruction) {
   const Place place{operands[0], operands[1], operands[2]};
   const Cells cells(group, word_bytes(collector), collector.width);
 
-  const Parts offsets = cells.offsets(place);
-  const auto offset_in =
-      group.by_lane(is_small ? offsets_in_copies(frame, table, offsets) : offsets, Group::Scratch::places);
+  Value* start = frame.address_in(frame.layout.table(table));
+  const ByLane word_in = words_of(frame, instruction, cells, place, start);
   const auto value_in = group.by_lane(operands[3], Group::Scratch::values);
   const Mask wanted = group.where(frame.active, place.valid);
-  Value* start = frame.address_in(frame.layout.table(table));
   const auto update = [&](bool is_shared) {
     const auto one_lane = [&](Value* lane) {
-      Value* word = group.at(cells.stored_type(), start, offset_in(lane));
+      Value* word = word_in(lane);
       if (collector.combine == Combine::add_carrying)
         return add_carrying(group, word, value_in(lane), is_shared);
       if (collector.combine == Combine::max && is_shared) return raise_shared(group, word, value_in(lane));

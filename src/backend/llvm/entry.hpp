@@ -3,6 +3,7 @@
 
 #include "ir/kernel.hpp"
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
@@ -112,6 +113,12 @@ using HostEntry = std::uint64_t (*)(void* caller, std::uint64_t index, std::uint
 
 /// The widest cell that is stored by shuffling whole vectors together.
 inline constexpr unsigned most_interleaved = 4;
+/// The widest that is moved by transposing, which takes more steps.
+inline constexpr unsigned most_transposed = 16;
+
+constexpr bool is_stored_by_vectors(std::uint32_t width) {
+  return width <= most_interleaved || (width <= most_transposed && std::has_single_bit(width));
+}
 
 /// Native IR, and how it is to be laid over the processor's vectors.
 struct Blueprint {
@@ -139,7 +146,7 @@ struct Blueprint {
   /// A group must fill whole cache lines, which are neither read before nor soon after.
   bool can_stream(const ir::Buffer& output) const {
     return !calls_host() && !output.addressed && !output.twin && !output.scan &&
-           output.width <= most_interleaved && output.cell_bytes() * shape.lanes() % cache_line == 0;
+           is_stored_by_vectors(output.width) && output.cell_bytes() * shape.lanes() % cache_line == 0;
   }
 };
 

@@ -106,7 +106,6 @@ std::optional<Lines::Stretch> Lines::foresee(Value* first_element, Value* lanes)
     stretch.lines.emplace_back(condition, Line{code_.getInt1(truth), 0, code_.getTrue()});
     return true;
   };
-  std::size_t loads = 0;
   std::set<Value*> tests;
   for (const Instruction& each : body.code) {
     follow(each);
@@ -116,9 +115,9 @@ std::optional<Lines::Stretch> Lines::foresee(Value* first_element, Value* lanes)
     if (!cell || !require(each.operands[1], true)) continue;
     if (tests.insert(cell->holds).second) stretch.is_smooth = both(stretch.is_smooth, cell->holds);
     stretch.lines.emplace_back(each.operands[0], *cell);
-    ++loads;
+    stretch.loads.insert(&each);
   }
-  return loads >= least_stretch_loads ? std::optional(stretch) : std::nullopt;
+  return stretch.loads.size() >= least_stretch_loads ? std::optional(stretch) : std::nullopt;
 }
 
 // Only cells have a step here, and they are valid, so they do not wrap.

@@ -8,6 +8,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -33,6 +34,7 @@ class Lines {
     static constexpr std::uint64_t most_lanes = 4096;
     llvm::Value* is_smooth;
     std::vector<std::pair<ir::Value, Line>> lines;
+    std::set<const ir::Instruction*> loads;  ///< Those whose cells have such a line, and are valid.
   };
   /// For the loads and faults outside all branches and loops, if there are enough to repay a second copy of
   /// the body.

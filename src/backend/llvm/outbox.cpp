@@ -57,6 +57,13 @@ void Shelf::reserve(std::uint64_t wanted, std::uint64_t count) {
   std::ranges::transform(columns_, starts_.begin(), bytes_of);
   given_ = 0;
   capacity_ = wanted;
+  leases_ = std::make_shared<std::atomic<std::uint64_t>>(0);
+}
+
+void Shelf::rewind() {
+  if (given_ == 0 || *leases_ != 0) return;
+  std::ranges::transform(columns_, starts_.begin(), bytes_of);
+  capacity_ += std::exchange(given_, 0);
 }
 
 void Shelf::give(collect::Emitted& piece) {
@@ -64,6 +71,8 @@ void Shelf::give(collect::Emitted& piece) {
     piece.columns = copied(piece.count, piece.count);
     return;
   }
+  ++*leases_;
+  piece.lease = {nullptr, [leases = leases_](void*) { --*leases; }};
   piece.columns = columns_;
   piece.first_cell = given_;
   for (std::size_t k = 0; k < starts_.size(); ++k) starts_[k] += piece.count * cell_bytes_[k];
@@ -91,6 +100,11 @@ Outbox::Outbox(const Blueprint& blueprint, std::size_t emitter, const backend::J
 std::uint64_t Outbox::most_in_call(const Blueprint& blueprint, std::size_t emitter, const backend::Job& job) {
   if (blueprint.in_order[emitter]) return untaken_bytes / value_bytes(blueprint, emitter);
   return std::min(most_logged_elements, most_logged_ops / std::max<std::uint64_t>(job.element_worst_case, 1));
+}
+
+void Outbox::begin_part(std::uint64_t first_element) {
+  first_element_ = first_element;
+  ordered_.rewind();
 }
 
 void Outbox::begin_call(std::uint64_t elements) {

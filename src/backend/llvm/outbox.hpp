@@ -4,9 +4,11 @@
 #include "backend/backend.hpp"
 #include "backend/llvm/entry.hpp"
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <exception>
+#include <memory>
 #include <vector>
 
 namespace bridle::cpu {
@@ -26,6 +28,8 @@ class Shelf {
   /// Gives the piece the first `piece.count` cells. The shelf may go on after them, in memory that they
   /// share.
   void give(collect::Emitted& piece);
+  /// For an empty shelf: starts it again, if all that it gave has been used.
+  void rewind();
 
  private:
   std::vector<Array> copied(std::uint64_t capacity, std::uint64_t count) const;
@@ -35,6 +39,7 @@ class Shelf {
   std::vector<std::byte*> starts_;
   std::uint64_t given_ = 0;  // The cells before `starts_`.
   std::uint64_t capacity_ = 0;
+  std::shared_ptr<std::atomic<std::uint64_t>> leases_;
 };
 
 /// The code appends straight to the ordered values if it can, and else to a log that is sorted after each
@@ -48,7 +53,7 @@ class Outbox : private EmitCursor {
 
   EmitCursor* cursor() { return this; }
 
-  void begin_part(std::uint64_t first_element) { first_element_ = first_element; }
+  void begin_part(std::uint64_t first_element);
   void begin_call(std::uint64_t elements);
   /// Throws what the code's call back could not.
   void end_call(std::uint64_t elements);

@@ -65,6 +65,13 @@ class Values {
     return cast != nullptr && is_loaded(cast->operands[0]) ? cast->result() : value;
   }
 
+  /// The `load_own` whose bits these are, perhaps widened; or null.
+  const ir::Instruction* own_load_behind(ir::Value value) const {
+    const ir::Instruction* step = definition(value);
+    while (step != nullptr && keeps_bits(*step)) step = definition(step->operands[0]);
+    return step != nullptr && step->op == ir::Op::load_own ? step : nullptr;
+  }
+
   /// From here on, a result of a branch counts as made by a `select`.
   const ir::Instruction& as_select(const ir::Instruction& branch, std::size_t result) {
     const ir::Values operands{branch.operands[0], branch.regions[0].yields[result],
@@ -89,6 +96,12 @@ class Values {
   const std::vector<analysis::Spread> spreads;
 
  private:
+  static bool keeps_bits(const ir::Instruction& step) {
+    if (step.op != ir::Op::convert) return step.op == ir::Op::bitcast;
+    const ir::Type from = step.operands[0].type;
+    return is_integer(from) && is_integer(step.result().type) && width(from) <= width(step.result().type);
+  }
+
   Group& group_;
   std::vector<const ir::Instruction*> definitions_;
   std::deque<ir::Instruction> selects_;
