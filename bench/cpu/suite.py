@@ -1,4 +1,4 @@
-"""Times the kernels of bench/kernels on the `cpu` device beside their peers, and writes tables and a chart."""
+"""Times the benchmark kernels on the `cpu` device beside their peers, and writes tables and a chart."""
 
 import argparse
 import functools

@@ -39,7 +39,7 @@ class Job:
         if emitted is None:
             return self._output
         memory = (ctypes.c_char * (count.value * self._output.itemsize)).from_address(emitted)
-        return np.frombuffer(memory, self._output.dtype)
+        return np.frombuffer(memoryview(memory), self._output.dtype)
 
 
 def _require(failure: bytes | None) -> None:

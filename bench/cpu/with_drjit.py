@@ -1,4 +1,4 @@
-"""The kernels in Dr.Jit, on its LLVM backend. Inputs lie in its own arrays beforehand, and so do its results."""
+"""The kernels in Dr.Jit, on its LLVM backend. Inputs and results lie in its own arrays."""
 
 import math
 import os

@@ -1,4 +1,4 @@
-"""The kernels in NumPy, which has one thread. Each takes its output first, and computes in its arrays' types."""
+"""The kernels in NumPy. Each takes its output first, and computes in its arrays' types."""
 
 from typing import Any
 

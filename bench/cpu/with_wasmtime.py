@@ -16,7 +16,8 @@ class Peer:
     version = importlib.metadata.version("wasmtime")
 
     def __init__(self, folder: Path) -> None:
-        flags = "--target=wasm32-wasi -O3 -msimd128 -mnontrapping-fptoint -fno-math-errno -nostartfiles -Wl,--no-entry"
+        flags = "--target=wasm32-wasi -O3 -msimd128 -mnontrapping-fptoint -fno-math-errno"
+        flags += " -nostartfiles -Wl,--no-entry"
         code = made(folder / "peers.wasm", [HERE / "peers.c"], program("clang-19"), *flags.split())
         config = wasmtime.Config()
         config.consume_fuel = True

@@ -14,7 +14,7 @@ import with_numpy
 Array = np.ndarray[Any, np.dtype[Any]]
 Run = Callable[[], Any]  # Gives the result, as anything that NumPy can read.
 
-# The usual number of elements. The five were written after the compiler, to stand for kernels that it never saw.
+# The usual numbers of elements. The five are of other kinds than the compiler was designed around.
 TEN = {
     "triad": 2**25,
     "black_scholes": 2**23,
@@ -80,7 +80,7 @@ def make(name: str, count: int) -> Workload:
     square = (math.isqrt(count),) * 2
 
     def floats(low: float, high: float, shape: Any = count) -> Array:
-        return low + (high - low) * random.random(shape, np.float32)
+        return np.asarray(low + (high - low) * random.random(shape, np.float32))
 
     def work(shape: Any, dtype: str, *inputs: Array, **margins: float) -> Workload:
         elements = math.prod(square) if shape is square else count

@@ -1,56 +1,25 @@
 #include "lang/library.hpp"
 
-#include "base/failure.hpp"
 #include "lang/check/checker.hpp"
+#include "lang/library_text.hpp"
 #include "lang/lower/lower.hpp"
-#include "lang/read/parser.hpp"
-#include "lang/read/resolve.hpp"
-
-#include <algorithm>
 
 namespace bridle::lang {
-namespace {
 
-constexpr Limits limits;
-
-const Source& source() {
-  static const Source text("lib",
-#include "library_text.inc"
-  );
-  return text;
-}
-
-const syntax::Program& program() {
-  static const syntax::Program resolved = [] {
-    syntax::Program parsed;
-    Parser::parse(source(), source().whole(), syntax::Author::library, limits, parsed);
-    resolve(parsed);
-    return parsed;
-  }();
-  return resolved;
-}
-
-}  // namespace
-
-Library::Library() = default;
-Library::~Library() = default;
-
-std::uint32_t Library::find(const std::string& name, ir::Type type) try {
+std::uint32_t Library::find(const std::string& name, ir::Type type) {
   if (const auto known = indices_.find({name, type}); known != indices_.end()) return known->second;
-  if (!checker_) checker_ = std::make_unique<Checker>(program(), *this, limits);
-
-  const auto& items = program().items;
-  const auto item = std::ranges::find(items, name, [](const syntax::Item& each) { return each.name.text; });
-  if (item == items.end()) broken(fmt::format("the library has no `{}`", name));
-  const typed::Function& function = checker_->specialise(static_cast<std::uint32_t>(item - items.begin()),
-                                                         std::vector(item->arity, scalar(type)));
-  ir::Function lowered = lower_library_function(function, limits, *this);
-  functions_.push_back({name, std::move(lowered)});
+  const auto& [source, program] = library_excerpt(name);
+  try {
+    constexpr Limits limits;
+    Checker checker(program, *this, limits);
+    const typed::Function& function =
+        checker.specialise(0, std::vector(program.items[0].arity, scalar(type)));
+    ir::Function lowered = lower_library_function(function, limits, *this);
+    functions_.push_back({name, std::move(lowered)});
+  } catch (const Mistake& mistake) {
+    broken_library(source, mistake);
+  }
   return indices_[{name, type}] = static_cast<std::uint32_t>(functions_.size() - 1);
-} catch (const Mistake& mistake) {
-  const Error error = source().error(Status::compile_error, mistake);
-  broken(fmt::format("in the library, {}\n{}", mistake.message,
-                     std::get<std::string>(error.facts().at("excerpt"))));
 }
 
 void Library::hand_over(ir::Kernel& kernel) {

@@ -5,20 +5,14 @@
 
 #include <cstdint>
 #include <map>
-#include <memory>
 #include <string>
 #include <utility>
 
 namespace bridle::lang {
 
-class Checker;
-
 /// Serves one compilation, on one thread.
 class Library {
  public:
-  Library();
-  ~Library();
-
   /// The index in functions() of `name`, specialised to arguments that all have this type.
   std::uint32_t find(const std::string& name, ir::Type type);
 
@@ -27,7 +21,6 @@ class Library {
   void hand_over(ir::Kernel& kernel);
 
  private:
-  std::unique_ptr<Checker> checker_;
   std::map<std::pair<std::string, ir::Type>, std::uint32_t> indices_;
   ir::Library functions_;
 };
