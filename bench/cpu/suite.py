@@ -79,7 +79,7 @@ def measure(work: Workload, threads: int, peers: dict[str, Any], folder: Path, r
         ways += [Way(name, detail, run, is_peer=True) for detail, run in peer.ways(work, threads).items()]
     for way in ways:  # This also compiles, touches the output and starts the threads.
         work.check(f"{way.contender} {way.detail}".strip(), way.run, way.is_peer)
-    race(ways, rounds)
+    race(ways, rounds, threads)
     for way in ways:
         way.run = tuple  # Frees its arrays.
     return ways

@@ -10,6 +10,8 @@ from workloads import Run
 _FEWEST_ROUNDS = 3
 # A way that takes this many times the quickest peer's time runs only the fewest rounds.
 _FAR_BEHIND = 2
+# Dr.Jit's threads spin for a while after its run, and would take a core from the next.
+_SPINNING_SECONDS = 0.03
 
 
 @dataclasses.dataclass
@@ -35,10 +37,11 @@ def seconds_of(run: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def race(ways: list[Way], rounds: int) -> None:
+def race(ways: list[Way], rounds: int, threads: int) -> None:
     for round_ in range(rounds):
         if round_ == _FEWEST_ROUNDS:
             quickest = min((way.usual for way in ways if way.is_peer), default=0)
             ways = [way for way in ways if not way.is_peer or way.usual < _FAR_BEHIND * quickest]
         for way in ways:
+            time.sleep(_SPINNING_SECONDS if threads > 1 else 0)
             way.seconds.append(seconds_of(way.run))
