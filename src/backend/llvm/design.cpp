@@ -14,6 +14,26 @@ using ir::Op;
 // Enough for a stencil of 5 by 5.
 constexpr std::size_t unrolling_growth = 1000;
 
+// A short map waits only for memory, which likes its loads and stores a line at a time. Gives 0 for any other
+// kernel.
+unsigned vectors_of_light_map(const Blueprint& blueprint) {
+  constexpr std::size_t most_weight = 32;
+  const ir::Region& body = blueprint.function.body;
+  if (weight(body) > most_weight) return 0;
+  std::uint64_t least_bytes = cache_line;
+  for (const Instruction& each : body.code) {
+    if (each.op == Op::load_own || each.op == Op::store) {
+      const auto& buffers = each.op == Op::store ? blueprint.kernel.outputs : blueprint.kernel.inputs;
+      least_bytes = std::min(least_bytes,
+                             buffers[each.immediate].stride() * std::uint64_t{blueprint.shape.vector_lanes});
+    } else if (each.op != Op::count && each.op != Op::element && each.op != Op::opaque &&
+               !is_computed(each.op)) {
+      return 0;
+    }
+  }
+  return std::min<unsigned>(cache_line / least_bytes, 4);
+}
+
 // More vectors hide more latency. But they multiply the code, and LLVM's time with it; and in a short loop
 // that lanes leave one by one, they wait longer for the last lane and overflow 16 registers.
 unsigned choose_vectors(const Blueprint& blueprint) {
@@ -23,6 +43,7 @@ unsigned choose_vectors(const Blueprint& blueprint) {
   constexpr std::size_t most_own_values = 32;
   // A group's locals should fit the second cache.
   constexpr std::uint64_t most_local_bytes = std::uint64_t{256} << 10;
+  if (const unsigned vectors = vectors_of_light_map(blueprint)) return vectors;
   const ir::Function& function = blueprint.function;
   const std::vector<analysis::Spread> spreads = analysis::find_spreads(function);
 

@@ -29,7 +29,7 @@ Parts zero_unless(Group& group, const Parts& valid, const Parts& bits) {
 
 // The processor's own prefetcher does not look far enough ahead for light kernels. A prefetch never faults.
 void Memory::prefetch(const ir::Buffer& buffer, Value* start, Value* first_cell) {
-  const std::uint64_t ahead = frame_.blueprint.own_inputs.size() == 1 ? 4096 : 2048;
+  constexpr std::uint64_t ahead = 4096;
   constexpr std::uint64_t most_lines = 16;
   const std::uint64_t bytes = buffer.cell_bytes() * group_.shape.lanes();
   if (bytes > most_lines * cache_line) return;
