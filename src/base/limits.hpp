@@ -7,8 +7,8 @@
 namespace bridle {
 
 struct Limits {
-  /// Keeps the tokens and the syntax tree to a few hundred MiB.
-  std::uint64_t source_bytes = std::uint64_t{8} << 20;
+  /// Keeps the front end to about a second, and a few hundred MiB.
+  std::uint64_t source_bytes = std::uint64_t{2} << 20;
   /// Brackets, blocks and calls, after inlining. It bounds the compiler's own recursion.
   unsigned nesting = 256;
   /// After inlining; and again for evaluating all constants.

@@ -28,7 +28,10 @@ set(exports ${CMAKE_CURRENT_BINARY_DIR}/exports.map)
 configure_file(${PROJECT_SOURCE_DIR}/cmake/exports.map.in ${exports} @ONLY)
 set_property(TARGET bridle APPEND PROPERTY LINK_DEPENDS ${exports})
 target_link_options(bridle PRIVATE
-  LINKER:--version-script=${exports} LINKER:--exclude-libs,ALL LINKER:--gc-sections LINKER:--no-undefined)
+  LINKER:--version-script=${exports} LINKER:--exclude-libs,ALL LINKER:--gc-sections)
+if(NOT CMAKE_CXX_FLAGS MATCHES -fsanitize) # Clang leaves a sanitizer's own symbols to the program.
+  target_link_options(bridle PRIVATE LINKER:--no-undefined)
+endif()
 # The cache's keys hold the build's id. keep_statics.cpp needs the other two.
 target_link_options(bridle PRIVATE LINKER:--build-id=sha1  LINKER:-z,nodelete)
 target_link_options(bridle_runtime INTERFACE LINKER:--wrap=__cxa_atexit)

@@ -1,5 +1,6 @@
 #include "runtime/compiled_kernel.hpp"
 
+#include "base/deep_stack.hpp"
 #include "base/limits.hpp"
 #include "ir/host.hpp"
 #include "runtime/pipeline/pipeline.hpp"
@@ -93,7 +94,7 @@ plan::JobFacts facts_of(const Pipeline& pipeline) {
 CompiledKernel::CompiledKernel(std::string_view text, std::string_view name, const CompileOptions& options,
                                const HostRegistry& hosts)
     : source(name, text),
-      checked(with_fingerprint(hosts.compile(source, options), source)),
+      checked(with_fingerprint(DeepStack().run([&] { return hosts.compile(source, options); }), source)),
       has_source(true),
       facts(facts_of(checked)),
       source_hash(std::make_shared<std::string>(hash_of(source))) {}

@@ -6,6 +6,7 @@
 #include "backend/llvm/jit.hpp"
 #include "backend/llvm/processor.hpp"
 #include "backend/llvm/program.hpp"
+#include "base/deep_stack.hpp"
 
 #include <fmt/core.h>
 
@@ -23,7 +24,11 @@ struct Cpu::State {
   Blueprint design(const ir::Kernel& kernel, const backend::Variant& variant) const {
     GroupShape wanted = shape;
     if (variant.form.width != 0) wanted.vectors = variant.form.width;
-    return cpu::design(kernel, variant, processor.target(), wanted);
+    return DeepStack().run([&] { return cpu::design(kernel, variant, processor.target(), wanted); });
+  }
+
+  std::string compile(const Blueprint& blueprint, Processor::Output output) const {
+    return DeepStack().run([&] { return processor.compile(blueprint, Jit::symbol, output); });
   }
 
   Processor processor;
@@ -46,9 +51,11 @@ std::unique_ptr<backend::Program> Cpu::compile(const ir::Kernel& kernel, const b
   const cache::Key key = backend::cache_key("object", *this, kernel, variant);
   std::optional<std::string> object = store.load(key);
   if (!object) {
-    object = state_->processor.compile(blueprint, Jit::symbol, Processor::Output::object);
+    object = state_->compile(blueprint, Processor::Output::object);
     store.save(key, *object);
   }
+  blueprint.has_large_frame = object->back() != 0;
+  object->pop_back();
   LinkedCode code = state_->jit.link(*object);
   return make_program(std::move(blueprint), std::move(code));
 }
@@ -64,7 +71,7 @@ bool Cpu::mends(const ir::Kernel& kernel) const {
 
 std::string Cpu::list(const ir::Kernel& kernel, const backend::Variant& variant, Listing listing) const {
   const auto output = listing == Listing::llvm ? Processor::Output::llvm : Processor::Output::assembly;
-  return state_->processor.compile(state_->design(kernel, variant), Jit::symbol, output);
+  return state_->compile(state_->design(kernel, variant), output);
 }
 
 std::string Cpu::description() const {

@@ -2,6 +2,7 @@
 // An idle lane computes rubbish that nothing looks at: only the results of branches and loops are blended.
 #include "backend/llvm/emit_body.hpp"
 
+#include "backend/llvm/effort.hpp"
 #include "backend/llvm/emit_collectors.hpp"
 #include "backend/llvm/emit_host.hpp"
 #include "base/failure.hpp"
@@ -17,6 +18,8 @@ namespace {
 using ir::Instruction;
 using ir::Op;
 using llvm::Value;
+
+constexpr std::size_t most_unchecked_weight = 8192;
 
 bool can_run_unasked(const ir::Region& region) {
   return std::ranges::all_of(region.code,
@@ -81,6 +84,11 @@ class Body {
 
   void emit(const ir::Region& region, const Loop* loop = nullptr) {
     for (const Instruction& instruction : region.code) {
+      // One instruction may become hundreds.
+      if ((unchecked_weight_ += 1 + instruction.operands.size()) > most_unchecked_weight) {
+        require_quick_to_compile(frame_.function);
+        unchecked_weight_ = 0;
+      }
       if (instruction.op == Op::exit_if) {
         exit_if(instruction, *loop);
       } else if (!is_pure(instruction.op)) {
@@ -292,6 +300,7 @@ class Body {
   Group& group_ = frame_.group;
   Values& values_ = frame_.values;
   Mask& active_ = frame_.active;
+  std::size_t unchecked_weight_ = 0;
 };
 
 }  // namespace

@@ -134,6 +134,7 @@ struct Blueprint {
   /// For each emitter: no element emits twice, so a group's values come in the order of its lanes.
   std::vector<bool> in_order;
   std::vector<std::size_t> own_inputs;  ///< Those that have a `load_own`.
+  bool has_large_frame = false;         ///< Known once it is compiled.
 
   SlotLayout layout() const { return {uniforms.size(), kernel}; }
 

@@ -1,5 +1,6 @@
 #include "backend/llvm/processor.hpp"
 
+#include "backend/llvm/effort.hpp"
 #include "backend/llvm/emit.hpp"
 #include "base/failure.hpp"
 #include "base/float_mode.hpp"
@@ -8,6 +9,7 @@
 #include <llvm/CodeGen/MachineModuleInfo.h>
 #include <llvm/CodeGen/Passes.h>
 #include <llvm/CodeGen/TargetPassConfig.h>
+#include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
@@ -22,8 +24,20 @@
 namespace bridle::cpu {
 namespace {
 
-// Past this many instructions LLVM's optimising code generator takes seconds, and its quick one is used.
-constexpr std::size_t most_optimised_instructions = 6000;
+// A larger frame is not put on the host's stack.
+constexpr const char* most_frame_bytes = "65536";
+
+// LLVM would print these.
+struct Remarks final : llvm::DiagnosticHandler {
+  explicit Remarks(bool& has_large_frame) : has_large_frame(has_large_frame) {}
+
+  bool handleDiagnostics(const llvm::DiagnosticInfo& remark) override {
+    has_large_frame = has_large_frame || remark.getKind() == llvm::DK_StackSize;
+    return remark.getSeverity() != llvm::DS_Error;
+  }
+
+  bool& has_large_frame;
+};
 
 const llvm::Target& native_target() {
   static const llvm::Target* const target = [] {
@@ -63,7 +77,7 @@ Processor::Processor(const std::string& name)
       features_ += (features_.empty() ? "" : ",") + ((feature.second ? "+" : "-") + feature.first().str());
     }
   }
-  const std::unique_ptr<llvm::TargetMachine> machine = make_machine(true);
+  const std::unique_ptr<llvm::TargetMachine> machine = make_machine();
   const bool is_x86 = machine->getTargetTriple().isX86();
   const auto has = [&](const char* feature) {
     return is_x86 && machine->getMCSubtargetInfo()->checkFeatures(feature);
@@ -81,23 +95,32 @@ Processor::Processor(const std::string& name)
              .exact_rounding = !is_x86 || has("+sse4.1")};
 }
 
-std::unique_ptr<llvm::TargetMachine> Processor::make_machine(bool optimises) const {
+std::unique_ptr<llvm::TargetMachine> Processor::make_machine() const {
   llvm::TargetOptions options;
   options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
   return std::unique_ptr<llvm::TargetMachine>(native_target().createTargetMachine(
       llvm::sys::getProcessTriple(), name_, features_, options, llvm::Reloc::PIC_, llvm::CodeModel::Small,
-      optimises ? llvm::CodeGenOptLevel::Default : llvm::CodeGenOptLevel::None));
+      llvm::CodeGenOptLevel::Default));
 }
 
 std::string Processor::compile(const Blueprint& blueprint, const std::string& symbol, Output output) const {
-  const bool optimises = weight(blueprint.function.body) <= most_optimised_instructions;
-  const std::unique_ptr<llvm::TargetMachine> machine = make_machine(optimises);
+  const std::unique_ptr<llvm::TargetMachine> machine = make_machine();
+  bool has_large_frame = false;
   llvm::LLVMContext context;
+  context.setDiagnosticHandler(std::make_unique<Remarks>(has_large_frame));
   context.setDiscardValueNames(output != Output::llvm);
   llvm::Module module("kernel", context);
   module.setTargetTriple(machine->getTargetTriple().str());
   module.setDataLayout(machine->createDataLayout());
   emit(blueprint, symbol, module);
+  llvm::Function& function = *module.getFunction(symbol);
+  function.addFnAttr("warn-stack-size", most_frame_bytes);
+  require_quick_to_compile(function);
+  const bool optimises = is_quick_to_optimise(function);
+  if (!optimises) {
+    machine->setOptLevel(llvm::CodeGenOptLevel::None);
+    split_long_blocks(function);
+  }
 
   llvm::SmallString<0> text;
   llvm::raw_svector_ostream stream(text);
@@ -119,6 +142,7 @@ std::string Processor::compile(const Blueprint& blueprint, const std::string& sy
   }
   passes.run(module);
   if (output == Output::llvm) module.print(stream, nullptr);
+  if (output == Output::object) text.push_back(has_large_frame ? 1 : 0);
   return std::string(text);
 }
 

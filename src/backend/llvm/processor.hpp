@@ -27,12 +27,13 @@ class Processor {
   /// A group of one vector.
   GroupShape vector() const { return vector_; }
 
+  /// An object has a byte after it, which is 1 if its code needs a DeepStack.
   std::string compile(const Blueprint& blueprint, const std::string& symbol, Output output) const;
 
   static std::string llvm_version();
 
  private:
-  std::unique_ptr<llvm::TargetMachine> make_machine(bool optimises) const;
+  std::unique_ptr<llvm::TargetMachine> make_machine() const;
 
   std::string name_;
   std::string features_;

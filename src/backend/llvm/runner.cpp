@@ -141,6 +141,12 @@ std::byte* Runner::output(std::size_t k, std::uint64_t element) const {
 }
 
 backend::Tally Runner::run(backend::Range range, backend::Allowance allowance) {
+  if (!setup_.blueprint.has_large_frame) return run_part(range, allowance);
+  if (!stack_) stack_.emplace();
+  return stack_->run([&] { return run_part(range, allowance); });
+}
+
+backend::Tally Runner::run_part(backend::Range range, backend::Allowance allowance) {
   next_ = range.first;
   budget_ = allowance.budget;
   outcome_ = {};

@@ -5,6 +5,7 @@
 #include "backend/host/caller.hpp"
 #include "backend/llvm/block.hpp"
 #include "backend/llvm/outbox.hpp"
+#include "base/deep_stack.hpp"
 
 #include <cstdint>
 #include <deque>
@@ -38,6 +39,7 @@ class Runner {
   std::vector<const std::byte*> bins(std::size_t table) const;
 
  private:
+  backend::Tally run_part(backend::Range range, backend::Allowance allowance);
   std::optional<std::uint64_t> first_streamed(backend::Range range) const;
   void run_streamed(std::uint64_t first, std::uint64_t end, std::uint64_t pause);
   void run_until(std::uint64_t end, std::uint64_t pause, bool streams);
@@ -69,6 +71,7 @@ class Runner {
   std::uint64_t budget_ = 0;
   Outcome outcome_;
   backend::Tally tally_;
+  std::optional<DeepStack> stack_;
 };
 
 }  // namespace bridle::cpu

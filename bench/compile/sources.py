@@ -1,0 +1,99 @@
+"""Kinds of source that are hard on a compiler, each at any size. All read `a` and write `o`."""
+
+from collections.abc import Callable
+
+Maker = Callable[[int], str]
+
+
+def each(count: int, line: str) -> str:
+    """In `line`, # is the number, and @ the one before."""
+    return "".join(line.replace("#", str(k)).replace("@", str(k - 1)) + "\n" for k in range(1, count + 1))
+
+
+def kernel(body: str, top: str = "") -> str:
+    head = "let a = input(f32, edge: wrap); let n = param(i32, 1); let o = output(f32)"
+    return f"{head}\n{top}\nfn element(i) {{\nlet x = a[i]\nlet j = i\n{body}\no[i] = x + float(j)\n}}\n"
+
+
+def repeated(line: str, top: str = "") -> Maker:
+    """By helpers that call each other, so that the source stays short."""
+
+    def make(count: int) -> str:
+        levels = max(count.bit_length() - 1, 0)
+        helpers = f"struct S {{ x: f32, j: i32 }}\nfn g0(s: S) -> S {{ let x = s.x; let j = s.j\n{line}\nS {{ x: x, j: j }} }}\n"
+        helpers += each(levels, "fn g#(s: S) -> S { g@(g@(s)) }")
+        return kernel(f"let s = g{levels}(S {{ x: x, j: j }}); x = s.x; j = s.j", f"{top}\n{helpers}")
+
+    return make
+
+
+def written(line: str, top: str = "", last: str = "") -> Maker:
+    return lambda count: kernel(
+        each(count, line) + last.replace("#", str(count)), each(count, top) if top else ""
+    )
+
+
+def live(middle: str, before: str = "", after: str = "") -> Maker:
+    """So many variables, all needed at the end."""
+    return lambda n: kernel(
+        each(n, "let v# = x * #.0") + before + each(n, middle) + after + each(n, "x += v#")
+    )
+
+
+def nested(opening: str, closing: str) -> Maker:
+    return lambda count: kernel((opening * 120 + "x += 1.0" + closing * 120 + "\n") * max(count // 120, 1))
+
+
+# For the front end.
+READ: dict[str, Maker] = {
+    "a late mistake": written("x = x * 1.5 + #.0", last="x = true"),
+    "dense tokens": lambda count: kernel("x=" + "x+" * count + "true"),
+    "a misspelt name": written("let variable_number_# = x", last="x = variable_numbre_#"),
+    "a long name": lambda count: kernel(each(64, f"let {'q' * count}# = x") + f"x = {'q' * count}z"),
+    "many helpers": written("x = f#(x)", "fn f#(v) { v + #.0 }", last="x = true"),
+    "many constants": lambda count: kernel(
+        f"x = C{count}; x = true", "const C0 = 1.0\n" + each(count, "const C# = sin(C@)")
+    ),
+    "a constant's loop": lambda count: kernel(
+        "x = C", f"const C = {{ let s = 0.0; for k in 0..{count} {{ s += tan(s + 1e30) }}; s }}"
+    ),
+    "a table": lambda count: kernel(
+        "x = T1[j]", each(max(count // 16000, 1), f"const T# = [{'1.5,' * min(count, 16000)}]")
+    ),
+    "wide records": lambda count: kernel(
+        each(count, "let v# = s[i]"),
+        "struct S0 { a: f32 }\n" + each(12, "struct S# { a: S@, b: S@ }") + "let s = input(S12)",
+    ),
+    "many params": written("x += p#", "let p# = param(f32, #.0)"),
+}
+# For the passes and the code generator too.
+NATIVE: dict[str, Maker] = {
+    "arithmetic": repeated("x = x * x + 1.5"),
+    "maths": repeated("x = tan(pow(x, 1.5))"),
+    "f64 maths": repeated("x = f32(tan(pow(f64(x), 1.5)))"),
+    "gathers": repeated("x = a[int(x)]"),
+    "guarded reads": repeated("j = t[j]", "let t = param([i32; 99], [0; 99])"),
+    "a stencil": written("x += a[i + #]"),
+    "divisions": repeated("j = j * 7 / (j + 3)"),
+    "wide divisions": repeated("j = i32(i64(j) * 7 / (i64(j) + 3))"),
+    "static divisions": written("j += i32(i64(j) / (i64(n) + #))"),
+    "branches": repeated("if x > 1.0 { x = sqrt(sqrt(sqrt(x))) / x } else { x = x / 3.0 / x }"),
+    "returns": written("if x == #.0 { return }; x += 1.0"),
+    "loops": repeated("while x > 9.0 limit 2 { x *= 0.5 }"),
+    "nested loops": nested("while x > 9.0 limit 1 {", "}"),
+    "nested branches": nested("if x > float(j) { j += 1; ", "}"),
+    "match arms": lambda count: kernel("j = match j {\n" + each(count, "# => j * #") + "_ => 0 }"),
+    "live values": live(""),
+    "live over branches": live("if x > #.0 { j += int(a[j]) }"),
+    "variables and exits": live("v# += 1.0; if v# > 9.0 { break }", "loop limit 2 {", "}\n"),
+    "locals": repeated("let t = [x; 40]; t[j & 31] = 1.0; x = t[(j + 1) & 31]"),
+    "small arrays": repeated("let t = [x; 16]; t[j & 15] = 1.0; x = t[(j + 1) & 15]"),
+    "matrices": repeated("let m = mat4(x); m = m * m; x = m[j & 3].x"),
+    "float scatters": repeated("h[j & 3].add(f64(x))", "let h = scatter(f64, sum, 4)"),
+    "large scatters": repeated("h[j & 3].add(j)", "let h = scatter(i32, sum, 9999)"),
+    "emits": repeated("e.add(mat4(x))", "let e = emit(mat4)"),
+    "many outputs": written("p#[i] = x", "let p# = output(f32)"),
+    "many reductions": written("r#.add(x)", "let r# = reduce(f32, argmax)"),
+    "many emitters": written("e#.add(x)", "let e# = emit(f32)"),
+    "a wide reduction": lambda count: kernel(f"r.add([x; {count}])", f"let r = reduce([f32; {count}], sum)"),
+}

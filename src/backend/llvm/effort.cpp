@@ -1,0 +1,72 @@
+#include "backend/llvm/effort.hpp"
+
+#include "base/failure.hpp"
+
+#include <llvm/IR/Function.h>
+#include <llvm/IR/IntrinsicInst.h>
+
+#include <cstdint>
+
+namespace bridle::cpu {
+namespace {
+
+// In steps, each of which is about one of the processor's instructions.
+constexpr std::uint64_t most_optimised_steps = 18'000;
+constexpr std::uint64_t most_steps = 48'000;
+// A block of this length takes twice as long to optimise, for each step, as a short one.
+constexpr std::uint64_t slow_block = 4000;
+constexpr std::size_t longest_split_block = 256;
+
+std::uint64_t steps_of(const llvm::Instruction& instruction) {
+  const auto* vector = llvm::dyn_cast<llvm::FixedVectorType>(instruction.getType());
+  if (vector != nullptr && instruction.getOpcode() == llvm::Instruction::UDiv)
+    return 4 * std::uint64_t{vector->getNumElements()};
+  const auto* call = llvm::dyn_cast<llvm::IntrinsicInst>(&instruction);
+  if (call != nullptr && call->getCalledFunction()->isTargetIntrinsic()) return 8;
+  const auto* shuffle = llvm::dyn_cast<llvm::ShuffleVectorInst>(&instruction);
+  if (shuffle != nullptr && !shuffle->isZeroEltSplat()) return 3;
+  // Each is two or more of the processor's vectors.
+  return vector != nullptr && vector->getScalarSizeInBits() == 64 ? 2 : 1;
+}
+
+std::uint64_t steps_of(const llvm::BasicBlock& block) {
+  std::uint64_t steps = 0;
+  for (const llvm::Instruction& instruction : block) steps += steps_of(instruction);
+  return steps;
+}
+
+}  // namespace
+
+bool is_quick_to_optimise(const llvm::Function& function) {
+  std::uint64_t effort = 0;
+  for (const llvm::BasicBlock& block : function) {
+    const std::uint64_t steps = steps_of(block);
+    effort += steps + steps * steps / slow_block;
+  }
+  return effort <= most_optimised_steps;
+}
+
+void require_quick_to_compile(const llvm::Function& function) {
+  std::uint64_t steps = 0;
+  for (const llvm::BasicBlock& block : function) steps += steps_of(block);
+  if (steps > most_steps) {
+    fail(
+        Status::unsupported,
+        "the kernel comes to more than {} of this processor's instructions, which only the interpreter takes",
+        most_steps);
+  }
+}
+
+void split_long_blocks(llvm::Function& function) {
+  // From the end, so that no instruction moves twice. Variables must stay in the first block.
+  for (llvm::BasicBlock& block : llvm::make_early_inc_range(function)) {
+    std::size_t length = 0;
+    for (auto at = block.end(); at != block.begin() && !llvm::isa<llvm::AllocaInst>(*--at);) {
+      if (++length % longest_split_block != 0) continue;
+      block.splitBasicBlock(at);
+      at = block.end();
+    }
+  }
+}
+
+}  // namespace bridle::cpu

@@ -1,0 +1,13 @@
+# With the `fuzz` preset these are libFuzzer's programs. Otherwise each only replays its corpus.
+add_library(fuzz_replay OBJECT EXCLUDE_FROM_ALL replay.cpp)
+foreach(name kernel formula npy csv)
+  add_executable(fuzz_${name} ${name}.cpp)
+  target_link_libraries(fuzz_${name} PRIVATE bridle_files)
+  if(CMAKE_CXX_FLAGS MATCHES fuzzer-no-link)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    target_link_libraries(fuzz_${name} PRIVATE fuzz_replay)
+  endif()
+  file(GLOB corpus CONFIGURE_DEPENDS corpus/${name}/*)
+  add_test(NAME fuzz_${name} COMMAND fuzz_${name} ${corpus})
+endforeach()
