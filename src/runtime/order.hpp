@@ -30,7 +30,7 @@ struct Order {
   const Binding binding;
   const Footprint footprint;
   plan::Forced forced;
-  Arguments kept;
+  std::unique_ptr<Arguments> kept;  // Apart, since malloc is much slower for more than a KiB.
   admission::Account::Share share;
 };
 

@@ -35,7 +35,7 @@ struct Runtime::State {
 
   std::unique_ptr<Order> keep(const Kernel& kernel, Arguments& arguments, RunOptions& options) {
     std::unique_ptr<Order> order = borrow(kernel, arguments, std::move(options));
-    order->kept = std::move(arguments);
+    order->kept = std::make_unique<Arguments>(std::move(arguments));
     return order;
   }
 

@@ -133,7 +133,7 @@ JobHandle submit(Runtime& runtime, const Kernel& kernel, Arguments arguments, Ru
     std::unique_ptr<Order> order =
         order_for(runtime, kernel, arguments, std::move(options),
                   backend::Range{elements.first, elements.second - elements.first});
-    order->kept = std::move(arguments);
+    order->kept = std::make_unique<Arguments>(std::move(arguments));
     return Internals::submit(runtime, std::move(order));
   });
 }
