@@ -83,7 +83,7 @@ def run(
             for each, futures in zip(kernel._results, made, strict=True)
         }
     except BaseException:
-        # Cancelling would also reach tasks that nobody has asked for, which Dask's scheduler does not survive.
+        # Cancelling would also reach tasks that nobody asked for, which Dask's scheduler does not survive.
         for future in itertools.chain(*misfits, reported, *made):
             future.release()
         raise

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from sources import NATIVE, READ, Maker
+from source_kinds import NATIVE, READ, Maker
 
 PROGRAM = Path(__file__).parents[2] / "build/bridle"
 STACK_BYTES = 512 << 10

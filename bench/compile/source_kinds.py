@@ -20,7 +20,8 @@ def repeated(line: str, top: str = "") -> Maker:
 
     def make(count: int) -> str:
         levels = max(count.bit_length() - 1, 0)
-        helpers = f"struct S {{ x: f32, j: i32 }}\nfn g0(s: S) -> S {{ let x = s.x; let j = s.j\n{line}\nS {{ x: x, j: j }} }}\n"
+        helpers = "struct S { x: f32, j: i32 }\n"
+        helpers += f"fn g0(s: S) -> S {{ let x = s.x; let j = s.j\n{line}\nS {{ x: x, j: j }} }}\n"
         helpers += each(levels, "fn g#(s: S) -> S { g@(g@(s)) }")
         return kernel(f"let s = g{levels}(S {{ x: x, j: j }}); x = s.x; j = s.j", f"{top}\n{helpers}")
 
