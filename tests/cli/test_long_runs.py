@@ -84,7 +84,7 @@ def test_ctrl_c_while_reading_a_table(bridle):
 
 def test_ctrl_c_while_making_native_code(bridle):
     Path("a.csv").write_text("0\n")
-    kernel = bridle.kernel("o[i] = a[o[i]]\n" * 3000 + ENDLESS, a="input(i32)", o="output(i32)")
+    kernel = bridle.kernel("o[i] = a[o[i]]\n" * 500 + ENDLESS, a="input(i32)", o="output(i32)")
     call = ["run", kernel, "a=a.csv", "--shape", "9x9", "--device", "cpu"]
     # On a quick machine the code is soon made, and then the job itself reports.
     interrupt(bridle, call, has_worked(0.3))

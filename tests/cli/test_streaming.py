@@ -139,7 +139,7 @@ def test_rows_past_the_budget_need_no_room(bridle):
 def start_slow_run(bridle):
     """Returns once a copy of a.npy that takes a second or so has its files mapped."""
     np.save("a.npy", ramp())
-    body = "let x = a[i]\nfor k in 0..400 { x = x * x + k }\no[i] = x"
+    body = "let x = a[i]\nfor k in 0..10000 { x = x * x + k }\no[i] = x"
     call = ["run", bridle.kernel(**COPY | {"body": body}), "a=a.npy", "-o", "o=o.npy", "--device", "cpu"]
     process = subprocess.Popen([bridle.program, *call, "--json"], stdout=subprocess.PIPE)
     while not re.search(rf"rw-s .*{re.escape(os.getcwd())}", Path(f"/proc/{process.pid}/maps").read_text()):

@@ -54,13 +54,16 @@ TEST(Accuracy, AWrongDeviceIsCaughtAndTakenOutOfUse) {
   const Array a = varied(sines.shape);
   const Kernel kernel = runtime.compile(sines.source);
   const std::string right = bits_of(run_plainly(runtime, kernel, a, on("interp"))["o"]);
-  ASSERT_FALSE(bits_of(run_plainly(runtime, kernel, a, on("gpu", {{"accuracy", "direct"}}))["o"]) == right);
+  const std::string wrong =
+      bits_of(run_plainly(runtime, kernel, a, on("gpu", {{"accuracy", "direct"}}))["o"]);
 
   const Error error = failure_of([&] { run_plainly(runtime, kernel, a, on("gpu")); });
   EXPECT_EQ(error.status(), Status::device_error);
-  EXPECT_EQ(fact(error, "element"), 0);
+  // The sample's blocks are checked side by side, so any of them may be the first to differ.
+  const auto element = static_cast<std::size_t>(fact(error, "element"));
+  EXPECT_NE(wrong.substr(4 * element, 4), right.substr(4 * element, 4));
   pretend::miscompile(false);
-  EXPECT_THAT(runtime.devices().back().problem, HasSubstr("element 0"));
+  EXPECT_THAT(runtime.devices().back().problem, testing::EndsWith("element " + std::to_string(element)));
   const Report next =
       run_plainly(runtime, runtime.compile(sines.source), a, {.device = "gpu", .fallback = true});
   EXPECT_EQ(next.device, "cpu");
