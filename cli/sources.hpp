@@ -18,7 +18,7 @@ class Sources {
   /// A pipeline, if the call asks for one.
   Kernel compile(const Runtime& runtime) const;
 
-  /// The text of each line, short and fit for a terminal. One of `std`'s is empty.
+  /// The text of each line, cut short. One of `std`'s is empty.
   std::vector<std::string> texts_of(const std::vector<Estimate::LineCost>& lines) const;
 
  private:

@@ -69,7 +69,7 @@ std::string names_of(const std::vector<Named>& all) {
 /// The pieces between separators, without the spaces around them.
 std::vector<std::string_view> split(std::string_view text, char separator);
 
-/// A stranger's text, short and fit for a terminal.
+/// A stranger's text, short and on one line.
 std::string excerpt(std::string_view text, std::size_t most_bytes = 40);
 
 /// As --shape takes it; `()` if there is no axis.

@@ -30,7 +30,7 @@ std::string clean_text(std::string_view cell);
 /// Of clean text. It knows the letters of Latin-1.
 std::string lower_case(std::string text);
 
-/// Clean text in backticks, short and fit for a terminal.
+/// Clean text in backticks, and short.
 std::string cited(std::string_view text);
 
 }  // namespace bridle::cli

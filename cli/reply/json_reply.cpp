@@ -17,7 +17,7 @@ constexpr std::size_t max_listed_values = 1000;
 /// `Json::dump`, but for floats, whose digits it does not always keep to the fewest.
 std::string dump(const Json& json) {
   if (json.is_number_float()) return float_text(json.get<double>());
-  if (json.is_primitive()) return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+  if (json.is_primitive()) return json.dump(-1, ' ', true, Json::error_handler_t::replace);
   std::string members;
   for (const auto& member : json.items()) {
     if (!members.empty()) members += ", ";

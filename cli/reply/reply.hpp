@@ -58,7 +58,7 @@ struct Streams {
 
 Streams as_text(const Reply& reply);
 
-/// One object on one line. Bytes that are not UTF-8 become U+FFFD.
+/// One object on one line of ASCII. Bytes that are not UTF-8 become U+FFFD.
 std::string as_json(const Reply& reply);
 
 /// Quoted and escaped, in the same way.

@@ -8,6 +8,7 @@
 #include "base/values.hpp"
 #include "reply/batches.hpp"
 #include "reply/reply.hpp"
+#include "reply/terminal.hpp"
 
 namespace bridle::cli {
 namespace {
@@ -262,7 +263,8 @@ Streams text_of(const Error& error) { return {.err = as_lines(describe(error))};
 }  // namespace
 
 Streams as_text(const Reply& reply) {
-  return std::visit([](const auto& alternative) { return text_of(alternative); }, reply);
+  const Streams raw = std::visit([](const auto& alternative) { return text_of(alternative); }, reply);
+  return {fit_for_terminal(raw.out), fit_for_terminal(raw.err)};
 }
 
 }  // namespace bridle::cli

@@ -2,6 +2,7 @@
 
 import os
 import resource
+import signal
 import subprocess
 from pathlib import Path
 
@@ -95,3 +96,17 @@ def test_results_that_cannot_be_printed_are_a_failure(bridle):
         done = subprocess.run(call, stdout=full, stderr=subprocess.PIPE, text=True)
     assert done.returncode == 1
     assert "standard output" in done.stderr
+
+
+@pytest.mark.parametrize("dies", [True, False], ids=["by default", "with the signal ignored"])
+def test_a_closed_pipe_leaves_whole_files(bridle, dies):
+    reader, writer = os.pipe()
+    os.close(reader)
+    Path("o.npy").write_text("earlier")
+    call = [bridle.program, "run", bridle.counter(), "--shape", "3", "-o", "o=o.npy", "--json"]
+    done = subprocess.run(call, stdout=writer, stderr=subprocess.PIPE, text=True, restore_signals=dies)
+    os.close(writer)
+    assert done.returncode == (-signal.SIGPIPE if dies else 1)
+    assert dies or "standard output" in done.stderr
+    assert sorted(os.listdir()) == ["k.bridle", "o.npy"]
+    assert np.load("o.npy").tolist() == [0, 1, 2]
