@@ -125,6 +125,8 @@ def test_the_library_exports_the_api_and_nothing_else(prefix, library):
     c_header = (prefix / "include/bridle/bridle.h").read_text()
     c_functions = set(re.findall(r"\b(bridle_\w+)\(", c_header))
     assert {name for name, version in symbols if version == "BRIDLE_C"} == c_functions
+    # A name may be added to this list, but never taken out.
+    assert c_functions == set((HERE / "c_symbols.txt").read_text().split())
 
     headers = "".join(path.read_text() for path in prefix.glob("include/bridle/*.hpp"))
     classes = "|".join(re.findall(r"(?:class|struct) BRIDLE_API (\w+)", headers))
