@@ -56,9 +56,13 @@ class Run(Results):
         self.elements: int = report["elements"]
         self.device: str = report["device"]
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Run, (dict(self), self._report | {"plan": self.plan})
+
     @property
     def plan(self) -> Plan:
-        return make_plan(self._report["plan"].plan())
+        plan = self._report["plan"]
+        return plan if isinstance(plan, Plan) else make_plan(plan.plan())
 
     @property
     def trace(self) -> Trace:

@@ -113,8 +113,9 @@ def test_a_pool_of_new_processes_takes_kernels_and_gives_errors():
         import concurrent.futures, multiprocessing
         with concurrent.futures.ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
             kernel = bridle.compile(SCALE)
-            print(*pool.submit(kernel.run, {"a": [1]}).result()["o"], pool.submit(kernel).exception().status)
-    """) == ["2.0", "bad_input"]
+            run = pool.submit(kernel.run, {"a": [1]}, device="cpu").result()
+            print(*run["o"], run.plan.device.choice, pool.submit(kernel).exception().status)
+    """) == ["2.0", "cpu", "bad_input"]
 
 
 @pytest.mark.parametrize(
