@@ -82,6 +82,7 @@ unsigned Task::invite(unsigned threads) {
   return more;
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): a task that is running has an owner to share.
 void Task::cancel() noexcept {
   if (has_ended()) return;
   cancel_ = true;

@@ -39,7 +39,8 @@ TEST_P(Batches, CarryTheirHalos) {
     const Report report = run_in_batches({"let a = input(f32, edge: " + edge + R"(); let o = output(f32)
         fn element(y, x) { for d in -2..3 { o[y, x] += a[y + d, x - d] } })",
                                           {1001, 403}});
-    for (const Batch& batch : report.batches) EXPECT_LE(batch.bytes, (2 * batch.elements + 8 * 403) * 4);
+    for (const Batch& batch : report.batches)
+      EXPECT_LE(batch.bytes, (2 * batch.elements + std::uint64_t{8} * 403) * 4);
   }
   run_in_batches(update(400'001));
   run_in_batches({R"(let a = input(f32, edge: wrap); let o = output(f32)
@@ -88,9 +89,10 @@ TEST_P(Batches, GiveTheLowestFaultAndTheExactBudget) {
 TEST_P(Batches, OfManyJobsTakeTurnsWithinOneBudget) {
   const Kernel kernel = runtime_.compile(update(0).source);
   const Ran expected = run(runtime_, kernel, {200'000}, {.device = "interp"});
-  std::vector<std::jthread> threads;
-  for (int k = 0; k < 6; ++k)
-    threads.emplace_back([&] { expect_same(run(runtime_, kernel, {200'000}, {.device = "gpu"}), expected); });
+  std::vector<std::jthread> threads(6);
+  for (std::jthread& thread : threads)
+    thread =
+        std::jthread([&] { expect_same(run(runtime_, kernel, {200'000}, {.device = "gpu"}), expected); });
   threads.clear();
   EXPECT_LE(pretend::peak_bytes(), limit);
 }

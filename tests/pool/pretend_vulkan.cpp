@@ -181,7 +181,7 @@ VKAPI_ATTR VkResult create_shader(VkDevice device, const VkShaderModuleCreateInf
   constexpr std::size_t header_words = 5;
   constexpr std::uint32_t multiply = 5 << 16 | 133;  // OpFMul and OpFSub, with their lengths.
   constexpr std::uint32_t subtract = 5 << 16 | 131;
-  std::vector<std::uint32_t> words(info->pCode, info->pCode + info->codeSize / sizeof *info->pCode);
+  std::vector<std::uint32_t> words(info->pCode, info->pCode + info->codeSize / 4);
   for (std::size_t at = header_words; at < words.size() && state.miscompiles; at += words[at] >> 16) {
     if (words[at] == multiply) words[at] = subtract;
   }

@@ -61,7 +61,8 @@ void split_long_blocks(llvm::Function& function) {
   // From the end, so that no instruction moves twice. Variables must stay in the first block.
   for (llvm::BasicBlock& block : llvm::make_early_inc_range(function)) {
     std::size_t length = 0;
-    for (auto at = block.end(); at != block.begin() && !llvm::isa<llvm::AllocaInst>(*--at);) {
+    for (auto at = block.end(); at != block.begin();) {
+      if (llvm::isa<llvm::AllocaInst>(*--at)) break;
       if (++length % longest_split_block != 0) continue;
       block.splitBasicBlock(at);
       at = block.end();

@@ -85,7 +85,8 @@ class Body {
   void emit(const ir::Region& region, const Loop* loop = nullptr) {
     for (const Instruction& instruction : region.code) {
       // One instruction may become hundreds.
-      if ((unchecked_weight_ += 1 + instruction.operands.size()) > most_unchecked_weight) {
+      unchecked_weight_ += 1 + instruction.operands.size();
+      if (unchecked_weight_ > most_unchecked_weight) {
         require_quick_to_compile(frame_.function);
         unchecked_weight_ = 0;
       }

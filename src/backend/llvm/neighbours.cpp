@@ -17,15 +17,16 @@ struct Sum {
     while (!pending.empty()) {
       llvm::Value* const next = pending.back();
       pending.pop_back();
-      const auto* step = llvm::dyn_cast<llvm::BinaryOperator>(next);
       if (const auto* number = llvm::dyn_cast<llvm::ConstantInt>(next)) {
         constant += number->getValue();
-      } else if (step == nullptr || ++steps > most_terms) {
-        terms.push_back(next);
-      } else if (step->getOpcode() == llvm::Instruction::Add) {
+        continue;
+      }
+      const auto* step = llvm::dyn_cast<llvm::BinaryOperator>(next);
+      const bool is_followed = step != nullptr && ++steps <= most_terms;
+      const auto* less = is_followed ? llvm::dyn_cast<llvm::ConstantInt>(step->getOperand(1)) : nullptr;
+      if (is_followed && step->getOpcode() == llvm::Instruction::Add) {
         pending.insert(pending.end(), {step->getOperand(0), step->getOperand(1)});
-      } else if (const auto* less = llvm::dyn_cast<llvm::ConstantInt>(step->getOperand(1));
-                 less != nullptr && step->getOpcode() == llvm::Instruction::Sub) {
+      } else if (less != nullptr && step->getOpcode() == llvm::Instruction::Sub) {
         constant -= less->getValue();
         pending.push_back(step->getOperand(0));
       } else {

@@ -16,7 +16,7 @@ using ir::Type;
 using Operands = std::vector<Operand>;
 
 // The rest of its memory is for the job's arrays.
-constexpr std::size_t most_code_words = memory_words / 4 * 3;
+constexpr std::size_t most_code_words = std::size_t{memory_words} / 4 * 3;
 
 struct Cells {
   Constant::Kind kind;

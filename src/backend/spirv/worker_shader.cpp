@@ -47,6 +47,7 @@ class Builder {
 
   std::vector<Number> fetch_words(Number first, std::uint32_t count) {
     std::vector<Number> words;
+    words.reserve(count);
     for (std::uint64_t k = 0; k < count; ++k)
       words.push_back(fetch(in_slot(packets_, first + k * invocations)));
     return words;

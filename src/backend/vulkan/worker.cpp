@@ -65,8 +65,8 @@ Worker::Worker(const std::shared_ptr<const Device>& device, MemoryPool& memory, 
 Worker::~Worker() {
   try {
     if (!Instance::process_is_exiting()) dismiss();
-  } catch (
-      ...) {  // NOLINT(bugprone-empty-catch): the device has been given up, and nothing of it is destroyed.
+  } catch (...) {  // NOLINT(bugprone-empty-catch)
+    // The device has been given up, and nothing of it is destroyed.
   }
 }
 
