@@ -27,4 +27,14 @@ FloatMode::~FloatMode() { std::fesetenv(&saved_); }
 
 #endif
 
+bool FloatMode::flushes_after_rounding() {
+  static const bool does = [] {
+    const FloatMode mode(Subnormals::flushed);
+    const volatile float just_above_least = 0x1.000002p-126F;
+    const volatile float product = just_above_least * 0x1.fffffcp-1F;
+    return can_flush && product != 0;
+  }();
+  return does;
+}
+
 }  // namespace bridle

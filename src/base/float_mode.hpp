@@ -11,12 +11,15 @@ class FloatMode {
  public:
   enum class Subnormals : std::uint8_t { kept, flushed };
 
-  /// Whether this processor's flushing is exactly the language's rule for f32.
 #if defined(__x86_64__)
   static constexpr bool can_flush = true;
 #else
   static constexpr bool can_flush = false;
 #endif
+
+  /// Whether that is the language's rule for f32. An emulator may flush a product that would round up to the
+  /// least normal. A sum so small is exact, and so is safe either way.
+  static bool flushes_after_rounding();
 
   /// Rounds to nearest, with traps off. `flushed` has an effect only if `can_flush`.
   explicit FloatMode(Subnormals subnormals = Subnormals::kept);

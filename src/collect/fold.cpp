@@ -131,7 +131,7 @@ Words fold(const ir::Collector& collector, std::span<const std::byte> cells) {
     const std::size_t cell_bytes = std::size_t{collector.width} * width(collector.type) / 8;
     const std::size_t count = cells.size() / cell_bytes;
     std::vector<Word> total(cell_bytes / sizeof(Word));
-    const FloatMode mode(subnormals_of<Word>);
+    const FloatMode mode(subnormals_of<Rule>);
     Folder<Rule>(total.size(), count).fold(cells.data(), count, total.data());
     if constexpr (sizeof(Word) == 4) {
       std::ranges::transform(total, words.begin(), ir::pack<Word>);

@@ -32,11 +32,11 @@ T load(const void* from) {
   return loaded;
 }
 
-template <class T, ir::Op op>
+template <class T, ir::Op op, bool is_native = FloatMode::can_flush || !std::same_as<T, float>>
 struct Arithmetic {
   using Word = T;
   static constexpr Word identity = op == ir::Op::mul ? 1 : 0;
-  static constexpr bool has_vectors = FloatMode::can_flush || !std::same_as<T, float>;
+  static constexpr bool has_vectors = is_native;
 
   template <class V>
   static V combine(V a, V b) {
@@ -74,7 +74,9 @@ void with_rule(const ir::Collector& collector, const Visit& visit) {
       if (type == ir::Type::f64) return visit(Arithmetic<double, add>{});
       return visit(Arithmetic<std::uint64_t, add>{});
     case ir::Combine::multiply:
-      if (type == ir::Type::f32) return visit(Arithmetic<float, mul>{});
+      if (type == ir::Type::f32 && FloatMode::flushes_after_rounding())
+        return visit(Arithmetic<float, mul>{});
+      if (type == ir::Type::f32) return visit(Arithmetic<float, mul, false>{});
       if (type == ir::Type::f64) return visit(Arithmetic<double, mul>{});
       return visit(Arithmetic<std::uint64_t, mul>{});
     case ir::Combine::max:
@@ -85,10 +87,11 @@ void with_rule(const ir::Collector& collector, const Visit& visit) {
   }
 }
 
-/// The mode in which the processor's arithmetic on a word is the language's.
-template <class Word>
+/// The mode in which a rule's arithmetic is the language's.
+template <class Rule>
 inline constexpr auto subnormals_of =
-    std::same_as<Word, float> ? FloatMode::Subnormals::flushed : FloatMode::Subnormals::kept;
+    std::same_as<typename Rule::Word, float> && Rule::has_vectors ? FloatMode::Subnormals::flushed
+                                                                  : FloatMode::Subnormals::kept;
 
 template <class Work>
 [[gnu::noinline, gnu::flatten]] void run_baseline(const Work& work) {

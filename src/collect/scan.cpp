@@ -113,7 +113,7 @@ class Scanner {
       std::ranges::transform(total, &blocks_[chunk * width_], ir::unpack<Word>);
     });
     {
-      const FloatMode mode(subnormals_of<Word>);
+      const FloatMode mode(subnormals_of<Rule>);
       run_baseline([&] { join_blocks(); });
     }
     workers(chunks_, [&](std::uint64_t chunk) { scan_chunk(chunk); });
@@ -153,7 +153,7 @@ class Scanner {
 
   static void scan_packed(Word* values, std::size_t count, const Earlier<Word>& earlier) {
     using Item = std::conditional_t<Rule::has_vectors, Vector<Word>, Word>;
-    const FloatMode mode(subnormals_of<Word>);
+    const FloatMode mode(subnormals_of<Rule>);
     run_vectorised([&] { scan_by_tree<Rule, Item>(values, count, earlier); });
   }
 

@@ -53,6 +53,20 @@ TEST_P(Floats, SumsNextToTheSmallestNormal) {
   expect_on_drawn(device(), "{0} - {1}", draw);
 }
 
+TEST_P(Floats, AReducedProductMayRoundUpToTheSmallestNormal) {
+  // The first two give (1 - 2^-46) * 2^-126.
+  std::vector<float> factors(300, 1);
+  factors[0] = 0x1.000002p-126F;
+  factors[1] = 0x1.fffffcp-1F;
+  for (const std::size_t count : {300, 2}) {
+    factors.resize(count);
+    const Values product =
+        result("let a = input(f32); let o = reduce(f32, prod); fn element(i) { o.add(a[i]) }",
+               {.inputs = {{"a", f32s(factors)}}});
+    EXPECT_EQ(product.bits, std::vector<Bits>{0x0080'0000});
+  }
+}
+
 TEST_P(Floats, ProductsNextToTheSmallestNormal) {
   expect_on_drawn(device(), "{0} * {1}", [](std::mt19937& random) {
     const float a = significand(random) * 0x1p-60F;

@@ -61,8 +61,9 @@ std::unique_ptr<backend::Program> Cpu::compile(const ir::Kernel& kernel, const b
 }
 
 std::string Cpu::identity() const {
-  return fmt::format("{} {} {} {}x{}", compiler(), state_->processor.name(), state_->processor.features(),
-                     state_->shape.vectors, state_->shape.vector_lanes);
+  return fmt::format("{} {} {} {} {}x{}", compiler(), state_->processor.name(), state_->processor.features(),
+                     state_->processor.target().flushes_f32, state_->shape.vectors,
+                     state_->shape.vector_lanes);
 }
 
 bool Cpu::mends(const ir::Kernel& kernel) const {

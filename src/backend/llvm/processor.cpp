@@ -90,7 +90,7 @@ Processor::Processor(const std::string& name)
              : extension == Extension::avx2 ? 8U
                                             : 4U,
              1, has_avx512, extension, has_avx512 || has("+fast-gather")};
-  target_ = {.flushes_f32 = FloatMode::can_flush,
+  target_ = {.flushes_f32 = FloatMode::flushes_after_rounding(),
              .fused_fma = !is_x86 || has("+fma"),
              .exact_rounding = !is_x86 || has("+sse4.1")};
 }
