@@ -11,12 +11,17 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 # Contraction would change the bits that the interpreter and constant folding give.
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wno-missing-field-initializers;-ffp-contract=off>")
 
+# Until version 13, GCC for Arm has this type in C++ only by another name.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64 AND CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  add_compile_definitions($<$<COMPILE_LANGUAGE:CXX>:_Float16=__fp16>)
+endif()
+
 find_program(BRIDLE_CCACHE ccache)
 if(BRIDLE_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${BRIDLE_CCACHE})
 endif()
 
 find_program(BRIDLE_LLD ld.lld)
-if(BRIDLE_LLD)
+if(BRIDLE_LLD AND NOT CMAKE_CROSSCOMPILING)
   add_link_options(-fuse-ld=lld)
 endif()

@@ -13,7 +13,27 @@ using ir::Type;
 using llvm::Value;
 namespace intrinsic = llvm::Intrinsic;
 
+// For Arm, LLVM takes a vector of 64-bit integers to f32 by way of f64, and so rounds twice.
+#if defined(__aarch64__)
+constexpr bool narrows_by_way_of_f64 = true;
+#else
+constexpr bool narrows_by_way_of_f64 = false;
+#endif
+
+// An integer that f64 holds, and that rounds to the same f32.
+Value* rounded_to_odd(llvm::IRBuilder<>& code, Value* value, bool is_signed) {
+  const auto number = [&](std::uint64_t bits) { return llvm::ConstantInt::get(value->getType(), bits); };
+  constexpr std::uint64_t lost = 0x7FF;
+  constexpr std::uint64_t exact = std::uint64_t{1} << 53;
+  Value* const sticky = code.CreateAdd(code.CreateAnd(value, lost), number(lost));
+  Value* const size = is_signed ? code.CreateBinaryIntrinsic(intrinsic::abs, value, code.getFalse()) : value;
+  return code.CreateSelect(code.CreateICmpULT(size, number(exact)), value,
+                           code.CreateAnd(code.CreateOr(value, sticky), ~lost));
+}
+
 Value* convert(llvm::IRBuilder<>& code, Value* value, Type from, Type to, llvm::Type* type) {
+  if (narrows_by_way_of_f64 && to == Type::f32 && (from == Type::i64 || from == Type::u64))
+    value = rounded_to_odd(code, value, is_signed(from));
   if (is_float(from) && is_float(to)) return code.CreateFPCast(value, type);
   if (is_float(from)) return is_signed(to) ? code.CreateFPToSI(value, type) : code.CreateFPToUI(value, type);
   if (is_float(to)) return is_signed(from) ? code.CreateSIToFP(value, type) : code.CreateUIToFP(value, type);
