@@ -157,7 +157,7 @@ class Flattener {
       const std::uint64_t length = statics_[operands[2 * axis + 1].id];
       read.axes.push_back(
           {node(operands[2 * axis]), length, kernel_.sites[instruction.immediate + axis].edge});
-      read.is_own &= axis == 0 || length == extents_[axis];
+      read.is_own = read.is_own && (axis == 0 || length == extents_[axis]);
     }
     located_.emplace(instruction.results[0].id, std::move(read));
   }
