@@ -8,6 +8,9 @@
 
 namespace bridle::schedule {
 
+// With every core busy, the system may leave whoever waits for an urgent job without one until its next tick.
+constexpr unsigned yields_for_urgent_work = 8;
+
 // A task in the host's executor. It is counted until it has run, or until the executor has dropped it.
 class Scheduler::Errand {
  public:
@@ -75,6 +78,7 @@ void Scheduler::request(const std::shared_ptr<Work>& work, Priority priority, un
 }
 
 void Scheduler::find_thread(Priority priority) {
+  if (priority == Priority::urgent) steps_to_yield_ = yields_for_urgent_work * most_threads_;
   if (idle_workers_ > 0) requested_.notify_one();
   if (queued_ <= idle_workers_) return;
   if (workers_.size() < most_threads_) {
@@ -100,6 +104,12 @@ void Scheduler::serve(bool urgent_only) {
       if (turn != Priority::urgent && requests_.has(Priority::urgent)) wake_reserve();
       --idle_workers_;
       take_step(*turn, lock);
+      if (steps_to_yield_ > 0 && queued_ > 0) {
+        --steps_to_yield_;
+        lock.unlock();
+        std::this_thread::yield();
+        lock.lock();
+      }
       ++idle_workers_;
     } else {
       requested_.wait(lock);

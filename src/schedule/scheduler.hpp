@@ -62,6 +62,7 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
 
   std::vector<std::thread> workers_;
   unsigned idle_workers_ = 0;
+  unsigned steps_to_yield_ = 0;
   std::condition_variable requested_;
   std::thread reserve_;
   std::condition_variable requested_urgently_;
