@@ -2,10 +2,15 @@
 
 #include "lang/suggest.hpp"
 
+#include <algorithm>
+#include <string>
+
 auto fmt::formatter<bridle::runtime::Label>::format(const bridle::runtime::Label& label,
                                                     fmt::format_context& context) const
     -> decltype(context.out()) {
-  if (label.name.empty()) return fmt::format_to(context.out(), "{}", label.before);
-  return fmt::format_to(context.out(), "{} {}{}", label.before, bridle::lang::quoted(label.name),
-                        label.after);
+  // Not by format_to, whose symbol Clang 18 and later spell otherwise than a fmt 9 that GCC built.
+  const std::string text = label.name.empty() ? std::string(label.before)
+                                              : fmt::format("{} {}{}", label.before,
+                                                            bridle::lang::quoted(label.name), label.after);
+  return std::copy(text.begin(), text.end(), context.out());
 }
