@@ -47,6 +47,8 @@ bool is_named(std::string_view heading, std::string_view stem) {
 
 Headings::Headings(std::string path, std::vector<std::string> texts, std::set<std::string> wanted)
     : path_(std::move(path)), texts_(std::move(texts)), wanted_(std::move(wanted)) {
+  // Separators at the header's end make no columns: the rows need not have cells there.
+  while (!texts_.empty() && texts_.back().empty()) texts_.pop_back();
   for (const std::string& text : texts_) keys_.push_back(key_of(text));
 }
 

@@ -127,7 +127,7 @@ std::optional<Columns> Table::whole_file(const TableInput& input, const Headings
   // A first column with no heading is a data frame's index.
   if (places.size() > 1 && layout_.headings[0].empty()) places.erase(places.begin());
   const std::string& first = layout_.headings[places[0]];
-  for (std::size_t dot = first.find('.'); dot != std::string::npos; dot = first.find('.', dot + 1)) {
+  for (std::size_t dot = first.find('.', 1); dot != std::string::npos; dot = first.find('.', dot + 1)) {
     std::optional<Columns> parts = headings.find(first.substr(0, dot), false);
     if (parts && parts->places.size() == places.size()) return parts;
   }

@@ -243,6 +243,10 @@ def test_a_column_is_picked_by_its_heading(bridle):
     assert got == {"price": [1], "size": [3], "trade_price": [1]}
 
 
+def test_a_separator_after_the_last_heading_makes_no_column(bridle):
+    assert "no column" in refusal(bridle, "x,y,\n1,2\n3,4\n", "--column", "p=x,", p="vec2")["message"]
+
+
 def test_the_exact_heading_wins_and_twins_are_refused(bridle):
     assert read(bridle, "X,x\n1,2\n", x="i32", X="i32") == {"x": [2], "X": [1]}
     assert "no column `X`" in refusal(bridle, "x,y\n1,2\n", x="i32", X="i32")["message"]
@@ -275,6 +279,8 @@ def test_a_file_of_its_own_comes_before_the_table(bridle):
     [
         ("1\n2\n3\n", [1, 2, 3]),
         ("NA\n2\n", [np.nan, 2]),
+        (".x,\n1\n", [1]),
+        (",.x\n0,7\n1,8\n", [7, 8]),
         ("height\n1,5\n2\n3\n", [1.5, 2, 3]),
         ("Survey\n\nheight\n1\n", [1]),
         (",height\n0,5\n1,6\n", [5, 6]),
