@@ -5,6 +5,7 @@
 #include "native/harness.hpp"
 #include "passes/prepare.hpp"
 
+#include <fmt/core.h>
 #include <gtest/gtest.h>
 
 #include <cstdlib>
@@ -50,7 +51,39 @@ TEST(Cpu, AgreesAtEachWidth) {
 
 TEST(Cpu, AgreesWithMasksOfBits) { expect_agreement_on_cpu(500'000, {.wide = true}); }
 
+// Each step writes 16 values at an index that differs between lanes.
+std::string scattering_source(int steps) {
+  std::string text = "let o = output([u32; 16], 5)\nfn element(i) {\n  let k = u32(i)\n";
+  for (int step = 0; step < steps; ++step) {
+    text += fmt::format("  o[i, (k + {}) % 5] = [k * {}, k, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, k]\n",
+                        step, step + 2);
+  }
+  return text + "}";
+}
+
+void expect_many_writes_to_agree(const cpu::Tuning& tuning) {
+  const Subject subject(scattering_source(40));
+  const Job job{.shape = Shape{101}};
+  const Outcome expected = subject.run(job, on_interpreter);
+  ASSERT_EQ(expected.status, Status::ok);
+  EXPECT_EQ(difference(expected, subject.run(job, on_cpu(tuning))), std::nullopt);
+}
+
+TEST(Cpu, TakesHundredsOfWritesAtVaryingIndices) { expect_many_writes_to_agree({}); }
+
+TEST(Cpu, NarrowsAGroupWhoseCodeWouldBeTooLarge) {
+  std::string text = "let o = output(u64)\nfn element(i) {\n  let x = u64(i) + 1\n";
+  for (int step = 0; step < 3000; ++step) text += "  x = x * x ^ x >> 7\n";
+  const Subject subject(text + "  o[i] = x\n}");
+  const Job job{.shape = Shape{101}};
+  const Outcome expected = subject.run(job, on_interpreter);
+  ASSERT_EQ(expected.status, Status::ok);
+  EXPECT_EQ(difference(expected, subject.run(job, on_cpu({.vectors = 4}))), std::nullopt);
+}
+
 #if defined(__x86_64__)
+TEST(Cpu, TakesHundredsOfWritesWithSse2Alone) { expect_many_writes_to_agree({.processor = "x86-64"}); }
+
 TEST(Cpu, AgreesWithSse2Alone) { expect_agreement_on_cpu(400'000, {.processor = "x86-64"}); }
 #endif
 

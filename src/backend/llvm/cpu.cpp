@@ -9,6 +9,7 @@
 #include "base/deep_stack.hpp"
 
 #include <fmt/core.h>
+#include <bridle/error.hpp>
 
 #include <utility>
 
@@ -31,6 +32,20 @@ struct Cpu::State {
     return DeepStack().run([&] { return processor.compile(blueprint, Jit::symbol, output); });
   }
 
+  std::unique_ptr<backend::Program> load(Blueprint blueprint, const cache::Key& key) {
+    const ForkGate gate;
+    const cache::Store kept = blueprint.kernel.fingerprint.empty() ? cache::Store() : store;
+    std::optional<std::string> object = kept.load(key);
+    if (!object) {
+      object = compile(blueprint, Processor::Output::object);
+      kept.save(key, *object);
+    }
+    blueprint.has_large_frame = object->back() != 0;
+    object->pop_back();
+    LinkedCode code = jit.link(*object);
+    return make_program(std::move(blueprint), std::move(code));
+  }
+
   Processor processor;
   GroupShape shape;
   cache::Store store;
@@ -46,18 +61,16 @@ Cpu::~Cpu() = default;
 
 std::unique_ptr<backend::Program> Cpu::compile(const ir::Kernel& kernel, const backend::Variant& variant) {
   Blueprint blueprint = state_->design(kernel, variant);
-  const ForkGate gate;
-  const cache::Store store = kernel.fingerprint.empty() ? cache::Store() : state_->store;
-  const cache::Key key = backend::cache_key("object", *this, kernel, variant);
-  std::optional<std::string> object = store.load(key);
-  if (!object) {
-    object = state_->compile(blueprint, Processor::Output::object);
-    store.save(key, *object);
+  const bool is_narrowest = blueprint.shape.vectors == 1;
+  try {
+    return state_->load(std::move(blueprint), backend::cache_key("object", *this, kernel, variant));
+  } catch (const Error& error) {
+    if (is_narrowest || error.status() != Status::unsupported) throw;
   }
-  blueprint.has_large_frame = object->back() != 0;
-  object->pop_back();
-  LinkedCode code = state_->jit.link(*object);
-  return make_program(std::move(blueprint), std::move(code));
+  // Each vector multiplies the code, and the choice of how many must not decide whether a kernel runs.
+  backend::Variant narrowest = variant;
+  narrowest.form.width = 1;
+  return compile(kernel, narrowest);
 }
 
 std::string Cpu::identity() const {

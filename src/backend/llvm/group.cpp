@@ -222,6 +222,9 @@ void Group::for_each_lane(const Mask& lanes, llvm::function_ref<void(llvm::Value
 }
 
 void Group::for_each_lane_unrolled(const Mask& lanes, llvm::function_ref<void(llvm::Value*)> emit) {
+  // Each is some eighty instructions, and one write of an array may be dozens of them.
+  constexpr unsigned most_unrolled = 64;
+  if (++unrolled_ > most_unrolled) return for_each_lane(lanes, emit);
   const auto whole_vector = [&](llvm::Value* part) {
     llvm::Value* first = code.CreateMul(part, code.getInt64(shape.vector_lanes));
     for (unsigned lane = 0; lane < shape.vector_lanes; ++lane)

@@ -131,7 +131,7 @@ class Group {
   void for_each_part(llvm::function_ref<void(llvm::Value*)> emit);
   /// Likewise for each lane of the mask, from the lowest.
   void for_each_lane(const Mask& lanes, llvm::function_ref<void(llvm::Value*)> emit);
-  /// The same, but quicker if the mask is full, for an `emit` that makes little code.
+  /// The same, but quicker if the mask is full, for an `emit` that makes little code. Only the first few are.
   void for_each_lane_unrolled(const Mask& lanes, llvm::function_ref<void(llvm::Value*)> emit);
 
   llvm::IRBuilder<>& code;
@@ -142,6 +142,7 @@ class Group {
   llvm::AllocaInst* allocate(llvm::Type* type);
 
   std::array<llvm::Value*, 3> scratches_{};
+  unsigned unrolled_ = 0;
 };
 
 /// An op for which `is_computed` holds, or `opaque`.

@@ -62,8 +62,10 @@ class Program final : public backend::Program {
     const unsigned own = blueprint_.shape.vectors;
     std::vector<backend::Form> all{{own}};
     // Much more than was chosen would take too long to compile.
+    constexpr std::size_t most_widened_weight = 2400;
+    const unsigned most = weight(blueprint_.function.body) <= most_widened_weight ? 2 * own : own;
     for (const unsigned vectors : {1U, 2U, 4U}) {
-      if (vectors != own && vectors <= 2 * own) all.push_back({vectors});
+      if (vectors != own && vectors <= most) all.push_back({vectors});
     }
     return all;
   }
