@@ -52,7 +52,7 @@ Item spread_lane(Item item) {
 // Scans `values` as `Item`s, which are vectors or single words. `count` is a multiple of a group.
 template <class Rule, class Item, class Word>
 void scan_by_tree(Word* values, std::size_t count, Earlier<Word> earlier) {
-  constexpr std::size_t lanes = sizeof(Item) / sizeof(Word);
+  constexpr std::size_t lanes = sizeof(Item) / sizeof(Word);  // NOLINT(bugprone-sizeof-expression)
   const auto spread = [](Word word) { return spread_lane<0, Word>(Item{word}); };
   const Item nan = spread(std::numeric_limits<Word>::quiet_NaN());
   for (std::size_t group = 0; group < count / (group_vectors * lanes);
