@@ -1,4 +1,6 @@
 // The pages and the memory that a kernel's code takes.
+#include "support/scale.hpp"
+
 #include <bridle/bridle.hpp>
 
 #include <fmt/core.h>
@@ -78,10 +80,8 @@ std::int64_t executable_bytes() {
   return bytes;
 }
 
-// BRIDLE_TEST_SCALE multiplies the number of kernels.
 TEST(NativeCode, GoesWithItsKernel) {
-  const char* scale = std::getenv("BRIDLE_TEST_SCALE");
-  const int cycles = 1000 * (scale == nullptr ? 1 : std::stoi(scale));
+  const int cycles = scaled(1000);
   Runtime runtime({.threads = 1, .use_cache = false});
   for (int k = 1; k <= 100; ++k) ASSERT_TRUE(compiles_and_runs(runtime, -k));
   const std::int64_t heap = heap_bytes();

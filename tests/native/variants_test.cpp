@@ -4,20 +4,19 @@
 #include "generator/generate.hpp"
 #include "native/harness.hpp"
 #include "passes/prepare.hpp"
+#include "support/scale.hpp"
 
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
-#include <cstdlib>
+#include <string>
 
 namespace bridle::test {
 namespace {
 
-// BRIDLE_TEST_SCALE multiplies the number of kernels.
-void expect_agreement(std::uint64_t first_seed, std::uint64_t count,
-                      const std::function<MakeProgram()>& device) {
-  if (const char* scale = std::getenv("BRIDLE_TEST_SCALE")) count *= std::stoull(scale);
-  for (std::uint64_t seed = first_seed; seed < first_seed + count; ++seed) {
+void expect_agreement(std::uint64_t first_seed, int count, const std::function<MakeProgram()>& device) {
+  const std::uint64_t end = first_seed + scaled(count);
+  for (std::uint64_t seed = first_seed; seed < end; ++seed) {
     const Sample sample = generate(seed);
     const Subject subject(sample.source);
     const Job& job = sample.trials[seed % sample.trials.size()].job;
@@ -61,28 +60,26 @@ std::string scattering_source(int steps) {
   return text + "}";
 }
 
-void expect_many_writes_to_agree(const cpu::Tuning& tuning) {
-  const Subject subject(scattering_source(40));
+void expect_source_to_agree(const std::string& source, const cpu::Tuning& tuning) {
+  const Subject subject(source);
   const Job job{.shape = Shape{101}};
   const Outcome expected = subject.run(job, on_interpreter);
   ASSERT_EQ(expected.status, Status::ok);
   EXPECT_EQ(difference(expected, subject.run(job, on_cpu(tuning))), std::nullopt);
 }
 
-TEST(Cpu, TakesHundredsOfWritesAtVaryingIndices) { expect_many_writes_to_agree({}); }
+TEST(Cpu, TakesHundredsOfWritesAtVaryingIndices) { expect_source_to_agree(scattering_source(40), {}); }
 
 TEST(Cpu, NarrowsAGroupWhoseCodeWouldBeTooLarge) {
   std::string text = "let o = output(u64)\nfn element(i) {\n  let x = u64(i) + 1\n";
   for (int step = 0; step < 3000; ++step) text += "  x = x * x ^ x >> 7\n";
-  const Subject subject(text + "  o[i] = x\n}");
-  const Job job{.shape = Shape{101}};
-  const Outcome expected = subject.run(job, on_interpreter);
-  ASSERT_EQ(expected.status, Status::ok);
-  EXPECT_EQ(difference(expected, subject.run(job, on_cpu({.vectors = 4}))), std::nullopt);
+  expect_source_to_agree(text + "  o[i] = x\n}", {.vectors = 4});
 }
 
 #if defined(__x86_64__)
-TEST(Cpu, TakesHundredsOfWritesWithSse2Alone) { expect_many_writes_to_agree({.processor = "x86-64"}); }
+TEST(Cpu, TakesHundredsOfWritesWithSse2Alone) {
+  expect_source_to_agree(scattering_source(40), {.processor = "x86-64"});
+}
 
 TEST(Cpu, AgreesWithSse2Alone) { expect_agreement_on_cpu(400'000, {.processor = "x86-64"}); }
 #endif
