@@ -7,6 +7,7 @@ namespace bridle::cli {
 namespace {
 
 /// Of the character that `text` starts with; 0 if it starts with none. A control cannot hide in a long form.
+/// The library's `utf8_length` is the same, but is no part of its API.
 std::size_t character_bytes(std::string_view text) {
   const auto first = static_cast<unsigned char>(text[0]);
   if (first < 0x80) return 1;
@@ -14,6 +15,7 @@ std::size_t character_bytes(std::string_view text) {
   if (first < 0xC2 || first > 0xF4 || text.size() < length) return 0;
   const auto second = static_cast<unsigned char>(text[1]);
   if ((first == 0xE0 && second < 0xA0) || (first == 0xF0 && second < 0x90)) return 0;
+  if ((first == 0xED && second >= 0xA0) || (first == 0xF4 && second >= 0x90)) return 0;
   const auto continues = [](unsigned char byte) { return (byte & 0xC0) == 0x80; };
   return std::ranges::all_of(text.substr(1, length - 1), continues) ? length : 0;
 }

@@ -50,6 +50,14 @@ def test_nothing_drives_the_terminal(bridle, driver):
         assert "status" in json.loads(report)
 
 
+@pytest.mark.parametrize(
+    "encoded", [b"\xed\xa0\x9b", b"\xf4\x90\x80\x9b"], ids=["surrogate", "past U+10FFFF"]
+)
+def test_what_encodes_no_character_is_not_shown(bridle, encoded):
+    done = bridle.text("check", os.fsdecode(b"front" + encoded + b"back"), encoding="latin-1")
+    assert f"front{'?' * len(encoded)}back" in done.stderr
+
+
 def test_other_scripts_are_shown_as_they_are(bridle):
     name = "größe-長さ-😀.bridle"
     assert name in bridle.text("check", name, encoding="utf-8").stderr
