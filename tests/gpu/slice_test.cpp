@@ -9,18 +9,18 @@ constexpr std::int64_t row = 2;
 
 class Slices : public testing::Test {
  protected:
-  // Each length is that of the domain, and each size `row`.
+  // Each length is that of the domain, and each size `size_`.
   void launch(const std::string& source, std::uint64_t elements) {
     kernel_ = checked(source);
     const backend::Variant variant{.covered = std::vector<bool>(kernel_.inputs.size(), true),
-                                   .small_tables = std::vector<bool>(kernel_.tables.size(), true)};
+                                   .small_tables = std::vector<bool>(kernel_.tables.size(), size_ == row)};
     const spirv::Options options = vulkan::advertised_options(workshop_.device->adapter());
     program_.emplace(workshop_, kernel_, passes::prepare(kernel_, variant.covered, {}), variant, options);
     job_.elements = elements;
     job_.element_worst_case = 40;
     job_.room = &room_;
     for (const ir::Argument& argument : kernel_.arguments) {
-      job_.arguments.push_back(argument.kind == ir::Argument::Kind::size ? row : elements);
+      job_.arguments.push_back(argument.kind == ir::Argument::Kind::size ? size_ : elements);
     }
     launch_ = program_->launch(job_);
   }
@@ -37,6 +37,7 @@ class Slices : public testing::Test {
   }
 
   vulkan::Workshop workshop_{open_device()};
+  std::uint64_t size_ = row;
   ir::Kernel kernel_;
   std::optional<vulkan::Program> program_;
   collect::Room room_{saturated};
@@ -105,6 +106,29 @@ TEST_F(Slices, ManyRoundsInManySlicesMakeOneSum) {
   EXPECT_EQ(tally.leaves.total(0, kernel_.reductions[0])[0], count * (2 * count - 1));
   EXPECT_THAT(table, testing::ElementsAre(100'000, 100'000));
   EXPECT_EQ(tally.fault->element, 200'000);
+}
+
+TEST_F(Slices, AScanAndTheZeroingOfATableSpanManySubmissions) {
+  constexpr std::uint64_t count = 1'000'003;
+  workshop_.capacity.sweep_bytes = 5000;
+  size_ = count;
+  std::vector<std::int64_t> running(count);
+  std::vector<std::uint64_t> table(count);
+  job_.outputs = {std::as_writable_bytes(std::span(running))};
+  job_.tables = {std::as_writable_bytes(std::span(table))};
+  // The second finds the memory that the first has left.
+  for (int round = 0; round < 2; ++round) {
+    launch_.reset();
+    job_.arguments.clear();
+    std::ranges::fill(table, 0);
+    launch(
+        "let s = scan(i64, sum); let h = scatter(i32, sum, 1000003)\n"
+        "fn element(i) { s.add(i64(i)); h[i].add(1) }",
+        count);
+    run_all();
+    EXPECT_EQ(std::ranges::count(table, 1), count);
+    for (std::uint64_t i = 0; i < count; ++i) ASSERT_EQ(running[i], i * (i + 1) / 2);
+  }
 }
 
 TEST_F(Slices, ElementsAndFaultsHave64Bits) {

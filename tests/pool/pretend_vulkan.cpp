@@ -28,6 +28,9 @@ struct State {
   std::uint64_t peak = 0;
   std::atomic<std::uint64_t> dispatches = 0;
   std::atomic<std::uint64_t> copied_bytes = 0;
+  std::atomic<std::uint64_t> imported_bytes = 0;
+  std::map<VkCommandBuffer, std::uint64_t> filled;
+  std::uint64_t largest_fill = 0;
   std::atomic<bool> miscompiles = false;
   VkDevice first_device = VK_NULL_HANDLE;
 };
@@ -124,8 +127,13 @@ VKAPI_ATTR VkResult create_device(VkPhysicalDevice physical, const VkDeviceCreat
 VKAPI_ATTR VkResult allocate(VkDevice device, const VkMemoryAllocateInfo* info,
                              const VkAllocationCallbacks* allocator, VkDeviceMemory* memory) {
   if (const VkResult failed = verdict("AllocateMemory")) return failed;
+  const auto* more = static_cast<const VkBaseInStructure*>(info->pNext);
+  const bool imports =
+      more != nullptr && more->sType == VK_STRUCTURE_TYPE_IMPORT_MEMORY_HOST_POINTER_INFO_EXT;
+  if (imports && state.machine.refuses_imports) return VK_ERROR_INVALID_EXTERNAL_HANDLE;
   const VkResult result = REAL(AllocateMemory)(device, info, allocator, memory);
-  const bool has_an_address = info->pNext != nullptr;
+  if (imports && result == VK_SUCCESS) state.imported_bytes += info->allocationSize;
+  const bool has_an_address = more != nullptr && !imports;
   if (result != VK_SUCCESS || !has_an_address) return result;
   const std::scoped_lock lock(state.mutex);
   state.held += state.allocations[*memory] = info->allocationSize;
@@ -175,6 +183,20 @@ VKAPI_ATTR void copy(VkCommandBuffer commands, VkBuffer from, VkBuffer to, std::
   REAL(CmdCopyBuffer)(commands, from, to, count, regions);
 }
 
+VKAPI_ATTR void fill(VkCommandBuffer commands, VkBuffer buffer, VkDeviceSize offset, VkDeviceSize bytes,
+                     std::uint32_t word) {
+  const std::scoped_lock lock(state.mutex);
+  state.largest_fill = std::max(state.largest_fill, state.filled[commands] += bytes);
+  REAL(CmdFillBuffer)(commands, buffer, offset, bytes, word);
+}
+
+VKAPI_ATTR VkResult begin(VkCommandBuffer commands, const VkCommandBufferBeginInfo* info) {
+  if (const VkResult failed = verdict("BeginCommandBuffer")) return failed;
+  const std::scoped_lock lock(state.mutex);
+  state.filled.erase(commands);
+  return REAL(BeginCommandBuffer)(commands, info);
+}
+
 VKAPI_ATTR VkResult create_shader(VkDevice device, const VkShaderModuleCreateInfo* info,
                                   const VkAllocationCallbacks* allocator, VkShaderModule* shader) {
   if (const VkResult failed = verdict("CreateShaderModule")) return failed;
@@ -211,8 +233,10 @@ VKAPI_ATTR PFN_vkVoidFunction find_for_device(VkDevice device, const char* name)
 PFN_vkVoidFunction replacement(std::string_view name) {
   static const std::map<std::string_view, PFN_vkVoidFunction> functions{
       {"vkAllocateMemory", erased(allocate)},
+      {"vkBeginCommandBuffer", erased(begin)},
       {"vkCmdCopyBuffer", erased(copy)},
       {"vkCmdDispatch", erased(dispatch)},
+      {"vkCmdFillBuffer", erased(fill)},
       {"vkCreateDevice", erased(create_device)},
       {"vkCreateShaderModule", erased(create_shader)},
       {"vkEnumerateDeviceExtensionProperties", erased(list_extensions)},
@@ -226,7 +250,6 @@ PFN_vkVoidFunction replacement(std::string_view name) {
       {"vkGetQueryPoolResults", erased(read_clock)},
       {"vkWaitForFences", erased(wait)},
       MAY_FAIL(AllocateCommandBuffers),
-      MAY_FAIL(BeginCommandBuffer),
       MAY_FAIL(BindBufferMemory),
       MAY_FAIL(CreateBuffer),
       MAY_FAIL(CreateCommandPool),
@@ -261,7 +284,7 @@ void plan(const std::optional<Failure>& failure) {
   state.failure = failure;
   state.struck.clear();
   state.calls.clear();
-  state.dispatches = state.copied_bytes = 0;
+  state.dispatches = state.copied_bytes = state.imported_bytes = state.largest_fill = 0;
 }
 
 std::string struck() {
@@ -276,7 +299,13 @@ std::vector<std::string> calls() {
 
 std::uint64_t dispatches() { return state.dispatches; }
 std::uint64_t copied_bytes() { return state.copied_bytes; }
+std::uint64_t imported_bytes() { return state.imported_bytes; }
 void miscompile(bool does) { state.miscompiles = does; }
+
+std::uint64_t largest_fill() {
+  const std::scoped_lock lock(state.mutex);
+  return state.largest_fill;
+}
 
 std::uint64_t peak_bytes() {
   const std::scoped_lock lock(state.mutex);

@@ -19,6 +19,7 @@ struct Machine {
   unsigned clock_bits = 64;
   std::optional<std::uint64_t> granted_bytes;  ///< By VK_EXT_memory_budget, which it otherwise lacks.
   std::optional<std::uint64_t> largest_allocation;
+  bool refuses_imports = false;  ///< Of the host's pages, as drivers do those of a file.
   /// Added to each submission of the device that is opened first.
   std::chrono::milliseconds first_devices_delay{0};
 };
@@ -43,6 +44,9 @@ std::vector<std::string> calls();
 /// What has been recorded for a GPU to do since `plan` or `become`.
 std::uint64_t dispatches();
 std::uint64_t copied_bytes();
+std::uint64_t imported_bytes();
+/// The most bytes that one command buffer zeroes.
+std::uint64_t largest_fill();
 
 /// The shaders that are made from now on subtract floats where they should multiply them.
 void miscompile(bool does);

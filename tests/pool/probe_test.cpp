@@ -34,6 +34,11 @@ TEST(Probe, UsesTheHostsClockIfThereIsNoOther) {
   EXPECT_EQ(count_calls("GetQueryPoolResults"), 0);
 }
 
+TEST(Probe, SubmitsOneRecordingOnceForEachPass) {
+  runtime_on({}, budget).probe("gpu");
+  EXPECT_EQ(count_calls("QueueSubmit") - count_calls("EndCommandBuffer"), 4 + 32 - 1);
+}
+
 TEST(Probe, SaysWhenItsBuffersDoNotFit) {
   const Error error = failure_of([] { runtime_on({}, 100 * mib).probe("gpu"); });
   EXPECT_EQ(error.status(), Status::device_error);

@@ -58,6 +58,15 @@ bool has_extension(const InstanceApi& api, VkPhysicalDevice handle, std::string_
       extensions, [&](const VkExtensionProperties& extension) { return name == +extension.extensionName; });
 }
 
+std::uint64_t read_import_alignment(const InstanceApi& api, VkPhysicalDevice handle) {
+  if (!has_extension(api, handle, VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME)) return 0;
+  VkPhysicalDeviceExternalMemoryHostPropertiesEXT host{
+      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTERNAL_MEMORY_HOST_PROPERTIES_EXT};
+  VkPhysicalDeviceProperties2 limits{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, .pNext = &host};
+  api.GetPhysicalDeviceProperties2(handle, &limits);
+  return host.minImportedHostPointerAlignment;
+}
+
 void read_abilities(const InstanceApi& api, Adapter& adapter) {
   VkPhysicalDeviceVulkan12Properties limits12{.sType =
                                                   VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_PROPERTIES};
@@ -81,6 +90,7 @@ void read_abilities(const InstanceApi& api, Adapter& adapter) {
   adapter.largest_workgroup = std::min(limits.properties.limits.maxComputeWorkGroupInvocations,
                                        limits.properties.limits.maxComputeWorkGroupSize[0]);
   adapter.reports_budget = has_extension(api, adapter.handle, VK_EXT_MEMORY_BUDGET_EXTENSION_NAME);
+  if (!adapter.has_direct_access) adapter.import_alignment = read_import_alignment(api, adapter.handle);
   adapter.subgroup_size = limits11.subgroupSize;
   if (limits12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE) adapter.deepest_nesting = lavapipe_nesting;
 
@@ -131,6 +141,7 @@ std::string_view name(Adapter::Kind kind) {
 std::vector<const char*> used_extensions(const Adapter& adapter) {
   std::vector<const char*> names{VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME};
   if (adapter.reports_budget) names.push_back(VK_EXT_MEMORY_BUDGET_EXTENSION_NAME);
+  if (adapter.import_alignment != 0) names.push_back(VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME);
   return names;
 }
 

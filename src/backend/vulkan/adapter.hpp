@@ -28,7 +28,8 @@ struct Adapter {
   std::uint32_t local_heap = 0;  ///< The largest.
   std::uint64_t local_bytes = 0;
   bool reports_budget = false;
-  bool has_direct_access = false;  ///< The host reads and writes its memory as fast as its own.
+  bool has_direct_access = false;      ///< The host reads and writes its memory as fast as its own.
+  std::uint64_t import_alignment = 0;  ///< Of the host's pages that it takes in place of staging; 0 if none.
   std::uint64_t largest_allocation = 0;
   std::uint32_t most_workgroups = 0;
   std::uint32_t largest_workgroup = 0;

@@ -1,6 +1,7 @@
 #include "backend/vulkan/device_buffer.hpp"
 
 #include "backend/vulkan/gpu.hpp"
+#include "backend/vulkan/sweep.hpp"
 #include "base/failure.hpp"
 
 #include <utility>
@@ -19,9 +20,9 @@ DeviceBuffer::DeviceBuffer(std::shared_ptr<Workshop> workshop, std::uint64_t byt
   claim_ = workshop_->memory->claim_lasting(size);
   buffer_ = workshop_->memory->take(Buffer::Use::shaders, size, saturated, "a device array");
   const StreamPool::Loan stream = workshop_->borrow_stream();
-  stream->begin(0);
-  stream->zero(buffer_->start(), needed);
-  stream->finish();
+  Sweep sweep(*stream, workshop_->capacity.sweep_bytes);
+  sweep.zero(buffer_->start(), needed);
+  sweep.finish();
 }
 
 bool DeviceBuffer::is_on(const backend::Backend& device) const {

@@ -1,6 +1,7 @@
 #include "backend/vulkan/launch.hpp"
 
 #include "backend/vulkan/device_buffer.hpp"
+#include "backend/vulkan/sweep.hpp"
 #include "base/failure.hpp"
 #include "collect/tables.hpp"
 #include "ir/evaluate.hpp"
@@ -31,7 +32,8 @@ bool Launch::move_in() {
   pacer_.emplace(workshop_.capacity, job_, plan.most_elements, bays, setting_.program.seconds_per_op);
   residents_ = Arena(*workshop_.memory, plan.residents, setting_.limit);
   find_places();
-  fill_places();
+  upload_inputs();
+  zero_results();
   return true;
 }
 
@@ -46,15 +48,8 @@ void Launch::find_places() {
   for (const auto& [k, place] : setting_.plan.outputs) setting_.outputs[k] = residents_[place];
 }
 
-void Launch::fill_places() {
-  const auto starts_as_zeros = [&](std::size_t k) {
-    return setting_.arrays.outputs[k] == Home::array && kernel_.outputs[k].addressed &&
-           !kernel_.outputs[k].preloaded && !job_.gpu.is_partial;
-  };
-  bool has_work = !setting_.plan.inputs.empty() || !job_.tables.empty();
-  for (std::size_t k = 0; k < job_.outputs.size(); ++k) has_work = has_work || starts_as_zeros(k);
-  if (!has_work) return;
-
+void Launch::upload_inputs() {
+  if (setting_.plan.inputs.empty()) return;
   const StreamPool::Loan stream = workshop_.borrow_stream();
   std::uint64_t room = workshop_.capacity.batch_bytes / 2;
   std::vector<std::size_t> small;
@@ -70,12 +65,24 @@ void Launch::fill_places() {
   for (const std::size_t k : small) stream->upload(*setting_.inputs[k], job_.inputs[k]);
   for (const auto& [k, place] : setting_.plan.inputs)
     stream->zero(residents_[place], zero_bytes(kernel_.inputs[k]));
-  for (std::size_t k = 0; k < job_.tables.size(); ++k)
-    stream->zero(setting_.tables[k], job_.tables[k].size());
-  for (std::size_t k = 0; k < job_.outputs.size(); ++k) {
-    if (starts_as_zeros(k)) stream->zero(*setting_.outputs[k], job_.outputs[k].size());
-  }
   stream->finish();
+}
+
+void Launch::zero_results() {
+  std::vector<std::pair<Place, std::uint64_t>> arrays;
+  arrays.reserve(job_.tables.size());
+  for (std::size_t k = 0; k < job_.tables.size(); ++k)
+    arrays.emplace_back(setting_.tables[k], job_.tables[k].size());
+  for (std::size_t k = 0; k < job_.outputs.size() && !job_.gpu.is_partial; ++k) {
+    const ir::Buffer& output = kernel_.outputs[k];
+    if (setting_.arrays.outputs[k] == Home::array && output.addressed && !output.preloaded)
+      arrays.emplace_back(*setting_.outputs[k], job_.outputs[k].size());
+  }
+  if (arrays.empty()) return;
+  const StreamPool::Loan stream = workshop_.borrow_stream();
+  Sweep sweep(*stream, workshop_.capacity.sweep_bytes);
+  for (const auto& [place, bytes] : arrays) sweep.zero(place, bytes);
+  sweep.finish();
 }
 
 backend::Pace Launch::pace() const {
@@ -133,13 +140,11 @@ bool Launch::holds_results() const {
 double Launch::scan_on_device() {
   if (setting_.plan.scan_scratch.empty()) return 0;
   const StreamPool::Loan stream = workshop_.borrow_stream();
-  stream->begin(0);
-  stream->compute([&](VkCommandBuffer commands) {
-    for (const auto& [k, scratch] : setting_.plan.scan_scratch)
-      setting_.program.trees.scan(commands, *kernel_.outputs[k].scan, {*setting_.outputs[k], job_.elements},
-                                  residents_[scratch]);
-  });
-  return stream->finish(static_cast<double>(job_.elements) / workshop_.capacity.least_ops_per_second).compute;
+  Sweep sweep(*stream, workshop_.capacity.sweep_bytes);
+  for (const auto& [k, scratch] : setting_.plan.scan_scratch)
+    setting_.program.trees.scan(sweep, *kernel_.outputs[k].scan, {*setting_.outputs[k], job_.elements},
+                                residents_[scratch]);
+  return sweep.finish();
 }
 
 double Launch::finish(const collect::Workers& workers) {

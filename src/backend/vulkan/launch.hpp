@@ -24,7 +24,8 @@ class Launch final : public backend::Launch {
 
  private:
   void find_places();
-  void fill_places();
+  void upload_inputs();
+  void zero_results();
   Bay make_bay() const;
   double scan_on_device();
 

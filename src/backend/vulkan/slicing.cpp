@@ -38,6 +38,7 @@ Capacity capacity_of(const Adapter& adapter) {
     capacity = {two_to(38), two_to(17), two_to(28), two_to(31), two_to(30), 4096, 0, 16};
   if (adapter.kind == software)
     capacity = {two_to(28), two_to(11), two_to(24), two_to(26), two_to(28), 16, 0, 2};
+  if (adapter.kind == discrete) capacity.sweep_bytes = two_to(28);
   if (adapter.kind != software) capacity.least_ops_per_second = 1e9;
   capacity.largest_buffer = MemoryPool::size_within(adapter.largest_allocation);
   const std::uint64_t share = std::min(adapter.largest_allocation / 2, adapter.local_bytes / 8);

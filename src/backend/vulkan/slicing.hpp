@@ -21,6 +21,8 @@ struct Capacity {
   unsigned most_batches = 1;  ///< Under way at once.
   /// What a batch moves: enough to hide a submission's cost, and little enough for many to overlap.
   std::uint64_t batch_bytes = std::uint64_t{8} << 20;
+  /// What a Sweep starts with: a slice's time on a slow device of its kind.
+  std::uint64_t sweep_bytes = std::uint64_t{32} << 20;
   std::uint64_t largest_buffer = saturated;
   double least_ops_per_second = 1e7;  ///< A device that is slower than this has hung.
 };

@@ -18,10 +18,11 @@ constexpr std::uint64_t most_spare_staging = std::uint64_t{512} << 20;
 
 }  // namespace
 
-Stream::Stream(std::shared_ptr<const Device> device, std::size_t queue)
+Stream::Stream(std::shared_ptr<const Device> device, std::size_t queue, UploadRace* race)
     : device_(std::move(device)),
       api_(device_->api()),
       queue_(queue),
+      race_(race),
       pool_(device_->make(api_.CreateCommandPool, api_.DestroyCommandPool,
                           {.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
                            .flags = VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT,
@@ -40,15 +41,15 @@ Stream::Stream(std::shared_ptr<const Device> device, std::size_t queue)
   device_->check(api_.AllocateCommandBuffers(device_->handle(), &info, &commands_), "make a command buffer");
 }
 
-void Stream::begin(std::uint64_t bytes) {
+void Stream::begin(std::uint64_t bytes, Runs runs) {
   is_idle_ = false;
   // If the last submission outgrew its buffer, this one is likely to as well.
   expected_bytes_ = std::max(bytes + extra_staging, staging_.size() > 1 ? staging_bytes() : 0);
   if (staging_.size() > 1 || staging_bytes() < expected_bytes_) staging_.clear();
   staged_ = 0;
   stamps_ = 0;
-  const VkCommandBufferBeginInfo info{.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
-                                      .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT};
+  VkCommandBufferBeginInfo info{.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO};
+  if (runs == Runs::once) info.flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT;
   device_->check(api_.BeginCommandBuffer(commands_, &info), "record commands");
   api_.CmdResetQueryPool(commands_, timestamps_.get(), 0, stamp_count);
   barrier();  // For what other queues wrote.
@@ -81,6 +82,35 @@ void Stream::upload(Place to, std::span<const std::byte> from) {
   const Place reached = to.mapped != nullptr ? to : stage(from.size());
   bulk_copy(reached.on_host(), from);
   if (to.mapped == nullptr) copy(to, reached, from.size());
+}
+
+void Stream::upload_lasting(Place to, std::span<const std::byte> from) {
+  if (race_ == nullptr || from.size() < UploadRace::least_bytes) return upload(to, from);
+  const UploadRace::Way way = race_->choose();
+  if (way == UploadRace::Way::staged) stage(0);  // Making the buffer is paid for once, so it is not timed.
+  Stopwatch watch;
+  std::optional<HostPages> pages =
+      way == UploadRace::Way::imported ? HostPages::import(*device_, from) : std::nullopt;
+  if (!pages) {
+    upload(to, from);
+    return race_->measured(way, from.size(), watch.lap());
+  }
+  const HostPages& inner = imports_.emplace_back(std::move(*pages), watch.lap()).pages;
+  const auto first = static_cast<std::uint64_t>(inner.bytes().data() - from.data());
+  const std::uint64_t end = first + inner.bytes().size();
+  upload(to, from.first(first));
+  copy(to + first, inner.start(), inner.bytes().size());
+  upload(to + end, from.subspan(end));
+}
+
+void Stream::release_imports() {
+  while (!imports_.empty()) {
+    const std::uint64_t bytes = imports_.front().pages.bytes().size();
+    const double importing = imports_.front().seconds;
+    Stopwatch watch;
+    imports_.pop_front();
+    race_->measured(UploadRace::Way::imported, bytes, importing + watch.lap());
+  }
 }
 
 std::span<const std::byte> Stream::download(Place from, std::uint64_t bytes) {
@@ -122,8 +152,18 @@ void Stream::submit() {
   barrier();
   stamp_through(downloaded);
   device_->check(api_.EndCommandBuffer(commands_), "record commands");
+  enqueue();
+}
+
+void Stream::enqueue() {
+  is_idle_ = false;
   since_submitted_.lap();
   device_->submit(commands_, done_.get(), queue_);
+}
+
+Stream::Times Stream::repeat(double worst_seconds) {
+  enqueue();
+  return wait(worst_seconds);
 }
 
 Stream::Times Stream::wait(double worst_seconds, const std::function<void()>& meanwhile) {
@@ -136,6 +176,7 @@ Stream::Times Stream::wait(double worst_seconds, const std::function<void()>& me
                       : Times{.download = phases[0] + phases[1] + phases[2]};
   }
   device_->check(api_.ResetFences(device_->handle(), 1, &done), "reset a fence");
+  release_imports();
   device_->instance().check_validation();
   is_idle_ = true;
   return times;
@@ -154,7 +195,8 @@ StreamPool::Loan StreamPool::borrow() {
   }
   const std::size_t queue = made_++;
   lock.unlock();
-  return Loan(new Stream(device_, queue), {this});
+  return Loan(new Stream(device_, queue, device_->adapter().import_alignment != 0 ? &race_ : nullptr),
+              {this});
 }
 
 void StreamPool::drop_spares() {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backend/vulkan/device.hpp"
+#include "backend/vulkan/host_pages.hpp"
 #include "backend/vulkan/memory.hpp"
 #include "base/stopwatch.hpp"
 
@@ -28,14 +29,19 @@ class Stream {
     double download = 0;
   };
 
-  Stream(std::shared_ptr<const Device> device, std::size_t queue);
+  enum class Runs : std::uint8_t { once, repeatedly };
+
+  /// Without a race, which must outlive it, it stages every upload.
+  Stream(std::shared_ptr<const Device> device, std::size_t queue, UploadRace* race = nullptr);
   Stream(const Stream&) = delete;
   Stream& operator=(const Stream&) = delete;
 
   /// Starts a submission whose uploads and downloads come to about so many bytes.
-  void begin(std::uint64_t bytes);
+  void begin(std::uint64_t bytes, Runs runs = Runs::once);
   /// `from` is not needed after the call.
   void upload(Place to, std::span<const std::byte> from);
+  /// Likewise, but `from` must stay as it is until `wait` ends or the stream is destroyed.
+  void upload_lasting(Place to, std::span<const std::byte> from);
   /// Up to the next multiple of four bytes.
   void zero(Place place, std::uint64_t bytes);
   void copy(Place to, Place from, std::uint64_t bytes);
@@ -53,24 +59,36 @@ class Stream {
     return wait(worst_seconds, meanwhile);
   }
 
+  /// Runs the last submission, which was begun for that, once more.
+  Times repeat(double worst_seconds);
+
   bool is_idle() const { return is_idle_; }
   std::uint64_t staging_bytes() const;
 
  private:
   enum Stamp : std::uint8_t { started, uploaded, computed, downloaded, stamp_count };
 
+  struct Import {
+    HostPages pages;
+    double seconds;
+  };
+
   Place stage(std::uint64_t bytes);
   void stamp_through(Stamp last);
+  void enqueue();
+  void release_imports();
 
   std::shared_ptr<const Device> device_;
   const DeviceApi& api_;
   std::size_t queue_;
+  UploadRace* race_;
   Owned<VkCommandPool> pool_;
   Owned<VkQueryPool> timestamps_;
   Owned<VkFence> done_;
   VkCommandBuffer commands_ = VK_NULL_HANDLE;
   std::list<Buffer> staging_;  // Only the last has room.
-  std::uint64_t staged_ = 0;   // Of the last.
+  std::list<Import> imports_;
+  std::uint64_t staged_ = 0;  // Of the last.
   std::uint64_t expected_bytes_ = 0;
   std::uint32_t stamps_ = 0;
   bool computes_ = false;
@@ -94,6 +112,7 @@ class StreamPool {
 
  private:
   std::shared_ptr<const Device> device_;
+  UploadRace race_;
   std::mutex mutex_;
   std::vector<std::unique_ptr<Stream>> spares_;
   std::size_t made_ = 0;

@@ -43,44 +43,21 @@ void record_pass(VkCommandBuffer commands, const Program& program, const backend
 
 backend::Timings time_passes(const Program& program, const backend::Job& job, unsigned passes) {
   Workshop& workshop = program.workshop;
-  const Device& device = *workshop.device;
-  const DeviceApi& api = device.api();
   const std::uint64_t ledger_bytes = MemoryPool::size_for(sizeof(spirv::Ledger));
   const MemoryPool::Claim claim = workshop.memory->claim_lasting(ledger_bytes);
   const MemoryPool::Loan ledger =
       workshop.memory->take(Buffer::Use::shaders, ledger_bytes, saturated, "counters");
-  const Owned<VkQueryPool> stamps = device.make(api.CreateQueryPool, api.DestroyQueryPool,
-                                                {.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
-                                                 .queryType = VK_QUERY_TYPE_TIMESTAMP,
-                                                 .queryCount = passes + 1},
-                                                "make a query pool");
   const StreamPool::Loan stream = workshop.borrow_stream();
-  const auto submit = [&](const std::function<void(VkCommandBuffer)>& record) {
-    stream->begin(0);
-    stream->zero(ledger->start(), sizeof(spirv::Ledger));
-    stream->compute(record);
-    return stream
-        ->finish(static_cast<double>(passes * job.elements * job.element_worst_case) /
-                 workshop.capacity.least_ops_per_second)
-        .compute;
-  };
+  stream->begin(0, Stream::Runs::repeatedly);
+  stream->zero(ledger->start(), sizeof(spirv::Ledger));
+  stream->compute([&](VkCommandBuffer commands) { record_pass(commands, program, job, ledger->start()); });
 
-  backend::Timings timings{.by_device_clock = device.adapter().timestamp_bits != 0};
-  if (!timings.by_device_clock) {
-    while (timings.seconds.size() < passes)
-      timings.seconds.push_back(
-          submit([&](VkCommandBuffer commands) { record_pass(commands, program, job, ledger->start()); }));
-    return timings;
-  }
-  submit([&](VkCommandBuffer commands) {
-    api.CmdResetQueryPool(commands, stamps.get(), 0, passes + 1);
-    for (unsigned k = 0; k <= passes; ++k) {
-      if (k > 0) record_pass(commands, program, job, ledger->start());
-      api.CmdWriteTimestamp(commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, stamps.get(), k);
-      stream->barrier();
-    }
-  });
-  timings.seconds = device.read_intervals(stamps.get(), passes);
+  // Each pass is a submission of its own, so that a display gets its turns between them.
+  const double worst_seconds =
+      static_cast<double>(job.elements * job.element_worst_case) / workshop.capacity.least_ops_per_second;
+  backend::Timings timings{{stream->finish(worst_seconds).compute},
+                           workshop.device->adapter().timestamp_bits != 0};
+  while (timings.seconds.size() < passes) timings.seconds.push_back(stream->repeat(worst_seconds).compute);
   return timings;
 }
 

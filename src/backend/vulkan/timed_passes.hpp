@@ -1,4 +1,4 @@
-// Times a shader alone, with nothing of the host's between its runs.
+// Times a shader alone, from one recorded command buffer.
 #pragma once
 
 #include "backend/vulkan/program.hpp"

@@ -49,29 +49,43 @@ Cells Trees::fold(VkCommandBuffer commands, const ir::Collector& collector, Cell
                   Place scratch) const {
   while (leaves.count > 1 && leaves.count * collector.width > host_words) {
     const Cells totals{scratch, divide_up(leaves.count, sheaf_cells)};
-    run(commands, TreeStep::fold, collector, {leaves.place.address, scratch.address, leaves.count},
-        totals.count);
+    run(commands, collector,
+        {TreeStep::fold, {leaves.place.address, scratch.address, leaves.count}, {0, totals.count}});
     scratch = scratch + level_bytes(collector, totals.count);
     leaves = totals;
   }
   return leaves;
 }
 
-void Trees::scan(VkCommandBuffer commands, const ir::Collector& collector, Cells leaves,
-                 Place scratch) const {
+std::vector<Trees::Stage> Trees::stages_of_scan(Cells leaves, Place scratch) {
   spirv::TreeJob job{leaves.place.address, scratch.address, leaves.count};
   const std::uint64_t sheaves = divide_up(leaves.count, sheaf_cells);
   const std::uint64_t earlier = sheaves - 1;  // Nothing comes after the last, so its total is not needed.
-  run(commands, TreeStep::fold, collector, job, earlier);
-  for (; job.span <= earlier / 2; job.span *= 2) {
-    run(commands, TreeStep::climb, collector, job, earlier / 2 / job.span);
-  }
-  run(commands, TreeStep::spread, collector, job, sheaves);
+  std::vector<Stage> stages{{TreeStep::fold, job, {0, earlier}}};
+  for (; job.span <= earlier / 2; job.span *= 2)
+    stages.push_back({TreeStep::climb, job, {0, earlier / 2 / job.span}});
+  stages.push_back({TreeStep::spread, job, {0, sheaves}});
+  return stages;
 }
 
-void Trees::run(VkCommandBuffer commands, TreeStep step, const ir::Collector& collector, spirv::TreeJob job,
-                std::uint64_t items) const {
-  if (items == 0) return;
+void Trees::scan(VkCommandBuffer commands, const ir::Collector& collector, Cells leaves,
+                 Place scratch) const {
+  for (const Stage& stage : stages_of_scan(leaves, scratch)) run(commands, collector, stage);
+}
+
+void Trees::scan(Sweep& sweep, const ir::Collector& collector, Cells leaves, Place scratch) const {
+  for (const Stage& stage : stages_of_scan(leaves, scratch)) {
+    const std::uint64_t sheaves_moved = stage.step == TreeStep::spread ? 2 : 1;
+    sweep.add(stage.items.count, sheaves_moved * sheaf_cells * cell_bytes(collector),
+              [this, &collector, stage](VkCommandBuffer commands, std::uint64_t first, std::uint64_t count) {
+                run(commands, collector, {stage.step, stage.job, {first, count}});
+              });
+  }
+}
+
+void Trees::run(VkCommandBuffer commands, const ir::Collector& collector, Stage stage) const {
+  auto [step, job, items] = stage;
+  if (items.count == 0) return;
   const Device& device = pipelines_.device();
   const Pipeline& pipeline = pipelines_.find(step, collector, target_);
   const VkMemoryBarrier written{.sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER,
@@ -81,11 +95,11 @@ void Trees::run(VkCommandBuffer commands, TreeStep step, const ir::Collector& co
   device.api().CmdPipelineBarrier(commands, shaders, shaders, 0, 1, &written, 0, nullptr, 0, nullptr);
 
   job.parts = parts_of(collector);
-  const std::uint64_t tasks = items * job.parts;
+  const std::uint64_t end = items.end() * job.parts;
   const std::uint64_t most =
       std::min(device.adapter().most_workgroups, 1U << 23) * std::uint64_t{spirv::workgroup_size};
-  for (std::uint64_t first = 0; first < tasks; first += most) {
-    const auto count = static_cast<std::uint32_t>(std::min(most, tasks - first));
+  for (std::uint64_t first = items.first * job.parts; first < end; first += most) {
+    const auto count = static_cast<std::uint32_t>(std::min(most, end - first));
     pipeline.dispatch(commands, spirv::pack(job, first, count), divide_up(count, spirv::workgroup_size));
   }
 }

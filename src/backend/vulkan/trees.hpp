@@ -4,6 +4,7 @@
 #include "backend/spirv/tree_shaders.hpp"
 #include "backend/vulkan/memory.hpp"
 #include "backend/vulkan/pipeline.hpp"
+#include "backend/vulkan/sweep.hpp"
 
 #include <map>
 #include <memory>
@@ -45,10 +46,18 @@ class Trees {
   Cells fold(VkCommandBuffer commands, const ir::Collector& collector, Cells leaves, Place scratch) const;
   /// Turns leaves into running values.
   void scan(VkCommandBuffer commands, const ir::Collector& collector, Cells leaves, Place scratch) const;
+  /// Likewise, for more than a batch has. The collector and these Trees must outlive the sweep's end.
+  void scan(Sweep& sweep, const ir::Collector& collector, Cells leaves, Place scratch) const;
 
  private:
-  void run(VkCommandBuffer commands, spirv::TreeStep step, const ir::Collector& collector, spirv::TreeJob job,
-           std::uint64_t items) const;
+  struct Stage {
+    spirv::TreeStep step;
+    spirv::TreeJob job;
+    backend::Range items;
+  };
+
+  static std::vector<Stage> stages_of_scan(Cells leaves, Place scratch);
+  void run(VkCommandBuffer commands, const ir::Collector& collector, Stage stage) const;
 
   TreePipelines& pipelines_;
   passes::Target target_;

@@ -43,7 +43,7 @@ void Workshop::upload(Place to, std::span<const std::byte> from, const collect::
     const auto bytes = from.subspan(k * piece, std::min(piece, from.size() - k * piece));
     const StreamPool::Loan stream = borrow_stream();
     stream->begin(bytes.size());
-    stream->upload(to + k * piece, bytes);
+    stream->upload_lasting(to + k * piece, bytes);
     stream->finish();
   });
 }
