@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
+#include <numeric>
 #include <optional>
 #include <random>
 #include <span>
@@ -70,6 +71,23 @@ std::vector<Benchmark> benchmarks() {
       {.name = "sum", .peer = Peer::sum, .domain = {1 << 28}, .inputs = {{"a", f32, 0, 1}}, .tolerance = 256},
       {"histogram", Peer::histogram, {1 << 28}, {{"sample", u8, 0, 256}}},
       {"filter", Peer::filter, {1 << 28}, {{"a", f32, 0, 1}}},
+      {.name = "gelu",
+       .peer = Peer::gelu,
+       .domain = {1 << 28},
+       .inputs = {{"a", f32, -5, 5}},
+       .tolerance = 2e-6},
+      {.name = "kepler",
+       .peer = Peer::kepler,
+       .domain = {1 << 26},
+       .inputs = {{"mean", f32, 0, 6.28}, {"eccentricity", f32, 0, 0.9}},
+       .tolerance = 2e-5},
+      {.name = "noise", .peer = Peer::noise, .domain = {8192, 8192}, .tolerance = 1e-6},
+      {.name = "matrices",
+       .peer = Peer::matrices,
+       .domain = {1 << 24},
+       .inputs = {{"a", f32, -1, 1, {4, 4}}, {"b", f32, -1, 1, {4, 4}}},
+       .tolerance = 1e-6},
+      {"hash", Peer::hash, {1 << 27}, {{"key", u64, 0, 0x1p63}}},
   };
 }
 
@@ -85,6 +103,7 @@ Array random_array(const Input& input, Shape shape, std::mt19937& engine) {
   };
   if (input.type == DataType::f32) fill(array.values<float>());
   if (input.type == DataType::u32) fill(array.values<std::uint32_t>());
+  if (input.type == DataType::u64) fill(array.values<std::uint64_t>());
   if (input.type == DataType::u8) fill(array.values<std::uint8_t>());
   return array;
 }
@@ -95,22 +114,28 @@ std::size_t count_apart(const Array& ours, const Array& theirs, double tolerance
   const std::span<Theirs> b = theirs.values<Theirs>();
   std::size_t apart = 0;
   for (std::size_t i = 0; i < a.size(); ++i)
-    apart += !(static_cast<double>(std::abs(a[i] - b[i])) <= tolerance);
+    apart += !(static_cast<double>(std::max<Ours>(a[i], b[i]) - std::min<Ours>(a[i], b[i])) <= tolerance) ||
+             std::isunordered(a[i], b[i]);
   return apart;
 }
 
 void require_agreement(const Array& ours, const Array& theirs, double tolerance, double strays) {
-  const std::size_t apart = ours.type() == DataType::f32 ? count_apart<float>(ours, theirs, tolerance)
-                            : ours.type() == DataType::i32
-                                ? count_apart<int>(ours, theirs, tolerance)
-                                : count_apart<std::int64_t, int>(ours, theirs, tolerance);
+  const std::size_t apart =
+      ours.type() == DataType::f32   ? count_apart<float>(ours, theirs, tolerance)
+      : ours.type() == DataType::u64 ? count_apart<std::uint64_t>(ours, theirs, tolerance)
+      : ours.type() == DataType::i32 ? count_apart<int>(ours, theirs, tolerance)
+                                     : count_apart<std::int64_t, int>(ours, theirs, tolerance);
   if (static_cast<double>(apart) > strays * static_cast<double>(ours.size())) {
     throw std::runtime_error(fmt::format("Bridle and CUDA differ in {} of {} results", apart, ours.size()));
   }
 }
 
-// Gives the time of CUDA.
-double measure(Runtime& runtime, const std::string& device, const Benchmark& benchmark) {
+struct Times {
+  double cuda;
+  double bridle;
+};
+
+Times measure(Runtime& runtime, const std::string& device, const Benchmark& benchmark) {
   const Kernel kernel = runtime.compile(read_kernel(benchmark.name), benchmark.name);
   Arguments arguments{.params = benchmark.params, .shape = benchmark.domain};
   std::mt19937 engine;
@@ -126,7 +151,7 @@ double measure(Runtime& runtime, const std::string& device, const Benchmark& ben
   const Report first = runtime.run(kernel, arguments, {.device = device});
   const auto& [result, ours] = *first.results.begin();
   const bool is_filter = benchmark.peer == Peer::filter;
-  const Array theirs(ours.type() == DataType::f32 ? DataType::f32 : DataType::i32,
+  const Array theirs(ours.type() == DataType::i64 ? DataType::i32 : ours.type(),
                      is_filter ? benchmark.domain : ours.shape());
   const auto run_cuda = [&](Peer peer, int runs) {
     return run_peer(peer, static_cast<int>(first.elements), peer_inputs, {theirs.data(), bytes_of(theirs)},
@@ -161,7 +186,7 @@ double measure(Runtime& runtime, const std::string& device, const Benchmark& ben
   fmt::print("{:<14}{:>9.3f}{:>11.3f}{:>13.2f}{:>11.0f}{:>13.0f}{:>11.3f}\n", benchmark.name, cuda * 1e3,
              bridle * 1e3, bridle / cuda, gigabytes / cuda, gigabytes / bridle, median(running) * 1e3);
   std::fflush(stdout);
-  return cuda;
+  return {cuda, bridle};
 }
 
 void compare_probe(Runtime& runtime, const std::string& device, double cuda_bytes_per_second) {
@@ -183,11 +208,17 @@ void report(const std::vector<Benchmark>& chosen) {
   fmt::print("{} ({}), median of {} runs by the device's clock\n", name, same->driver, rounds);
   fmt::print("{:<14}{:>9}{:>11}{:>13}{:>11}{:>13}{:>11}\n", "kernel", "CUDA ms", "Bridle ms", "Bridle/CUDA",
              "CUDA GB/s", "Bridle GB/s", "in all, ms");
+  std::map<bool, std::vector<double>> logarithms;
   for (const Benchmark& benchmark : chosen) {
-    const double cuda = measure(runtime, same->device, benchmark);
+    const auto [cuda, bridle] = measure(runtime, same->device, benchmark);
+    logarithms[benchmark.peer > Peer::filter].push_back(std::log(bridle / cuda));
     if (benchmark.peer == Peer::triad)
       compare_probe(runtime, same->device,
                     3.0 * sizeof(float) * static_cast<double>(benchmark.domain[0]) / cuda);
+  }
+  for (const auto& [are_others, each] : logarithms) {
+    fmt::print("geometric mean of {} of the {}: {:.3f}\n", each.size(), are_others ? "five" : "ten",
+               std::exp(std::reduce(each.begin(), each.end()) / static_cast<double>(each.size())));
   }
 }
 

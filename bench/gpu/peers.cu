@@ -132,6 +132,103 @@ __global__ void nbody(int count, const float4* __restrict__ body, float3* __rest
   o[element()] = pull;
 }
 
+__device__ float activation(float x) {
+  return 0.5F * x * (1 + tanhf(0.79788456F * (x + 0.044715F * x * x * x)));
+}
+
+__global__ void gelu(int quads, const float4* __restrict__ a, float4* __restrict__ o) {
+  const int i = element();
+  if (i >= quads) return;
+  const float4 x = a[i];
+  o[i] = {activation(x.x), activation(x.y), activation(x.z), activation(x.w)};
+}
+
+__global__ void kepler(int count, const float* __restrict__ mean, const float* __restrict__ eccentricity,
+                       float* __restrict__ o) {
+  const int i = element();
+  if (i >= count) return;
+  const float e = eccentricity[i];
+  const float m = mean[i];
+  float anomaly = e > 0.8F ? 3.14159265F : m;
+  for (int k = 0; k < 20; ++k) {
+    float sine = 0;
+    float cosine = 0;
+    sincosf(anomaly, &sine, &cosine);
+    const float step = (anomaly - e * sine - m) / (1 - e * cosine);
+    anomaly -= step;
+    if (fabsf(step) < 1e-4F) break;
+  }
+  o[i] = anomaly;
+}
+
+__device__ float corner(unsigned x, unsigned y) {
+  unsigned h = x * 0x9E3779B1 ^ y * 0x85EBCA77;
+  h = (h ^ h >> 15) * 0x2C1B3C6D;
+  return static_cast<float>(h >> 8) * 0x1p-24F;
+}
+
+__device__ float mix(float a, float b, float t) { return a + t * (b - a); }
+__device__ float smooth(float t) { return t * t * (3 - 2 * t); }
+
+// A thread makes several rows, which share what depends on the column.
+constexpr int noise_rows = 4;
+
+__global__ void noise(int side, float* __restrict__ o) {
+  const int x = element();
+#pragma unroll
+  for (int k = 0; k < noise_rows; ++k) {
+    const int y = blockIdx.y * noise_rows + k;
+    float total = 0;
+#pragma unroll
+    for (int octave = 0; octave < 4; ++octave) {
+      const float across = x * ((1 << octave) / 64.0F);
+      const float down = y * ((1 << octave) / 64.0F);
+      const int column = __float2int_rd(across);
+      const int row = __float2int_rd(down);
+      const float u = smooth(across - column);
+      total += 0.5F / (1 << octave) *
+               mix(mix(corner(column, row), corner(column + 1, row), u),
+                   mix(corner(column, row + 1), corner(column + 1, row + 1), u), smooth(down - row));
+    }
+    o[y * side + x] = total;
+  }
+}
+
+// A thread makes one column, so that neighbours touch neighbouring memory.
+__global__ void matrices(int columns, const float4* __restrict__ a, const float4* __restrict__ b,
+                         float4* __restrict__ o) {
+  const int i = element();
+  if (i >= columns) return;
+  const float4 column = b[i];
+  const float weights[] = {column.x, column.y, column.z, column.w};
+  float4 sum{};
+#pragma unroll
+  for (int k = 0; k < 4; ++k) {
+    const float4 other = a[i / 4 * 4 + k];
+    sum = {sum.x + other.x * weights[k], sum.y + other.y * weights[k], sum.z + other.z * weights[k],
+           sum.w + other.w * weights[k]};
+  }
+  o[i] = sum;
+}
+
+__device__ unsigned long long xxh64(unsigned long long key) {
+  constexpr unsigned long long p1 = 0x9E3779B185EBCA87;
+  constexpr unsigned long long p2 = 0xC2B2AE3D27D4EB4F;
+  const auto turned = [](unsigned long long x, int bits) { return x << bits | x >> (64 - bits); };
+  unsigned long long h =
+      turned((0x27D4EB2F165667C5 + 8) ^ turned(key * p2, 31) * p1, 27) * p1 + 0x85EBCA77C2B2AE63;
+  h = (h ^ h >> 33) * p2;
+  h = (h ^ h >> 29) * 0x165667B19E3779F9;
+  return h ^ h >> 32;
+}
+
+__global__ void hash(int pairs, const ulonglong2* __restrict__ key, ulonglong2* __restrict__ o) {
+  const int i = element();
+  if (i >= pairs) return;
+  const ulonglong2 keys = key[i];
+  o[i] = {xxh64(keys.x), xxh64(keys.y)};
+}
+
 struct IsKept {
   __device__ bool operator()(float value) const { return value > 0.5F; }
 };
@@ -179,7 +276,7 @@ struct Workspace {
   DeviceArray kept{sizeof(int)};
 };
 
-// The blur's side and the bodies are multiples of a block.
+// A picture's side and the bodies are multiples of a block.
 void launch(Peer peer, int count, const std::vector<DeviceArray>& in, const DeviceArray& o,
             const Workspace& workspace) {
   char* const scratch = workspace.scratch;
@@ -208,6 +305,11 @@ void launch(Peer peer, int count, const std::vector<DeviceArray>& in, const Devi
       check(cub::DeviceSelect::If(scratch, room, in[0].as<float>(), o.as<float>(), workspace.kept.as<int>(),
                                   count, IsKept()));
       break;
+    case Peer::gelu: gelu<<<blocks(quads), block>>>(quads, in[0], o); break;
+    case Peer::kepler: kepler<<<blocks(count), block>>>(count, in[0], in[1], o); break;
+    case Peer::noise: noise<<<dim3(side / block, side / noise_rows), block>>>(side, o); break;
+    case Peer::matrices: matrices<<<blocks(4 * count), block>>>(4 * count, in[0], in[1], o); break;
+    case Peer::hash: hash<<<blocks(count / 2), block>>>(count / 2, in[0], o); break;
   }
   check(cudaGetLastError());
 }

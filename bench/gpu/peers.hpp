@@ -20,6 +20,11 @@ enum class Peer : std::uint8_t {
   sum,
   histogram,
   filter,
+  gelu,
+  kepler,
+  noise,
+  matrices,
+  hash,
 };
 
 /// Empty if CUDA finds no device.
