@@ -28,6 +28,12 @@ class Term {
     return {*builder_, builder_->emit(op, {value_, others.value()...})};
   }
 
+  /// A `div` or a `sqrt` that need not be rounded correctly.
+  template <class... Terms>
+  Term estimate(ir::Op op, Terms... others) const {
+    return {*builder_, builder_->emit(op, type(), {value_, others.value()...}, ir::estimated)};
+  }
+
   /// For a condition.
   Term pick(Term if_true, Term if_false) const {
     return {*builder_, builder_->select(value_, if_true.value_, if_false.value_)};

@@ -131,6 +131,11 @@ enum class Op : std::uint8_t {
 #undef BRIDLE_OP_NAME
 };
 
+/// In native IR for a shader, the immediate of an f32 `div` or `sqrt` that may be some ULP off.
+inline constexpr std::uint64_t estimated = 1;
+/// Likewise, of an `element`: with two axes, it may give one of the element's indices instead.
+enum class Coordinate : std::uint8_t { flat, row, column };
+
 struct OpInfo {
   std::string_view name;
   int operands;

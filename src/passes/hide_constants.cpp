@@ -16,7 +16,7 @@ using ir::Value;
 
 class Hider {
  public:
-  explicit Hider(ir::Function& function) : function_(function) {
+  Hider(ir::Function& function, const Target& target) : function_(function), target_(target) {
     for (const ir::ValueInfo& value : function.values) hidden_.push_back(value.is_static && !value.constant);
     for (const Value param : function.body.params) hidden_[param.id] = true;
   }
@@ -74,6 +74,11 @@ class Hider {
       if (!is_hidden(operands[0]) && !is_hidden(operands[1])) hide_all(std::span(operands).first(1), code);
       hidden_[result] = true;
     } else if (op == Op::select) {
+      // A shader hides a constant once, for all its elements. A processor would lose its `max`.
+      const auto is_constant = [&](Value arm) { return function_.constant(arm).has_value(); };
+      const std::span arms = std::span(operands).subspan(1);
+      if (target_.is_shader && std::ranges::count_if(arms, is_constant) == 1)
+        hide_all(arms.subspan(is_constant(arms[0]) ? 0 : 1, 1), code);
       hidden_[result] = is_hidden(operands[1]) && is_hidden(operands[2]);
     } else {
       hidden_[result] = op == Op::opaque || (is_float(operands[0].type) && is_hidden(operands[0]));
@@ -81,11 +86,14 @@ class Hider {
   }
 
   ir::Function& function_;
+  const Target& target_;
   std::vector<bool> hidden_;
 };
 
 }  // namespace
 
-void hide_constants(ir::Function& function) { Hider(function).visit(function.body, false); }
+void hide_constants(ir::Function& function, const Target& target) {
+  Hider(function, target).visit(function.body, false);
+}
 
 }  // namespace bridle::passes

@@ -6,6 +6,7 @@
 #include "passes/refine_floats.hpp"
 #include "passes/rewrite.hpp"
 
+#include <cmath>
 #include <utility>
 #include <vector>
 
@@ -66,7 +67,7 @@ Term through_f64(Op op, const std::vector<Term>& x) {
 
 // Likewise. It goes through f64 only where refining the device's own result leaves a doubt.
 Term refine(ir::Builder& builder, Op op, const std::vector<Term>& x) {
-  const Refined refined = op == Op::div ? refined_quotient(x[0], x[1]) : refined_root(x[0]);
+  const Refined refined = op == Op::div ? refined_quotient(builder, x[0], x[1]) : refined_root(builder, x[0]);
   const ir::Value is_in_doubt = refined.is_sure.apply(Op::bit_not).value();
   builder.open();
   ir::Region slowly = builder.close({through_f64(op, x).value()});
@@ -75,10 +76,17 @@ Term refine(ir::Builder& builder, Op op, const std::vector<Term>& x) {
   return {builder, builder.branch(is_in_doubt, std::move(slowly), std::move(quickly), true)[0]};
 }
 
+bool has_exact_inverse(Term divisor) {
+  const auto size = std::abs(ir::unpack<float>(divisor.constant().value_or(0)));
+  int exponent = 0;
+  return std::isnormal(size) && size <= 0x1p126F && std::frexp(size, &exponent) == 0.5F;
+}
+
 std::optional<Term> mend_f32(ir::Builder& builder, Op op, const std::vector<Term>& x, const Target& target) {
   const bool flushes = target.flushes_f32;
   if ((op == Op::add || op == Op::sub) && !flushes) return flush_sum(x[0].apply(op, x[1]));
   if (op == Op::mul && !flushes) return flushed(x[0] * x[1], (x[0] + x[0]) * x[1]);
+  if (op == Op::div && flushes && has_exact_inverse(x[1])) return x[0] * (x[1].number(1) / x[1]);
   if ((op == Op::div && !(flushes && target.exact_divide)) || (op == Op::sqrt && !target.exact_root)) {
     return flushes && target.fused_fma ? refine(builder, op, x) : through_f64(op, x);
   }

@@ -27,13 +27,23 @@ void remove_dead_code(ir::Function& function);
 /// Writes out loops of a few turns that constants decide, until the weight has risen by `growth`.
 void unroll_loops(ir::Function& function, std::size_t growth);
 
+/// Gives a stencil on two axes its row and its column as an ir::Coordinate each.
+ir::Function name_rows(const ir::Function& function, const ir::Kernel& kernel);
+
 /// Spells out the number rules where hardware has others, or none: division, shifts, casts, min, max, f16 and
 /// NaN.
 ir::Function legalise(const ir::Function& function, const Target& target);
 
 ir::Function mend_floats(const ir::Function& function, const Target& target);
 
+/// Takes the turns of short loops four at a time, until the weight has risen by `growth`, and drops the
+/// bounds checks that a loop's range implies.
+void group_turns(ir::Function& function, std::size_t growth);
+
+/// Gives the rare branches of each stretch of code one test. It at most doubles the weight.
+void gather_rare_paths(ir::Function& function);
+
 /// Makes sure that a device's compiler can fold no float arithmetic, which it would do without flushing.
-void hide_constants(ir::Function& function);
+void hide_constants(ir::Function& function, const Target& target = {});
 
 }  // namespace bridle::passes

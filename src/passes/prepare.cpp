@@ -6,6 +6,7 @@
 #include "ir/formula.hpp"
 #include "ir/verify.hpp"
 #include "passes/passes.hpp"
+#include "passes/shapes.hpp"
 
 #include <utility>
 
@@ -19,12 +20,23 @@ ir::Function tidied(ir::Function function) {
   return function;
 }
 
+ir::Function with_fewer_branches(ir::Function function) {
+  // Past this, a driver's time to compile matters more.
+  constexpr std::size_t most_weight = 3000;
+  if (weight(function.body) > most_weight) return function;
+  group_turns(function, most_weight);
+  function = tidied(simplify(function, Conditions::ignored));
+  if (!names_rows(function)) gather_rare_paths(function);  // One branch would keep rows from sharing values.
+  return tidied(std::move(function));
+}
+
 // For a function that has no `call` or `locate`.
 ir::Function make_native(ir::Function function, const Target& target) {
   function = tidied(legalise(function, target));
   function = tidied(mend_floats(function, target));
   function = tidied(simplify(function, Conditions::ignored));
-  hide_constants(function);
+  if (target.is_shader) function = with_fewer_branches(std::move(function));
+  hide_constants(function, target);
   ir::verify(function);
   return function;
 }
@@ -42,6 +54,7 @@ ir::Function prepare(const ir::Kernel& kernel, const std::vector<bool>& covered,
   function = tidied(simplify(function, Conditions::learned));
   if (target.unrolling_growth > 0) unroll_loops(function, target.unrolling_growth);
   function = tidied(simplify(function, Conditions::learned));
+  if (target.is_shader) function = tidied(name_rows(function, kernel));
   return make_native(std::move(function), target);
 }
 

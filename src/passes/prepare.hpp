@@ -3,6 +3,7 @@
 
 #include "ir/kernel.hpp"
 
+#include <optional>
 #include <vector>
 
 namespace bridle::passes {
@@ -19,11 +20,16 @@ struct Target {
   /// A choice between floats stays as it is written. A driver may make it a `max` of its own, with other
   /// zeros.
   bool keeps_choices = false;
+  /// The code is for a shader of its own, which gains from fewer branches and takes an ir::Coordinate.
+  bool is_shader = false;
 };
 
 /// `covered[k]` promises that input k holds a value at every element's own index, and at its flat index, so
 /// that such reads need no guard. Throws `unsupported` for a kernel that is too large to compile.
 ir::Function prepare(const ir::Kernel& kernel, const std::vector<bool>& covered, const Target& target);
+
+/// The one of Kernel::arguments that is the length of the domain's last axis, if it has several.
+std::optional<std::size_t> row_length_argument(const ir::Kernel& kernel);
 
 /// Whether the kernel has an op that is mended for the target.
 bool needs_mends(const ir::Kernel& kernel, const Target& target);

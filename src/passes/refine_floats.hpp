@@ -7,13 +7,13 @@
 namespace bridle::passes {
 
 /// The value is right if `is_sure`. That fails for about one ordinary operand in 10^5, and for those that are
-/// zero, infinite, NaN or very far from 1.
+/// infinite, NaN, very far from 1, or zero but for a dividend.
 struct Refined {
   ir::Term value;
   ir::Term is_sure;
 };
 
-Refined refined_quotient(ir::Term dividend, ir::Term divisor);
-Refined refined_root(ir::Term square);
+Refined refined_quotient(ir::Builder& builder, ir::Term dividend, ir::Term divisor);
+Refined refined_root(ir::Builder& builder, ir::Term square);
 
 }  // namespace bridle::passes

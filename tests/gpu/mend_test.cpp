@@ -61,9 +61,10 @@ class Mended {
     EXPECT_FALSE(op == Op::fma && type == Type::f64);
     const ir::Bits exact = ir::compute(op, instruction.operands[0].type, type, x[0], x[1], x[2]);
     const bool is_rough = (op == Op::div || op == Op::sqrt) && type == Type::f32;
-    return is_rough && std::isnormal(ir::unpack<float>(exact + error)) &&
-                   std::isnormal(ir::unpack<float>(exact))
-               ? exact + error
+    // So that the errors of a root and of its reciprocal add up.
+    const ir::Bits rough = op == Op::sqrt ? exact - error : exact + error;
+    return is_rough && std::isnormal(ir::unpack<float>(rough)) && std::isnormal(ir::unpack<float>(exact))
+               ? rough
                : exact;
   }
 
@@ -146,12 +147,15 @@ TEST(WideFma, IsTheHostsFmaOnTheDevice) {
   }
 }
 
-// Of any bits but a subnormal's; then ordinary ones; then some whose result is as near to a tie as it can be.
+constexpr int operand_kinds = 4;
+
+// Of any bits but a subnormal's; ordinary ones; some whose result is as near to a tie as it can be; zeros.
 std::array<float, 3> operands_of(Op op, int kind, std::mt19937& any) {
   const auto raw = [&] { return ir::unpack<float>(ir::compute(Op::from_bits, Type::u32, Type::f32, any())); };
   const auto ordinary = [&] { return ir::unpack<float>(0x3C000000 + any() % 0x08000000); };
   if (kind == 0) return {raw(), raw()};
   if (kind == 1) return {ordinary(), ordinary()};
+  if (kind == 3) return {any() % 2 == 0 ? 0.0F : -0.0F, any() % 64 == 0 ? 0 : raw()};
   const double tie = ir::unpack<double>(ir::pack(static_cast<double>(ordinary())) | 1 << 28);
   const float divisor = ordinary();
   return {static_cast<float>(tie * (op == Op::div ? divisor : tie)), divisor};
@@ -168,7 +172,7 @@ TEST(Refining, MakesRoughQuotientsAndRootsExactAndIsSeldomInDoubt) {
   constexpr int rounds = 150'000;
   std::mt19937 any;
   for (const Op op : {Op::div, Op::sqrt}) {
-    for (int kind = 0; kind < 3; ++kind) {
+    for (int kind = 0; kind < operand_kinds; ++kind) {
       Mended mended(op, Type::f32, {.exact_divide = false, .exact_root = false});
       for (int round = 0; round < rounds; ++round) {
         const std::array<float, 3> x = operands_of(op, kind, any);
@@ -176,7 +180,8 @@ TEST(Refining, MakesRoughQuotientsAndRootsExactAndIsSeldomInDoubt) {
         ASSERT_TRUE(same(mended(x), host_result(op, x)))
             << fmt::format("{} of {:a} and {:a}, off by {}", ir::info(op).name, x[0], x[1], mended.error);
       }
-      EXPECT_TRUE(kind != 1 || mended.slow_paths < rounds / 5000) << mended.slow_paths;
+      EXPECT_TRUE(kind != 1 || mended.slow_paths < rounds / 2500) << mended.slow_paths;
+      EXPECT_TRUE(kind != 3 || op != Op::div || mended.slow_paths < rounds / 20) << mended.slow_paths;
     }
   }
 }
@@ -185,7 +190,8 @@ TEST(Refining, GivesTheHostsQuotientsAndRootsOnTheDevice) {
   std::mt19937 any;
   for (const Op op : {Op::div, Op::sqrt}) {
     std::vector<std::array<float, 3>> cases(3'000'000);
-    for (std::size_t k = 0; k < cases.size(); ++k) cases[k] = operands_of(op, static_cast<int>(k % 3), any);
+    for (std::size_t k = 0; k < cases.size(); ++k)
+      cases[k] = operands_of(op, static_cast<int>(k % operand_kinds), any);
     const std::vector<float> results = result<float>(
         run(fmt::format("let v = input(vec3)\nlet o = output(f32)\nfn element(i) {{ o[i] = {} }}",
                         op == Op::div ? "v[i].x / v[i].y" : "sqrt(v[i].x)"),

@@ -1,8 +1,11 @@
 #include "backend/spirv/body.hpp"
 
 #include "backend/spirv/loops.hpp"
+#include "backend/spirv/shared_rows.hpp"
+#include "passes/shapes.hpp"
 
 #include <algorithm>
+#include <memory>
 #include <optional>
 #include <set>
 #include <span>
@@ -25,18 +28,28 @@ bool is_faulting_exit(const Instruction& first, const Instruction& second) {
 // the meter is told only of the differences between paths.
 class Body {
  public:
-  Body(const Invocation& invocation, std::uint32_t lane, Number element)
+  /// `place` has each ir::Coordinate that the function asks for.
+  Body(const Invocation& invocation, std::uint32_t lane, std::vector<Number> place)
       : invocation_(invocation),
         lane_(lane),
-        element_(element),
+        place_(std::move(place)),
+        element_(place_[0]),
         function_(invocation.function),
         module_(invocation.module),
         meter_(invocation.meter),
         scope_(invocation.uniforms) {}
 
+  void take_from(const Body& above, const SharedRows& shared) {
+    for (const auto& [value, same] : shared) {
+      scope_.adopt(value, above.scope_, same);
+      taken_.insert(value.id);
+    }
+  }
+
   /// Gives the work that the region still owes at its end.
   std::uint64_t emit(const ir::Region& region, std::uint64_t owed_at_start = 0) {
     const std::uint64_t outer = std::exchange(owed_, owed_at_start);
+    const ir::Region* const outer_region = std::exchange(region_, &region);
     Seen seen_outside = std::exchange(seen_, {});
     for (auto next = region.code.begin(); next != region.code.end();) {
       const Instruction& instruction = *next++;
@@ -47,6 +60,7 @@ class Body {
       }
     }
     seen_ = std::move(seen_outside);
+    region_ = outer_region;
     return std::exchange(owed_, outer);
   }
 
@@ -59,7 +73,11 @@ class Body {
   struct Loop {
     Variables results;
     std::optional<std::uint64_t> owed_at_first_exit;
-    std::optional<Variable> surcharge;  ///< What the exit taken owes beyond the first.
+    Variable surcharge;  ///< What the exit taken owes beyond the first.
+    const ir::Region* turn = nullptr;
+    Truths known;  ///< In the copy of the turn that is being written.
+    /// Counts whose condition is known to hold unless the next exit is taken. Only that exit tests it.
+    std::vector<const Instruction*> likely_counts;
   };
 
   Id id(ir::Value value) const { return scope_.id(value); }
@@ -82,7 +100,8 @@ class Body {
     const auto give = [&](Id result) { scope_.define(instruction.result(), result); };
     Storage& storage = invocation_.storage;
     const Op op = instruction.op;
-    if (op == Op::element) return give(element_.id());
+    if (!instruction.results.empty() && taken_.contains(instruction.result().id)) return;
+    if (op == Op::element) return give(place_[instruction.immediate].id());
     if (op == Op::load_own)
       return scope_.define_loaded(instruction.result(),
                                   storage.load_own(instruction, scope_, element_, lane_, seen_.cells));
@@ -98,7 +117,14 @@ class Body {
     if (op == Op::branch) return branch(instruction);
     if (op == Op::loop) return loop(instruction);
     if (op == Op::exit_if) return exit_if(instruction);
+    if (const std::optional<bool> truth = known(instruction.result()))
+      return give(module_.constant(Type::boolean, ir::pack(*truth)));
     scope_.evaluate(instruction);
+  }
+
+  std::optional<bool> known(ir::Value condition) const {
+    if (loop_ == nullptr || !loop_->known.contains(condition.id)) return std::nullopt;
+    return loop_->known.at(condition.id);
   }
 
   void collect(const Instruction& instruction) {
@@ -118,9 +144,24 @@ class Body {
       owed_ += instruction.immediate;
       return;
     }
-    meter_.count(module_.emit(
-        OpSelect, Type::u32,
-        {id(instruction.operands[0]), module_.u32(word(instruction.immediate)), module_.u32(0)}));
+    if (is_likely(instruction)) return loop_->likely_counts.push_back(&instruction);
+    meter_.count(amount_of(instruction).id());
+  }
+
+  Number amount_of(const Instruction& count) const {
+    return Number(module_, Type::u32, module_.u32(word(count.immediate))).only_if(id(count.operands[0]));
+  }
+
+  bool is_likely(const Instruction& count) const {
+    constexpr std::ptrdiff_t near = 16;
+    if (loop_ == nullptr || region_ != loop_->turn) return false;
+    const Instruction* const end =
+        &count + std::min(near, region_->code.data() + region_->code.size() - &count);
+    const Instruction* const exit = std::ranges::find(&count, end, Op::exit_if, &Instruction::op);
+    if (exit == end) return false;
+    const Truths truths = truths_of_staying(*region_, *exit);
+    const auto found = truths.find(count.operands[0].id);
+    return found != truths.end() && found->second;
   }
 
   std::uint64_t least_work(const ir::Region& arm) const {
@@ -151,9 +192,8 @@ class Body {
     for (unsigned copy = 1; copy < unrolling.copies; ++copy) {
       const Words next = scope_.ids(turn.yields);
       for (std::size_t k = 0; k < next.size(); ++k) scope_.define(turn.params[k], next[k]);
-      known_false_ = unrolling.end_test;
+      loop_->known = unrolling.after_first;
       work = emit(turn, work);
-      known_false_.reset();
     }
     set(params, turn.yields);
     return work;
@@ -163,14 +203,12 @@ class Body {
   void loop(const Instruction& instruction) {
     const ir::Region& turn = instruction.regions[0];
     const std::optional<std::size_t> counter =
-        invocation_.long_elements ? std::nullopt : find_turn_counter(function_, turn);
+        invocation_.long_elements ? std::nullopt : passes::find_turn_counter(function_, turn);
     const Variables params = variables_like(turn.params);
-    Loop loop{.results = variables_like(instruction.results)};
+    Loop loop{.results = variables_like(instruction.results),
+              .surcharge = module_.variable(Type::u32),
+              .turn = &turn};
     const Unrolling unrolling = plan_unrolling(function_, instruction);
-    for (const ir::Value check : passed_checks(function_, instruction)) scope_.assume_true(check);
-    if (std::ranges::count(turn.code, Op::exit_if, &Instruction::op) > 1) {
-      loop.surcharge = module_.variable(Type::u32);
-    }
 
     std::uint64_t turn_work = 0;
     Loop* const outer = std::exchange(loop_, &loop);
@@ -179,7 +217,7 @@ class Body {
       const ir::Value first = instruction.operands[k];
       module_.set(params[k], function_.constant(first) ? scope_.hidden(first) : id(first));
     }
-    meter_.loop(contains(turn, Op::count), [&] {
+    meter_.loop(passes::contains(turn, Op::count), [&] {
       const std::uint64_t work = emit_turns(turn, unrolling, params);
       if (!counter) meter_.count_fixed(work);
       turn_work = work / unrolling.copies;
@@ -188,7 +226,7 @@ class Body {
 
     define(instruction.results, loop.results);
     owed_ += *loop.owed_at_first_exit;
-    if (loop.surcharge) meter_.count(module_.get(*loop.surcharge));
+    meter_.count(module_.get(loop.surcharge));
     if (counter && turn_work != 0) {
       const Number turns =
           Number(module_, params[*counter]).low() - scope_.number(instruction.operands[*counter]);
@@ -206,40 +244,66 @@ class Body {
     if (seen_.fault_conditions.insert(condition).second) fault(instruction, condition);
   }
 
-  // A fault that comes with the exit is recorded on the way out, so that the other turns do not pay for it.
+  // What comes with the exit, a fault too, is recorded on the way out, so that the other turns do not pay.
   void exit_if(const Instruction& instruction, const Instruction* with_fault = nullptr) {
-    if (instruction.operands[0] == known_false_) return;
-    if (!loop_->owed_at_first_exit) loop_->owed_at_first_exit = owed_;
-    if (loop_->surcharge) {
-      module_.set(*loop_->surcharge, module_.u32(word(owed_ - *loop_->owed_at_first_exit)));
+    const std::vector<const Instruction*> likely = std::exchange(loop_->likely_counts, {});
+    if (known(instruction.operands[0]) != false) {
+      if (!loop_->owed_at_first_exit) loop_->owed_at_first_exit = owed_;
+      Number surcharge(module_, Type::u32, module_.u32(word(owed_ - *loop_->owed_at_first_exit)));
+      for (const Instruction* count : likely) surcharge = surcharge + amount_of(*count);
+      module_.set(loop_->surcharge, surcharge.id());
+      set(loop_->results, std::span(instruction.operands).subspan(1));
+      leave_if(id(instruction.operands[0]), with_fault);
     }
-    set(loop_->results, std::span(instruction.operands).subspan(1));
-    if (with_fault == nullptr) return module_.exit_if(id(instruction.operands[0]));
+    for (const Instruction* count : likely) owed_ += count->immediate;
+  }
+
+  void leave_if(Id condition, const Instruction* with_fault) {
+    if (with_fault == nullptr) return module_.exit_if(condition);
     const auto leave = [&] {
       const Id always = module_.constant(Type::boolean, 1);
       fault(*with_fault, always);
       module_.exit_if(always);
     };
-    module_.branch(id(instruction.operands[0]), leave, {}, true);
+    module_.branch(condition, leave, {}, true);
   }
 
   const Invocation& invocation_;
   std::uint32_t lane_;
+  std::vector<Number> place_;
   Number element_;
   const ir::Function& function_;
   Module& module_;
   Meter& meter_;
   Scope scope_;
+  std::set<std::uint32_t> taken_;
   Seen seen_;  ///< In the innermost region.
   std::uint64_t owed_ = 0;
-  std::optional<ir::Value> known_false_;
+  const ir::Region* region_ = nullptr;
   Loop* loop_ = nullptr;  ///< The innermost.
 };
 
 }  // namespace
 
 std::uint64_t emit_body(const Invocation& invocation, std::uint32_t lane, Number element) {
-  return Body(invocation, lane, element).emit(invocation.function.body);
+  return Body(invocation, lane, {element}).emit(invocation.function.body);
+}
+
+std::uint64_t emit_stack(const Invocation& invocation, Number top, Number row_length, std::uint32_t height) {
+  const SharedRows shared = find_shared_rows(invocation.function);
+  const Number row = top / row_length;
+  const Number column = top - row * row_length;
+  std::unique_ptr<Body> above;
+  std::uint64_t work = 0;
+  for (std::uint32_t lane = 0; lane < height; ++lane) {
+    auto body =
+        std::make_unique<Body>(invocation, lane, std::vector{top + row_length * lane, row + lane, column});
+    if (above) body->take_from(*above, shared);
+    work = body->emit(invocation.function.body);
+    above = std::move(body);
+  }
+  invocation.storage.end_stack();
+  return work;
 }
 
 }  // namespace bridle::spirv

@@ -31,4 +31,7 @@ struct Invocation {
 /// of the kernel's cell type.
 std::uint64_t emit_body(const Invocation& invocation, std::uint32_t lane, Number element);
 
+/// Likewise, for `height` elements from `top` down its column. Each takes what it can from the one above.
+std::uint64_t emit_stack(const Invocation& invocation, Number top, Number row_length, std::uint32_t height);
+
 }  // namespace bridle::spirv

@@ -109,7 +109,7 @@ void Emitter::end_round(Number offset) {
   if (!stage_.empty()) empty_stage(offset);
   if (pass_ == Pass::write) return;
   const Number own(module_, next_);
-  const Number start = subgroup_sum_before(own);
+  const Number start = subgroup_sum_before(own, layout_.bundle / layout_.lanes);
   const Number place = offset % layout_.bundle;
   module_.branch(offset - place < parameters_.count(), [&] {
     starts_.run(offset / layout_.lanes).store({start.id()});

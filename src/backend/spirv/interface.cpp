@@ -17,6 +17,13 @@ backend::Tally Ledger::tally(std::uint64_t first) const {
   return total;
 }
 
+Bindings::Stacks Bindings::Stacks::of_slice(std::uint64_t elements, std::uint64_t row_length,
+                                            std::uint32_t height) {
+  const std::uint64_t band = row_length * height;
+  return {static_cast<std::uint32_t>(row_length),
+          static_cast<std::uint32_t>(elements / band * row_length + std::min(elements % band, row_length))};
+}
+
 Packer::Packer(const Header& header) {
   add(u64, header.first).add(u64, header.allowance).add(u64, header.ledger);
   add(u32, header.count).add(u32, header.rounds).add(u32, header.zero);
@@ -29,6 +36,7 @@ Packer& Packer::add(ir::Type type, ir::Bits bits) {
 }
 
 Packer& Packer::add(const Bindings& bindings) {
+  if (bindings.stacks) add(u32, bindings.stacks->row_length).add(u32, bindings.stacks->count);
   if (bindings.locals) add(u64, *bindings.locals);
   for (const std::uint64_t address : bindings.inputs) add(u64, address);
   for (const Bindings::Window& window : bindings.windows) {

@@ -78,6 +78,16 @@ struct Bindings {
     std::vector<std::uint64_t> columns;
   };
 
+  /// A slice is cut into *bands* of as many rows as a stack is high, which start where the slice does. Each
+  /// has an invocation for each column.
+  struct Stacks {
+    std::uint32_t row_length = 1;
+    std::uint32_t count = 0;
+
+    static Stacks of_slice(std::uint64_t elements, std::uint64_t row_length, std::uint32_t height);
+  };
+
+  std::optional<Stacks> stacks;  ///< If the Layout has a `stack`.
   /// If the Layout has `outside_local_bytes`: that many for each invocation.
   std::optional<std::uint64_t> locals;
   std::vector<std::uint64_t> inputs;

@@ -1,101 +1,87 @@
 #include "backend/spirv/loops.hpp"
 
+#include "passes/shapes.hpp"
+
 #include <algorithm>
+#include <numeric>
+#include <optional>
 
 namespace bridle::spirv {
 namespace {
 
 using ir::Instruction;
 using ir::Op;
+using ir::Value;
 
 // By weight: what a turn usually runs, and all that must be copied.
 constexpr std::size_t short_turn = 48;
 constexpr std::size_t small_turn = 160;
-constexpr unsigned unrolled_copies = 4;
+constexpr std::size_t tiny_turn = 28;
+constexpr unsigned least_copies = 4;
+// Conditions that are further from an exit are not looked for, so that many exits take linear time.
+constexpr std::ptrdiff_t reach = 32;
 
-std::size_t usual_length(const ir::Region& turn) {
-  std::size_t length = ir::weight(turn);
-  for (const Instruction& step : turn.code) {
-    if (step.op == Op::branch && step.immediate != 0) length -= ir::weight(step.regions[0]);
-  }
-  return length;
+// Where `value` starts, if it is a param that goes up by one in every turn from a constant.
+std::optional<ir::Bits> start_of_counter(const ir::Function& function, const Instruction& loop, Value value) {
+  const ir::Region& turn = loop.regions[0];
+  const std::size_t k = std::ranges::find(turn.params, value) - turn.params.begin();
+  const auto raises_it = [&](const Instruction& step) {
+    return step.op == Op::add && step.operands[0] == value && step.result() == turn.yields[k] &&
+           function.constant(step.operands[1]) == ir::Bits{1};
+  };
+  if (k == turn.params.size() || !is_integer(value.type) || std::ranges::none_of(turn.code, raises_it))
+    return std::nullopt;
+  return function.constant(loop.operands[k]);
 }
 
-// The comparison with which `counter` ends the loop, at a range's end or at a limit.
-const Instruction* find_end_test(const ir::Region& turn, ir::Value counter) {
-  for (const Instruction& test : turn.code) {
-    const bool at_end = test.op == Op::le && test.operands[1] == counter;
-    const bool at_limit = test.op == Op::eq && test.operands[0] == counter;
-    const auto is_its_exit = [&](const Instruction& exit) {
-      return exit.op == Op::exit_if && exit.operands[0] == test.result();
-    };
-    if ((at_end || at_limit) && std::ranges::any_of(turn.code, is_its_exit)) return &test;
-  }
-  return nullptr;
+// The turns after which the test first changes, if it is `truth` while the loop goes on.
+std::optional<ir::Bits> turns_until_change(const ir::Function& function, const Instruction& loop,
+                                           const Instruction& test, bool truth) {
+  const bool is_below_end = test.op == (truth ? Op::lt : Op::le);
+  if (!is_below_end && test.op != (truth ? Op::ne : Op::eq)) return std::nullopt;
+  const std::size_t side = test.op == Op::le ? 1 : 0;
+  const std::optional<ir::Bits> first = start_of_counter(function, loop, test.operands[side]);
+  const std::optional<ir::Bits> end = function.constant(test.operands[1 - side]);
+  return first && end ? std::optional(*end - *first) : std::nullopt;
 }
 
 }  // namespace
 
-bool contains(const ir::Region& region, Op op) {
-  bool found = false;
-  ir::for_each_instruction(region, [&](const Instruction& inner) { found |= inner.op == op; });
-  return found;
-}
-
-std::optional<std::size_t> find_turn_counter(const ir::Function& function, const ir::Region& turn) {
-  std::optional<std::size_t> first;
-  for (const Instruction& step : turn.code) {
-    if (step.op != Op::add || !ir::is_integer(step.result().type) ||
-        function.constant(step.operands[1]) != ir::Bits{1}) {
-      continue;
-    }
-    // The loop's own counter comes before the source's variables.
-    const std::size_t k = std::ranges::find(turn.params, step.operands[0]) - turn.params.begin();
-    if (k < first.value_or(turn.params.size()) && turn.yields[k] == step.result()) first = k;
+Truths truths_of_staying(const ir::Region& turn, const Instruction& exit) {
+  Truths truths{{exit.operands[0].id, false}};
+  const std::ptrdiff_t place = &exit - turn.code.data();
+  for (std::ptrdiff_t k = place - 1; k >= std::max<std::ptrdiff_t>(place - reach, 0); --k) {
+    const Instruction& step = turn.code[k];
+    const auto known = step.results.size() == 1 ? truths.find(step.result().id) : truths.end();
+    if (known == truths.end()) continue;
+    const bool holds = known->second;
+    if (step.op != Op::bit_not && step.op != (holds ? Op::bit_and : Op::bit_or)) continue;
+    for (const Value part : step.operands) truths.emplace(part.id, holds != (step.op == Op::bit_not));
   }
-  return first;
-}
-
-ir::Values passed_checks(const ir::Function& function, const Instruction& loop) {
-  const ir::Region& turn = loop.regions[0];
-  const std::optional<std::size_t> k = find_turn_counter(function, turn);
-  if (!k || turn.code.size() < 2) return {};
-  const ir::Value counter = turn.params[*k];
-  const Instruction& test = turn.code[0];
-  const bool ends_first = test.op == Op::le && test.operands[1] == counter &&
-                          turn.code[1].op == Op::exit_if && turn.code[1].operands[0] == test.result();
-  const ir::Bits negative = ir::sign_bit(counter.type);
-  if (!ends_first || function.constant(loop.operands[*k]).value_or(negative) >= negative) return {};
-
-  const ir::Value end = test.operands[0];
-  const auto has_bits_of = [&](ir::Value copy, ir::Value value, const ir::Region& region) {
-    const auto makes_it = [&](const Instruction& cast) {
-      return cast.op == Op::convert && cast.result() == copy && cast.operands[0] == value;
-    };
-    if (function.constant(value)) return function.constant(copy) == function.constant(value);
-    return copy == value || std::ranges::any_of(region.code, makes_it);
-  };
-  ir::Values checks;
-  for (const Instruction& check : turn.code) {
-    if (check.op == Op::lt && check.operands[0].type == ir::unsigned_like(counter.type) &&
-        has_bits_of(check.operands[0], counter, turn) &&
-        has_bits_of(check.operands[1], end, function.prologue)) {
-      checks.push_back(check.result());
-    }
-  }
-  return checks;
+  return truths;
 }
 
 Unrolling plan_unrolling(const ir::Function& function, const Instruction& loop) {
   const ir::Region& turn = loop.regions[0];
-  if (usual_length(turn) > short_turn || ir::weight(turn) > small_turn || contains(turn, Op::loop)) return {};
-  const std::optional<std::size_t> counter = find_turn_counter(function, turn);
-  const Instruction* test = counter ? find_end_test(turn, turn.params[*counter]) : nullptr;
-  if (test == nullptr) return {};
-  const std::optional<ir::Bits> first = function.constant(loop.operands[*counter]);
-  const std::optional<ir::Bits> end = function.constant(test->operands[test->op == Op::le ? 0 : 1]);
-  if (!first || !end || (*end - *first) % unrolled_copies != 0) return {};
-  return {unrolled_copies, test->result()};
+  if (passes::usual_weight(turn) > short_turn || ir::weight(turn) > small_turn ||
+      passes::contains(turn, Op::loop))
+    return {};
+  Truths staying;
+  for (const Instruction& exit : turn.code) {
+    if (exit.op == Op::exit_if) staying.merge(truths_of_staying(turn, exit));
+  }
+  Unrolling unrolling;
+  ir::Bits copies = passes::usual_weight(turn) <= tiny_turn ? 2 * least_copies : least_copies;
+  for (const Instruction& test : turn.code) {
+    const auto known = test.results.size() == 1 ? staying.find(test.result().id) : staying.end();
+    if (known == staying.end()) continue;
+    const ir::Bits turns = turns_until_change(function, loop, test, known->second).value_or(1);
+    if (turns % least_copies != 0) continue;
+    copies = std::gcd(copies, turns);
+    unrolling.copies = static_cast<unsigned>(copies);
+    unrolling.after_first.insert(*known);
+  }
+  return unrolling;
 }
 
 }  // namespace bridle::spirv

@@ -100,11 +100,11 @@ void Meter::start_round() {
   for (const Variable variable : {fault_, detail_low_, detail_high_}) module_.set(variable, module_.u32(0));
 }
 
-void Meter::end_round(Number offset) {
+void Meter::end_round(Number offset, Number::Other step) {
   if (!faults_) return;
   const Number fault(module_, fault_);
   const auto report_lowest = [&] {
-    const Number own = offset + (fault - 1) % lanes_;
+    const Number own = offset + (fault - 1) % lanes_ * step;
     const auto enter = [&](std::size_t field, Number value) {
       (parameters_.ledger() + field).atomic(OpAtomicUMax, (own.wide() << 32 | value) ^ saturated);
     };

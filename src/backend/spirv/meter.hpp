@@ -27,8 +27,8 @@ class Meter {
   void loop(bool counts, const Module::Block& body);
 
   void start_round();
-  /// `offset` is that of the first lane.
-  void end_round(Number offset);
+  /// `offset` is that of the first lane, and each of the others is `step` past the one before.
+  void end_round(Number offset, Number::Other step = 1);
   /// At the shader's end, outside any branch and after every loop.
   void finish();
 

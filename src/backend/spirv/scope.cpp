@@ -3,6 +3,9 @@
 #include "backend/spirv/arithmetic.hpp"
 #include "base/failure.hpp"
 
+#include <algorithm>
+#include <cmath>
+
 namespace bridle::spirv {
 namespace {
 
@@ -28,15 +31,21 @@ Scope::Scope(const Parameters& parameters, const ir::Function& function, bool hi
       hide_results_(hide_results),
       ids_(function.values.size()),
       facts_(function.values.size()),
-      unflushed_(function.values.size()) {}
+      unflushed_(function.values.size()),
+      squares_(function.values.size()),
+      offsets_(function.values.size()) {}
 
 void Scope::define_loaded(ir::Value value, Id id) {
   define(value, id);
   facts_[value.id] = Fact::loaded;
 }
 
-std::optional<ir::Bits> Scope::constant(ir::Value value) const {
-  return facts_[value.id] == Fact::holds ? 1 : function_.constant(value);
+void Scope::adopt(ir::Value value, const Scope& other, ir::Value same) {
+  ids_[value.id] = other.ids_[same.id];
+  facts_[value.id] = other.facts_[same.id];
+  unflushed_[value.id] = other.unflushed_[same.id];
+  squares_[value.id] = other.squares_[same.id];
+  offsets_[value.id] = other.offsets_[same.id];
 }
 
 Id Scope::hidden(ir::Value value) const {
@@ -59,8 +68,11 @@ Words Scope::ids(std::span<const ir::Value> values) const {
 void Scope::evaluate(const ir::Instruction& instruction) {
   ensure(instruction.op == Op::opaque || ir::is_computed(instruction.op),
          "the IR given to the SPIR-V backend is not native");
+  if (instruction.immediate == ir::estimated && instruction.op != Op::eq)
+    return define(instruction.result(), estimate(instruction));
   const ir::Value operand = instruction.operands[0];
   note_flush(instruction);
+  note_offset(instruction);
   const bool is_loaded = facts_[operand.id] == Fact::loaded;
   const bool copies = instruction.op == Op::opaque || instruction.op == Op::bitcast;
   const Id result = instruction.op != Op::opaque ? arithmetic(instruction)
@@ -80,23 +92,71 @@ void Scope::note_flush(const ir::Instruction& instruction) {
       facts_[operands[0].id] == Fact::loaded) {
     unflushed_[result.id] = id(operands[0]);
   }
+  if ((instruction.op == Op::abs || instruction.op == Op::neg) && unflushed_[operands[0].id] != 0)
+    unflushed_[result.id] = compute(module_, instruction, {unflushed_[operands[0].id]});
+}
+
+void Scope::note_offset(const ir::Instruction& instruction) {
+  constexpr ir::Bits most = 1 << 10;
+  const auto is_word = [](ir::Value value) {
+    return ir::is_integer(value.type) && ir::width(value.type) == 32;
+  };
+  const ir::Value operand = instruction.operands[0];
+  if (!is_word(operand) || !is_word(instruction.result()) || constant(operand)) return;
+  const ir::Bits step = instruction.op == Op::convert ? 0
+                        : instruction.op == Op::add   ? constant(instruction.operands[1]).value_or(most)
+                                                      : most;
+  const Offset before = offset(operand);
+  if (before.added + step < most)
+    offsets_[instruction.result().id] = {before.base, before.added + word(step)};
+}
+
+Scope::Offset Scope::offset(ir::Value value) const {
+  return offsets_[value.id].base != 0 ? offsets_[value.id] : Offset{id(value)};
+}
+
+// Whether it gives the same for a subnormal operand as for a zero.
+bool Scope::ignores_flush(const ir::Instruction& instruction) const {
+  const Op op = instruction.op;
+  const auto is_normal = [&](ir::Value side) {
+    return side.type == Type::f32 && std::isnormal(ir::unpack<float>(constant(side).value_or(0)));
+  };
+  if (ir::info(op).kind == ir::Kind::comparison) return std::ranges::any_of(instruction.operands, is_normal);
+  // These flush their operands themselves, if that product does.
+  return op == Op::add || op == Op::sub || op == Op::mul || op == Op::fma;
+}
+
+// A root or a reciprocal. A GPU has one instruction for both together, and the driver drops the unused root.
+Id Scope::estimate(const ir::Instruction& instruction) {
+  const ir::Value operand = instruction.operands.back();
+  // Refining is in doubt about any result for a subnormal.
+  const Id given = unflushed_[operand.id] != 0 ? unflushed_[operand.id] : id(operand);
+  if (instruction.op == Op::sqrt) {
+    squares_[instruction.result().id] = given;
+    return module_.extended(GLSLstd450Sqrt, Type::f32, {given});
+  }
+  ensure(constant(instruction.operands[0]) == ir::pack(1.0F), "only a reciprocal is estimated");
+  const Id square = squares_[operand.id];
+  const Id inverse = square != 0 ? module_.extended(GLSLstd450InverseSqrt, Type::f32, {square})
+                                 : module_.emit(spv::Op::OpFDiv, Type::f32,
+                                                {module_.constant(Type::f32, ir::pack(1.0F)), given});
+  module_.decorate(inverse, spv::Decoration::NoContraction);
+  return inverse;
 }
 
 Id Scope::arithmetic(const ir::Instruction& instruction) const {
   const Type from = instruction.operands[0].type;
   const Type to = instruction.result().type;
   Words operands = ids(instruction.operands);
-  // These flush their operands themselves, if that product does.
   const Op op = instruction.op;
-  const bool flushes = op == Op::add || op == Op::sub || op == Op::mul || op == Op::fma;
-  for (std::size_t k = 0; flushes && k < operands.size(); ++k) {
+  for (std::size_t k = 0; ignores_flush(instruction) && k < operands.size(); ++k) {
     if (const Id raw = unflushed_[instruction.operands[k].id]) operands[k] = raw;
   }
   // NVIDIA's driver decides `abs(x) > -0.5` and `abs(x) >= -abs(x)` without a thought for NaN. It can decide
   // nothing once one side is hidden, which is free for a static one. And lavapipe is wrong about the order of
   // a constant and an i32 that was widened.
   const bool orders_i64 = from == Type::i64 && (instruction.op == Op::lt || instruction.op == Op::le);
-  if (orders_i64 || (ir::is_float(from) && to == Type::boolean)) {
+  if (orders_i64 || (ir::is_float(from) && to == Type::boolean && instruction.immediate != ir::estimated)) {
     const std::size_t side = function_.is_static(instruction.operands[0]) ? 0 : 1;
     operands[side] = hidden(instruction.operands[side]);
   }

@@ -12,21 +12,29 @@ namespace bridle::spirv {
 /// The parameters and the function must outlive it.
 class Scope {
  public:
+  /// A value, as another and a small constant that is added to it.
+  struct Offset {
+    Id base = 0;
+    std::uint32_t added = 0;
+  };
+
   /// With `hide_results`, nothing that is computed can be seen through.
   Scope(const Parameters& parameters, const ir::Function& function, bool hide_results = false);
 
   void define(ir::Value value, Id id) { ids_[value.id] = id; }
   /// For what comes straight from memory, and so needs no hiding.
   void define_loaded(ir::Value value, Id id);
-  void assume_true(ir::Value condition) { facts_[condition.id] = Fact::holds; }
+  /// As what `same` is in another copy of the function.
+  void adopt(ir::Value value, const Scope& other, ir::Value same);
 
-  std::optional<ir::Bits> constant(ir::Value value) const;
+  std::optional<ir::Bits> constant(ir::Value value) const { return function_.constant(value); }
   bool is_static(ir::Value value) const { return function_.is_static(value); }
 
   Id id(ir::Value value) const;
   Words ids(std::span<const ir::Value> values) const;
   Number number(ir::Value value) const { return {module_, value.type, id(value)}; }
   Id hidden(ir::Value value) const;
+  Offset offset(ir::Value value) const;
 
   /// For `opaque`, and the ops that are computed.
   void evaluate(const ir::Instruction& instruction);
@@ -37,9 +45,12 @@ class Scope {
   Number where(ir::Value condition, Number value) const;
 
  private:
-  enum class Fact : std::uint8_t { none, loaded, holds, is_one };
+  enum class Fact : std::uint8_t { none, loaded, is_one };
 
   void note_flush(const ir::Instruction& instruction);
+  void note_offset(const ir::Instruction& instruction);
+  bool ignores_flush(const ir::Instruction& instruction) const;
+  Id estimate(const ir::Instruction& instruction);
   Id arithmetic(const ir::Instruction& instruction) const;
 
   const Parameters& parameters_;
@@ -49,6 +60,8 @@ class Scope {
   Words ids_;
   std::vector<Fact> facts_;
   Words unflushed_;  ///< For a value that only flushes another: that one. Else 0.
+  Words squares_;    ///< Likewise, for the estimate of a root.
+  std::vector<Offset> offsets_;
 };
 
 }  // namespace bridle::spirv

@@ -5,6 +5,7 @@
 #include "backend/spirv/survey.hpp"
 
 #include <algorithm>
+#include <optional>
 
 namespace bridle::spirv {
 namespace {
@@ -21,7 +22,8 @@ class Translator {
         survey_(kernel, native, variant, options),
         layout_(survey_.layout),
         parameters_(module_),
-        meter_(parameters_, options, pass, variant.long_elements, layout_.lanes),
+        meter_(parameters_, options, pass, variant.long_elements, layout_.width()),
+        stacks_(read_stacks()),
         storage_(parameters_, kernel, survey_, pass, options.windowed),
         uniforms_(parameters_, native, options.hide_results),
         invocation_{module_,   native,  uniforms_, meter_, storage_,
@@ -35,7 +37,7 @@ class Translator {
     const bool has_bins = std::ranges::any_of(tables_, &Table::has_bins);
     for (Table& table : tables_) table.clear_bins();
     if (has_bins) module_.barrier();
-    run_rounds();
+    stacks_ ? run_stack() : run_rounds();
     if (has_bins) module_.barrier();
     for (Table& table : tables_) table.empty_bins();
     meter_.finish();
@@ -47,6 +49,16 @@ class Translator {
   }
 
  private:
+  struct Stacks {
+    Number row_length;
+    Number count;
+  };
+
+  std::optional<Stacks> read_stacks() {
+    if (layout_.stack == 0) return std::nullopt;
+    return Stacks{parameters_.next_u32(), parameters_.next_u32()};
+  }
+
   void read_collectors(const backend::Variant& variant) {
     for (const ir::Collector& reduction : kernel_.reductions) {
       reducers_.emplace_back(parameters_, reduction, options_, layout_);
@@ -74,6 +86,33 @@ class Translator {
            Number(module_, spv::BuiltIn::SubgroupLocalInvocationId);
   }
 
+  // A stack that the slice's end cuts short runs its elements one by one.
+  void run_stack() {
+    const Number length = stacks_->row_length;
+    const auto run = [&](Number offset, std::uint32_t height) {
+      meter_.start_round();
+      fixed_work_ = emit_stack(invocation_, parameters_.first().low() + offset, length, height);
+      meter_.end_round(offset, length);
+    };
+    const auto run_singly = [&](Number top) {
+      const Variable next = module_.variable(Type::u32);
+      module_.set(next, top.id());
+      module_.loop([&] {
+        const Number offset(module_, next);
+        run(offset, 1);
+        module_.exit_if(length >= parameters_.count() - offset);
+        module_.set(next, (offset + length).id());
+      });
+    };
+    const Number stack(module_, spv::BuiltIn::GlobalInvocationId);
+    module_.branch(stack < stacks_->count, [&] {
+      const Number top = stack + stack / length * length * (layout_.stack - 1);
+      if (layout_.stack == 1) return run(top, 1);
+      const Id is_cut = top.wide() + length.wide() * (layout_.stack - 1) >= parameters_.count();
+      module_.branch(is_cut, [&] { run_singly(top); }, [&] { run(top, layout_.stack); }, true);
+    });
+  }
+
   void run_rounds() {
     const Number in_tile = place_in_workgroup() * layout_.lanes;
     const Number group(module_, spv::BuiltIn::WorkgroupId);
@@ -96,20 +135,35 @@ class Translator {
   void run_round(Number offset) {
     meter_.start_round();
     for (Reducer& reducer : reducers_) reducer.start_round();
+    // The second pass has loads of its own to wait for, so the element's start together with them.
+    const Id is_inside = offset < parameters_.count();
+    if (pass_ == Pass::write) storage_.start_lanes(element_at(offset.only_if(is_inside)));
     for (Emitter& emitter : emitters_) emitter.start_round(offset);
-    module_.branch(offset < parameters_.count(), [&] { run_lanes(offset); });
+    module_.branch(is_inside, [&] { run_lanes(offset); });
     for (Reducer& reducer : reducers_) reducer.end_round(offset);
     for (Emitter& emitter : emitters_) emitter.end_round(offset);
     meter_.end_round(offset);
   }
 
+  Number element_at(Number offset) const { return parameters_.first().to(kernel_.cell_type()) + offset; }
+
   void run_lanes(Number offset) {
-    const Number first = parameters_.first().to(kernel_.cell_type()) + offset;
-    storage_.start_lanes(first);
-    fixed_work_ = emit_body(invocation_, 0, first);
-    for (std::uint32_t lane = 1; lane < layout_.lanes; ++lane) {
-      module_.branch(offset + lane < parameters_.count(),
-                     [&] { emit_body(invocation_, lane, first + lane); });
+    const Number first = element_at(offset);
+    if (pass_ == Pass::run) storage_.start_lanes(first);
+    const auto run_all = [&] {
+      for (std::uint32_t lane = 0; lane < layout_.lanes; ++lane) emit_body(invocation_, lane, first + lane);
+    };
+    const auto run_those_inside = [&] {
+      fixed_work_ = emit_body(invocation_, 0, first);
+      for (std::uint32_t lane = 1; lane < layout_.lanes; ++lane) {
+        module_.branch(offset + lane < parameters_.count(),
+                       [&] { emit_body(invocation_, lane, first + lane); });
+      }
+    };
+    if (survey_.has_untested_copy) {
+      module_.branch(offset + (layout_.lanes - 1) >= parameters_.count(), run_those_inside, run_all, true);
+    } else {
+      run_those_inside();
     }
     storage_.end_lanes(first);
   }
@@ -123,6 +177,7 @@ class Translator {
   // The parameters are read in this order.
   Parameters parameters_;
   Meter meter_;
+  std::optional<Stacks> stacks_;
   Storage storage_;
   std::vector<Reducer> reducers_;
   std::vector<Table> tables_;

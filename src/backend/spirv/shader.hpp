@@ -40,8 +40,11 @@ enum class Pass : std::uint8_t {
 /// How a kernel's shaders share out its elements. A *tile* is what a workgroup runs in one round.
 struct Layout {
   std::uint32_t lanes = 1;  ///< The consecutive elements of an invocation in a tile: a power of two.
+  /// If the code names rows, an invocation instead runs a *stack* of this many elements of one column. Else
+  /// 0.
+  std::uint32_t stack = 0;
   std::uint32_t group = workgroup_size;    ///< The invocations of a workgroup.
-  std::uint32_t most_lanes = 1;            ///< That the kernel could have.
+  std::uint32_t most_lanes = 1;            ///< That the kernel could have, or its tallest stack.
   std::uint32_t most_rounds = 1;           ///< Of Header::rounds: a power of two.
   std::uint32_t bundle = 1;                ///< Its elements.
   std::uint64_t outside_local_bytes = 0;   ///< An invocation's local arrays, if they lie in device memory.
@@ -51,6 +54,8 @@ struct Layout {
   std::vector<bool> fetched;               ///< Whether each output is addressed, and read.
 
   std::uint32_t tile() const { return lanes * group; }
+  /// As a Form has it.
+  std::uint32_t width() const { return stack != 0 ? stack : lanes; }
 };
 
 /// It is given what interface.hpp describes. Unless its elements are long, all that an invocation runs must

@@ -75,6 +75,11 @@ void Storage::end_lanes(Number first) {
   own_cells_.clear();
 }
 
+void Storage::end_stack() {
+  for (const auto& [cell, values] : stack_stores_) cell.store(values);
+  stack_stores_.clear();
+}
+
 Id Storage::load_own(const Instruction& instruction, const Scope& scope, Number element, std::uint32_t lane,
                      LoadedCells& loaded) {
   const std::uint64_t input = instruction.immediate;
@@ -108,8 +113,12 @@ void Storage::load(const Instruction& instruction, Scope& scope, LoadedCells& lo
       const Window::Found at = window->find(cell, valid);
       return array.run_or_zeros(at.cell, at.valid, false);
     }
-    const bool is_sure = scope.constant(place[1]) == ir::Bits{1};
-    return is_sure ? array.run(cell) : array.run_or_zeros(cell, valid, scope.is_static(place[1]));
+    if (scope.constant(place[1]) != ir::Bits{1})
+      return array.run_or_zeros(cell, valid, scope.is_static(place[1]));
+    // Neighbouring cells then share one address. A valid cell is below 2^31, so the sum did not overflow.
+    const auto [base, added] = scope.offset(place[0]);
+    if (cell.type() != ir::Type::u32) return array.run(cell);
+    return array.run(Number(module_, ir::Type::u32, base).sign_extended() + added);
   };
   const LoadedCells::key_type key{instruction.immediate, cell.id(), valid};
   if (!loaded.contains(key)) loaded.emplace(key, whole_cell());
@@ -119,6 +128,9 @@ void Storage::load(const Instruction& instruction, Scope& scope, LoadedCells& lo
 void Storage::store(const Instruction& instruction, const Scope& scope, Number element, std::uint32_t lane) {
   if (pass_ == Pass::write) return;
   const Words values = scope.ids(instruction.operands);
+  if (survey_.layout.stack != 0)
+    return static_cast<void>(
+        stack_stores_.emplace_back(outputs_[instruction.immediate].run(element), values));
   if (lanes_ == 1) return outputs_[instruction.immediate].run(element).store(values);
   const std::vector<Variable>& variables = to_store_.at(instruction.immediate);
   for (std::size_t k = 0; k < values.size(); ++k) module_.set(variables[lane * values.size() + k], values[k]);

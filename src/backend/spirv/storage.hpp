@@ -29,6 +29,8 @@ class Storage {
   /// and store only spare cells.
   void start_lanes(Number first);
   void end_lanes(Number first);
+  /// A stack's stores wait for this, since a driver moves no load past one.
+  void end_stack();
 
   Id load_own(const ir::Instruction& instruction, const Scope& scope, Number element, std::uint32_t lane,
               LoadedCells& loaded);
@@ -56,6 +58,7 @@ class Storage {
   // By array: what is loaded before the lanes run, and stored after.
   std::map<std::uint64_t, Run> own_cells_;
   std::map<std::uint64_t, std::vector<Variable>> to_store_;
+  std::vector<std::pair<Run, Words>> stack_stores_;
 };
 
 }  // namespace bridle::spirv

@@ -13,32 +13,39 @@ Id scope(Module& module) {
   return module.u32(word(spv::Scope::Subgroup));
 }
 
-Number together(spv::Op op, spv::GroupOperation operation, Number value) {
+Number together(spv::Op op, Number value) {
   Module& module = value.module();
   module.require(spv::Capability::GroupNonUniformArithmetic);
-  return {module, Type::u32, module.emit(op, Type::u32, {scope(module), word(operation), value.id()})};
-}
-
-Number sum(spv::GroupOperation operation, Number value) {
-  if (value.type() == Type::u32) return together(OpGroupNonUniformIAdd, operation, value);
-  constexpr unsigned piece = 22;
-  static_assert(std::uint64_t{largest_subgroup} << piece <= ir::all_ones(Type::u32));
-  Number total = value.constant(0);
-  for (unsigned shift = 0; shift < 64; shift += piece) {
-    total = total + (sum(operation, (value >> shift).low() & ((1U << piece) - 1)).wide() << shift);
-  }
-  return total;
+  return {module, Type::u32,
+          module.emit(op, Type::u32, {scope(module), word(spv::GroupOperation::Reduce), value.id()})};
 }
 
 }  // namespace
 
-Number subgroup_min(Number value) {
-  return together(OpGroupNonUniformUMin, spv::GroupOperation::Reduce, value);
+Number subgroup_min(Number value) { return together(OpGroupNonUniformUMin, value); }
+
+Number subgroup_sum(Number value) {
+  if (value.type() == Type::u32) return together(OpGroupNonUniformIAdd, value);
+  constexpr unsigned piece = 22;
+  static_assert(std::uint64_t{largest_subgroup} << piece <= ir::all_ones(Type::u32));
+  Number total = value.constant(0);
+  for (unsigned shift = 0; shift < 64; shift += piece)
+    total = total + (subgroup_sum((value >> shift).low() & ((1U << piece) - 1)).wide() << shift);
+  return total;
 }
 
-Number subgroup_sum(Number value) { return sum(spv::GroupOperation::Reduce, value); }
-
-Number subgroup_sum_before(Number value) { return sum(spv::GroupOperation::ExclusiveScan, value); }
+// A driver's own scan allows for idle invocations, and takes three times as many shuffles.
+Number subgroup_sum_before(Number value, std::uint32_t subgroup_size) {
+  Module& module = value.module();
+  const Number place(module, spv::BuiltIn::SubgroupLocalInvocationId);
+  Number before = value.constant(0);
+  for (std::uint32_t mask = 1; mask < subgroup_size; mask *= 2) {
+    const Number other(module, value.type(), from_partner(module, value.type(), value.id(), mask));
+    before = before + other.only_if((place & mask).differs_from(0));
+    value = value + other;
+  }
+  return before;
+}
 
 Id from_partner(Module& module, Type type, Id value, std::uint32_t mask) {
   if (ir::is_float(type)) {

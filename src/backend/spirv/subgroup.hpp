@@ -11,8 +11,8 @@ inline constexpr std::uint32_t largest_subgroup = 128;
 Number subgroup_min(Number value);
 /// It wraps at the value's width.
 Number subgroup_sum(Number value);
-/// Of the invocations before this one.
-Number subgroup_sum_before(Number value);
+/// Of the invocations before this one. All of the subgroup must get here.
+Number subgroup_sum_before(Number value, std::uint32_t subgroup_size);
 
 /// The value that the invocation has whose place in the subgroup differs from this one's by the bits of
 /// `mask`.

@@ -1,8 +1,8 @@
 #include "backend/spirv/survey.hpp"
 
 #include "backend/spirv/interface.hpp"
-#include "backend/spirv/loops.hpp"
 #include "base/failure.hpp"
+#include "passes/shapes.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -14,18 +14,24 @@ namespace {
 using backend::Variant;
 using ir::Instruction;
 using ir::Op;
+using passes::contains;
 
 // A kernel without loops often waits for memory, which is fastest at 16 bytes an access. So it gets several
 // lanes, up to this size for all together.
 constexpr std::size_t most_instructions = 1600;
+// With the arms that are rarely taken; and of a stack, whose elements share much.
+constexpr std::size_t most_rare_instructions = 3 * most_instructions;
+constexpr std::size_t most_stacked_instructions = 4 * most_instructions;
+constexpr std::uint32_t usual_stack = 8;
+// In larger lanes, a test for each costs little.
+constexpr std::size_t most_copied_instructions = 640;
 // At computed places, in all lanes together. Each is the dearer, the further apart neighbours' elements are.
 constexpr std::uint64_t most_loads = 32;
-// Over which an invocation spreads the cost of working with its subgroup. With more, emitted values would be
-// written too far apart.
-constexpr std::uint64_t reducing_lanes = 8;
-constexpr std::uint64_t emitting_lanes = 4;
-// A workgroup is worth starting for this many elements an invocation, or this many if it has bins to empty.
+// Over which an invocation spreads the cost of working with its subgroup.
+constexpr std::uint64_t collecting_lanes = 8;
+// A workgroup is worth starting for this many elements an invocation.
 constexpr std::uint32_t enough_elements = 4;
+constexpr std::uint32_t enough_elements_to_emit = 32;
 constexpr std::uint32_t enough_elements_for_bins = 256;
 // Drivers keep more than this badly, or refuse to.
 constexpr std::uint32_t most_private_words = 1024;
@@ -45,11 +51,10 @@ std::uint32_t choose_lanes(const ir::Kernel& kernel, const ir::Function& native,
                            std::uint32_t wanted) {
   const std::uint64_t counts = all_counts(native);
   const std::size_t weight = ir::weight(native.body);
+  const std::size_t usual_weight = passes::usual_weight(native.body);
   if (contains(native.body, Op::loop) || kernel.local_words != 0) return 1;
 
-  std::uint64_t lanes = !kernel.emitters.empty()     ? emitting_lanes
-                        : !kernel.reductions.empty() ? reducing_lanes
-                                                     : 1;
+  std::uint64_t lanes = kernel.emitters.empty() && kernel.reductions.empty() ? 1 : collecting_lanes;
   std::uint64_t loads = 0;
   ir::for_each_instruction(native.body,
                            [&](const Instruction& each) { loads += each.op == Op::load ? 1 : 0; });
@@ -63,12 +68,23 @@ std::uint32_t choose_lanes(const ir::Kernel& kernel, const ir::Function& native,
     if (!output.addressed) suit(output);
   }
   if (wanted != 0) lanes = wanted;
-  while (lanes > 1 && (lanes * widest > most_run_bytes || lanes * weight > most_instructions ||
-                       lanes * loads > most_loads || lanes * counts > Variant::short_element_ops)) {
+  while (lanes > 1 && (lanes * widest > most_run_bytes || lanes * usual_weight > most_instructions ||
+                       lanes * weight > most_rare_instructions || lanes * loads > most_loads ||
+                       lanes * counts > Variant::short_element_ops)) {
     lanes /= 2;
   }
   static_assert(spare_cells >= 16);
   return static_cast<std::uint32_t>(lanes);
+}
+
+std::uint32_t choose_stack(const ir::Function& native, std::uint32_t wanted) {
+  const std::uint64_t counts = all_counts(native);
+  const std::size_t weight = ir::weight(native.body);
+  std::uint32_t height = wanted != 0 ? wanted : usual_stack;
+  while (height > 1 &&
+         (height * weight > most_stacked_instructions || height * counts > Variant::short_element_ops))
+    height /= 2;
+  return height;
 }
 
 // The most values that an element adds to an emitter, if no loop does it.
@@ -108,14 +124,23 @@ Survey::Survey(const ir::Kernel& kernel, const ir::Function& native, const Varia
     }
   });
 
-  layout.lanes = choose_lanes(kernel, native, *this, variant.form.width);
-  layout.most_lanes = choose_lanes(kernel, native, *this, spare_cells);
+  if (passes::names_rows(native)) {
+    layout.stack = choose_stack(native, variant.form.width);
+    layout.most_lanes = choose_stack(native, spare_cells);
+  } else {
+    layout.lanes = choose_lanes(kernel, native, *this, variant.form.width);
+    layout.most_lanes = choose_lanes(kernel, native, *this, spare_cells);
+  }
+  has_untested_copy = layout.lanes > 1 && layout.lanes * ir::weight(native.body) <= most_copied_instructions;
   if (variant.form.group != 0) layout.group = variant.form.group;
   layout.bundle = layout.lanes * options.subgroup_size;
   // Where loops are capped, the elements of all rounds would have to share the cap.
   const bool shares_cap = options.capped_loops && contains(native.body, Op::loop);
-  const std::uint32_t enough = kernel.tables.empty() ? enough_elements : enough_elements_for_bins;
-  layout.most_rounds = variant.long_elements || shares_cap ? 1 : std::max(enough / layout.lanes, 1U);
+  const std::uint32_t enough = !kernel.tables.empty()     ? enough_elements_for_bins
+                               : !kernel.emitters.empty() ? enough_elements_to_emit
+                                                          : enough_elements;
+  layout.most_rounds =
+      variant.long_elements || shares_cap || layout.stack != 0 ? 1 : std::max(enough / layout.lanes, 1U);
   if (kernel.local_words > most_private_words)
     layout.outside_local_bytes = std::uint64_t{4} * kernel.local_words;
   loads_early = layout.lanes > 1 || (loops_load_own && own_loads.size() <= most_values_kept_for_loops);

@@ -9,7 +9,8 @@ using enum spv::Op;
 using ir::Combine;
 using ir::Type;
 
-constexpr std::uint32_t bin_count = backend::Variant::small_table_words;
+constexpr std::uint32_t spare_bin = backend::Variant::small_table_words;  // Which nothing reads.
+constexpr std::uint32_t bin_count = spare_bin + 1;
 constexpr std::uint32_t carry_bytes = 2 * sizeof(std::uint64_t);
 
 }  // namespace
@@ -74,6 +75,10 @@ void Table::scatter(const ir::Instruction& instruction, const Scope& scope) {
     bins_ ? combine_in_bin(cell.low() * collector_.width + component, value)
           : combine_in_table(Array(address_, collector_).address(cell, component), value);
   };
+  // A branch would cost more than the atomic.
+  if (scope.constant(operands[3]) && bins_ && !high_bins_)
+    return combine_in_bin(
+        (cell.low() * collector_.width + component).only_if(scope.id(operands[1]), spare_bin), value);
   if (scope.constant(operands[3])) return scope.where(operands[1], combine);
   module_.branch(both(module_, scope.id(operands[1]), value.differs_from(0)), combine);
 }

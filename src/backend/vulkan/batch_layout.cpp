@@ -33,7 +33,7 @@ Intervals joined(Intervals pieces) {
 }
 
 std::size_t most_parameter_words(const ir::Kernel& kernel) {
-  spirv::Bindings all{.locals = 0};
+  spirv::Bindings all{.stacks = spirv::Bindings::Stacks(), .locals = 0};
   all.inputs.resize(kernel.inputs.size());
   all.windows.resize(kernel.inputs.size());
   all.outputs.resize(kernel.outputs.size());

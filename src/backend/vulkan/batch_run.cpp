@@ -86,7 +86,7 @@ class BatchRun {
       for (const auto [first, end] : batch_.inputs[k].pieces) {
         const Bytes piece =
             job_.inputs[k].subspan(first * input.cell_bytes(), (end - first) * input.cell_bytes());
-        stream_->upload(place, piece);
+        stream_->upload_lasting(place, piece);
         place = place + piece.size();
       }
     }
@@ -136,6 +136,10 @@ class BatchRun {
   // Without the emitters' windows.
   spirv::Bindings bindings(spirv::Pass pass) const {
     spirv::Bindings all;
+    if (const std::uint32_t height = program_.shader.layout.stack) {
+      all.stacks = spirv::Bindings::Stacks::of_slice(
+          range_.count, job_.arguments[*passes::row_length_argument(kernel_)], height);
+    }
     if (program_.shader.layout.outside_local_bytes != 0) all.locals = start_.address + batch_.locals;
     for (std::size_t k = 0; k < batch_.inputs.size(); ++k) bind_input(k, all);
     for (std::size_t k = 0; k < batch_.outputs.size(); ++k) {
@@ -175,7 +179,9 @@ class BatchRun {
     stream_->upload(ledger_ + sizeof(spirv::Ledger),
                     std::as_bytes(std::span(parameters).subspan(spirv::pushed_words)));
     stream_->compute([&](VkCommandBuffer commands) {
-      pipeline.dispatch(commands, parameters, divide_up(range_.count, std::uint64_t{rounds} * layout.tile()));
+      pipeline.dispatch(commands, parameters,
+                        divide_up(bound.stacks ? bound.stacks->count : range_.count,
+                                  std::uint64_t{rounds} * layout.tile()));
       if (afterwards) afterwards(commands);
     });
     counted_ = stream_->download(ledger_, sizeof(spirv::Ledger));

@@ -47,7 +47,7 @@ Findings recall_or_test(const Device& device, const Compiler& compiler) {
 spirv::Options advertised_options(const Adapter& adapter) {
   // Enough for a stencil of 7 by 7. A software device would spend longer compiling that than it saves.
   const std::size_t growth = adapter.kind == Adapter::Kind::software ? 0 : 2048;
-  return {.target = {.unrolling_growth = growth},
+  return {.target = {.unrolling_growth = growth, .is_shader = true},
           .subgroup_size = adapter.subgroup_size,
           .workgroup_bytes = adapter.workgroup_bytes,
           .wide_workgroup_atomics = adapter.has_wide_workgroup_atomics,
@@ -89,6 +89,7 @@ std::unique_ptr<backend::Program> Gpu::compile(const ir::Kernel& kernel, const b
   if (!variant.is_resident) return compile(kernel, variant, findings_.options);
   passes::Target target = findings_.options.target;
   target.unrolling_growth = 0;
+  target.is_shader = false;
   return std::make_unique<ResidentProgram>(*workshop_, kernel,
                                            passes::prepare(kernel, variant.covered, target));
 }

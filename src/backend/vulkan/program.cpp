@@ -49,12 +49,13 @@ const Pipelines& Program::pipelines(const std::vector<std::uint32_t>& windowed) 
 
 std::vector<backend::Form> Program::forms() const {
   const spirv::Layout& layout = shader.layout;
-  std::vector<backend::Form> all{{layout.lanes, layout.group}};
-  if (layout.lanes > 1) all.push_back({layout.lanes / 2, layout.group});
-  if (layout.lanes < layout.most_lanes) all.push_back({layout.lanes * 2, layout.group});
-  if (layout.group / 2 >= options_.subgroup_size) all.push_back({layout.lanes, layout.group / 2});
+  const std::uint32_t width = layout.width();
+  std::vector<backend::Form> all{{width, layout.group}};
+  if (width > 1) all.push_back({width / 2, layout.group});
+  if (width < layout.most_lanes) all.push_back({width * 2, layout.group});
+  if (layout.group / 2 >= options_.subgroup_size) all.push_back({width, layout.group / 2});
   if (layout.group * 2 <= workshop.device->adapter().largest_workgroup)
-    all.push_back({layout.lanes, layout.group * 2});
+    all.push_back({width, layout.group * 2});
   return all;
 }
 

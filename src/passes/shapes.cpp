@@ -1,0 +1,54 @@
+#include "passes/shapes.hpp"
+
+#include <algorithm>
+
+namespace bridle::passes {
+
+using ir::Instruction;
+using ir::Op;
+
+bool contains(const ir::Region& region, Op op) {
+  bool found = false;
+  ir::for_each_instruction(region, [&](const Instruction& inner) { found |= inner.op == op; });
+  return found;
+}
+
+bool has_no_effect(const Instruction& instruction) {
+  const auto is_harmless = [](const ir::Region& arm) { return std::ranges::all_of(arm.code, has_no_effect); };
+  return is_pure(instruction.op) ||
+         (instruction.op == Op::branch && std::ranges::all_of(instruction.regions, is_harmless));
+}
+
+bool names_rows(const ir::Function& function) {
+  bool found = false;
+  ir::for_each_instruction(function.body, [&](const Instruction& each) {
+    found |= each.op == Op::element && each.immediate != 0;
+  });
+  return found;
+}
+
+std::size_t usual_weight(const ir::Region& region) {
+  std::size_t total = 0;
+  for (const Instruction& step : region.code) {
+    total += ir::weight(step);
+    for (std::size_t k = is_rare_branch(step) ? 1 : 0; k < step.regions.size(); ++k)
+      total += usual_weight(step.regions[k]);
+  }
+  return total;
+}
+
+std::optional<std::size_t> find_turn_counter(const ir::Function& function, const ir::Region& turn) {
+  std::optional<std::size_t> first;
+  for (const Instruction& step : turn.code) {
+    if (step.op != Op::add || !ir::is_integer(step.result().type) ||
+        function.constant(step.operands[1]) != ir::Bits{1}) {
+      continue;
+    }
+    // The loop's own counter comes before the source's variables.
+    const std::size_t k = std::ranges::find(turn.params, step.operands[0]) - turn.params.begin();
+    if (k < first.value_or(turn.params.size()) && turn.yields[k] == step.result()) first = k;
+  }
+  return first;
+}
+
+}  // namespace bridle::passes

@@ -1,0 +1,29 @@
+// Questions about the shape of native IR.
+#pragma once
+
+#include "ir/function.hpp"
+
+#include <cstddef>
+#include <optional>
+
+namespace bridle::passes {
+
+bool contains(const ir::Region& region, ir::Op op);
+
+inline bool is_rare_branch(const ir::Instruction& instruction) {
+  return instruction.op == ir::Op::branch && instruction.immediate != 0;
+}
+
+/// Whether it is a pure op, or a branch with nothing else in it.
+bool has_no_effect(const ir::Instruction& instruction);
+
+/// Whether it asks for the element's row or column.
+bool names_rows(const ir::Function& function);
+
+/// Its weight without the arms that are rarely taken.
+std::size_t usual_weight(const ir::Region& region);
+
+/// Which of the turn's params, if any, is an integer that goes up by one in every turn.
+std::optional<std::size_t> find_turn_counter(const ir::Function& function, const ir::Region& turn);
+
+}  // namespace bridle::passes
