@@ -6,7 +6,6 @@ import os
 import resource
 import subprocess
 import tempfile
-import time
 from pathlib import Path
 from typing import NamedTuple
 
@@ -34,23 +33,21 @@ def limit_process() -> None:
 
 
 def attempt(source: str, size: int, device: str, folder: Path) -> Outcome:
-    """The whole process, with an empty cache, on one element."""
+    """The whole process's CPU time, with an empty cache, on one element."""
     (folder / "k.bridle").write_text(source)
     command = [str(PROGRAM), "run", "k.bridle", "a=a.npy", "--origin", "ai", "--device", device, "--json"]
-    start = time.perf_counter()
     with tempfile.TemporaryDirectory() as cache, (folder / "reply").open("w") as reply:
         environment = os.environ | {"XDG_CACHE_HOME": cache, "MESA_SHADER_CACHE_DISABLE": "true"}
         process = subprocess.Popen(
             command, cwd=folder, stdout=reply, env=environment, preexec_fn=limit_process
         )
         _, ending, usage = os.wait4(process.pid, 0)
-    seconds = time.perf_counter() - start
     status = (
         f"signal {os.WTERMSIG(ending)}"
         if os.WIFSIGNALED(ending)
         else json.loads((folder / "reply").read_text())["status"]
     )
-    return Outcome(seconds, usage.ru_maxrss >> 10, size, status)
+    return Outcome(usage.ru_utime + usage.ru_stime, usage.ru_maxrss >> 10, size, status)
 
 
 def grow(make: Maker, device: str, factor: float, folder: Path) -> list[Outcome]:

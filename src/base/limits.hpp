@@ -7,8 +7,9 @@
 namespace bridle {
 
 struct Limits {
-  /// Keeps the front end to about a second, and a few hundred MiB.
   std::uint64_t source_bytes = std::uint64_t{2} << 20;
+  /// Names, numbers and symbols. Keeps reading and checking to a tenth of a second.
+  std::uint64_t tokens = 200'000;
   /// Brackets, blocks and calls, after inlining. It bounds the compiler's own recursion.
   unsigned nesting = 256;
   /// After inlining; and again for evaluating all constants.

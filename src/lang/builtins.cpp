@@ -177,6 +177,9 @@ constexpr BuiltinConstant constants[] = {
     {"NAN", std::numeric_limits<double>::quiet_NaN()},
 };
 
+// The first bytes settle most comparisons, without a call.
+bool is_named(const Builtin& row, std::string_view name) { return name.starts_with(row.name[0]) && name == row.name; }
+
 }  // namespace
 
 // What is more than a few instructions needs twice the vectors, and longer polynomials, in 64 bits.
@@ -200,13 +203,13 @@ std::span<const Builtin> builtins() { return table; }
 std::span<const BuiltinConstant> builtin_constants() { return constants; }
 
 const Builtin* find_function(std::string_view name) {
-  const Builtin* found = std::ranges::find(table, name, &Builtin::name);
+  const Builtin* found = std::ranges::find_if(table, [&](const Builtin& row) { return is_named(row, name); });
   return found == std::end(table) ? nullptr : found;
 }
 
 const Builtin& find_operator(std::string_view symbol, unsigned arity) {
   const Builtin* found = std::ranges::find_if(
-      table, [&](const Builtin& row) { return row.arity == arity && row.name == symbol; });
+      table, [&](const Builtin& row) { return row.arity == arity && is_named(row, symbol); });
   ensure(found != std::end(table), "the parser knows an operator that the table does not");
   return *found;
 }

@@ -30,6 +30,30 @@ ir::Function with_fewer_branches(ir::Function function) {
   return tidied(std::move(function));
 }
 
+// About what guards and total arithmetic add to an instruction's weight.
+std::size_t growth(const ir::Instruction& instruction, const ir::Kernel& kernel, const std::vector<bool>& covered) {
+  constexpr std::size_t for_a_division = 12;
+  constexpr std::size_t for_wrapping = 32;
+  if (instruction.op == ir::Op::div || instruction.op == ir::Op::rem)
+    return is_integer(instruction.result().type) ? for_a_division : 0;
+  if (instruction.op != ir::Op::locate) return 0;
+  const ir::Site& site = kernel.sites[instruction.immediate];
+  const bool is_guarded = !site.own_input || !covered[*site.own_input];
+  return is_guarded && site.edge == ir::Edge::wrap ? for_wrapping * instruction.operands.size() / 2 : 0;
+}
+
+// Before any pass, so that declining takes no time.
+void require_small(const ir::Kernel& kernel, const std::vector<bool>& covered) {
+  std::uint64_t size = kernel.inlined_size;
+  if (size <= most_native_instructions) {
+    ir::for_each_instruction(kernel.entry.body,
+                             [&](const ir::Instruction& each) { size += growth(each, kernel, covered); });
+  }
+  if (size <= most_native_instructions) return;
+  fail(Status::unsupported, "the kernel has {} instructions, and only the interpreter takes more than {}", size,
+       most_native_instructions);
+}
+
 // For a function that has no `call` or `locate`.
 ir::Function make_native(ir::Function function, const Target& target) {
   function = tidied(legalise(function, target));
@@ -44,10 +68,7 @@ ir::Function make_native(ir::Function function, const Target& target) {
 }  // namespace
 
 ir::Function prepare(const ir::Kernel& kernel, const std::vector<bool>& covered, const Target& target) {
-  if (kernel.inlined_size > most_native_instructions) {
-    fail(Status::unsupported, "the kernel has {} instructions, and only the interpreter takes more than {}",
-         kernel.inlined_size, most_native_instructions);
-  }
+  require_small(kernel, covered);
   ir::Function function = tidied(inline_calls(kernel.entry, kernel.library));
   function = tidied(guard_memory(function, kernel, covered));
   // The first round finds the values that a loop does not really change, and the second takes them out of it.

@@ -24,6 +24,15 @@ TEST(Limits, OnTheSource) {
   EXPECT_THAT(verdict(source, {.source_bytes = source.size() - 1}), HasSubstr("bytes"));
 }
 
+TEST(Limits, OnTokens) {
+  const std::string source = "fn element(i) { /* Comments are free. */ }";
+  EXPECT_EQ(verdict(source, {.tokens = 7}), "accepted");
+  EXPECT_THAT(verdict(source, {.tokens = 6}), HasSubstr("symbols: the most allowed is 6"));
+  EXPECT_THAT(verdict(kernel_with("o[i] = i" + repeated("+i", 100'000))), HasSubstr("most allowed is 200000"));
+  EXPECT_EQ(verdict("let T = param([u8; 65536], [" + repeated("7, ", 65'536) + "])\n" + kernel_with("o[i] = T[i]")),
+            "accepted");
+}
+
 TEST(Limits, OnNesting) {
   const std::string source = kernel_with("o[i] = ((1))");
   EXPECT_EQ(verdict(source, {.nesting = 3}), "accepted");
@@ -40,16 +49,16 @@ TEST(Limits, NoKindOfNestingOverflowsTheStack) {
         100'000);
     EXPECT_THAT(verdict(kernel_with(body)), HasSubstr("nested more than 256 deep")) << opening;
   }
-  EXPECT_THAT(verdict(tower(50'000, 1) + kernel_with("o[i] = g50000(i)")),
+  EXPECT_THAT(verdict(tower(15'000, 1) + kernel_with("o[i] = g15000(i)")),
               HasSubstr("nested more than 256 deep"));
   EXPECT_EQ(verdict(tower(250, 1) + kernel_with("o[i] = g250(i)")), "accepted");
 }
 
 TEST(Limits, LengthIsNotNesting) {
   EXPECT_EQ(verdict(kernel_with("o[i] = i" + repeated(" + i", 50'000))), "accepted");
-  EXPECT_EQ(verdict(kernel_with("o[i] = 0" + repeated(" + (1 << i)", 50'000))), "accepted");
+  EXPECT_EQ(verdict(kernel_with("o[i] = 0" + repeated(" + (1 << i)", 30'000))), "accepted");
   EXPECT_EQ(verdict(kernel_with("o[i] = int(true" + repeated(" && i > n", 20'000) + ")")), "accepted");
-  EXPECT_EQ(verdict(kernel_with(repeated("if i == n { return }\no[i] += 1\n", 20'000))), "accepted");
+  EXPECT_EQ(verdict(kernel_with(repeated("if i == n { return }\no[i] += 1\n", 14'000))), "accepted");
   EXPECT_EQ(verdict(kernel_with("o[i] = int(vec2(a[i])" + repeated(".yx", 50'000) + ".x)")), "accepted");
   std::string arms;
   for (int k = 0; k < 20'000; ++k) arms += fmt::format("{0} => i + {0}\n", k);
@@ -87,7 +96,7 @@ TEST(Limits, OnTypes) {
   };
   EXPECT_EQ(verdict(structs(16, "b: S{}")), "accepted");
   EXPECT_THAT(verdict(structs(100, "b: S{}")), HasSubstr("131072 bytes"));
-  EXPECT_THAT(verdict(structs(50'000, "")), HasSubstr("nested more than 256 deep"));
+  EXPECT_THAT(verdict(structs(20'000, "")), HasSubstr("nested more than 256 deep"));
 }
 
 TEST(Limits, OnAnElementsArrays) {
@@ -115,6 +124,20 @@ TEST(Limits, OnAggregatesWrittenOut) {
   EXPECT_THAT(verdict(wide + declarations + kernel_with("")), HasSubstr("values in all"));
 }
 
+// Lowering would stop at the loop, which comes first.
+TEST(Limits, AggregatesAreCountedBeforeTheyAreWrittenOut) {
+  const auto doubled = [](int height, const char* statement) {
+    std::string source = fmt::format("let h = scatter(f64, sum, 4)\nfn g0(k) {{ {} }}\n", statement);
+    for (int k = 1; k <= height; ++k) source += fmt::format("fn g{0}(k) {{ g{1}(k); g{1}(k) }}\n", k, k - 1);
+    return source + kernel_with(fmt::format("loop limit i {{ break }}\ng{}(i)", height));
+  };
+  for (const char* statement :
+       {"let m = mat4(f32(k)); m = m * m", "let t = [k; 16]; t[k] = t[k + 1]", "h[k].add(1.0); h[k].add(2.0)"}) {
+    EXPECT_THAT(verdict(doubled(2, statement)), HasSubstr("a limit must be static")) << statement;
+    EXPECT_THAT(verdict(doubled(15, statement)), HasSubstr("written out")) << statement;
+  }
+}
+
 TEST(Limits, OnVariablesTimesExits) {
   const auto square = [](int side) {
     std::string declared;
@@ -127,7 +150,7 @@ TEST(Limits, OnVariablesTimesExits) {
   };
   EXPECT_EQ(verdict(square(10), {.passed_variables = 1000}), "accepted");
   EXPECT_THAT(verdict(square(10), {.passed_variables = 100}), HasSubstr("more than 100 times"));
-  EXPECT_THAT(verdict(square(20'000)), HasSubstr("pass on variables"));
+  EXPECT_THAT(verdict(square(10'000)), HasSubstr("pass on variables"));
 }
 
 TEST(Limits, ALoopPassesOnOnlyTheFieldsThatItAssigns) {

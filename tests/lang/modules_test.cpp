@@ -55,10 +55,10 @@ TEST(Modules, AreUnderTheKernelsLimits) {
   EXPECT_THAT(verdict(source, {.source_bytes = source.size() + 99}, spaces), HasSubstr("with its modules"));
 
   CompileOptions chain{{{"m0", "fn f(x) { x + 1 }"}}};
-  for (int k = 1; k <= 20'000; ++k)
+  for (int k = 1; k <= 8000; ++k)
     chain.modules[fmt::format("m{}", k)] = fmt::format("use m{0}\nfn f(x) {{ m{0}.f(m{0}.f(x)) }}", k - 1);
-  EXPECT_EQ(verdict_with(chain, "use m20000\nuse m3", "o[i] = m3.f(i)"), "accepted");
-  EXPECT_THAT(verdict_with(chain, "use m20000", "o[i] = m20000.f(i)"), HasSubstr("1048576 operations"));
+  EXPECT_EQ(verdict_with(chain, "use m8000\nuse m3", "o[i] = m3.f(i)"), "accepted");
+  EXPECT_THAT(verdict_with(chain, "use m8000", "o[i] = m8000.f(i)"), HasSubstr("1048576 operations"));
 }
 
 TEST(Modules, AMistakeIsShownInItsOwnText) {

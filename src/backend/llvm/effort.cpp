@@ -3,8 +3,10 @@
 #include "base/failure.hpp"
 
 #include <llvm/IR/Function.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 
+#include <algorithm>
 #include <cstdint>
 
 namespace bridle::cpu {
@@ -12,10 +14,13 @@ namespace {
 
 // In steps, each of which is about one of the processor's instructions.
 constexpr std::uint64_t most_optimised_steps = 18'000;
-constexpr std::uint64_t most_steps = 48'000;
+constexpr std::uint64_t most_steps = 44'000;
+// The quick code generator has a short cut for scalars, but none for most vectors.
+constexpr std::uint64_t scalars_in_a_quick_step = 4;
 // A block of this length takes twice as long to optimise, for each step, as a short one.
 constexpr std::uint64_t slow_block = 4000;
-constexpr std::size_t longest_split_block = 256;
+// Even the quick one searches a block's chains of shuffles.
+constexpr std::size_t longest_split_block = 32;
 
 std::uint64_t steps_of(const llvm::Instruction& instruction) {
   const auto* vector = llvm::dyn_cast<llvm::FixedVectorType>(instruction.getType());
@@ -35,6 +40,13 @@ std::uint64_t steps_of(const llvm::BasicBlock& block) {
   return steps;
 }
 
+unsigned widest_lane(const llvm::Instruction& instruction) {
+  const auto bits_of = [](const llvm::Value* value) {
+    return value->getType()->isVectorTy() ? value->getType()->getScalarSizeInBits() : 0;
+  };
+  return std::max(bits_of(&instruction), instruction.getNumOperands() == 0 ? 0 : bits_of(instruction.getOperand(0)));
+}
+
 }  // namespace
 
 bool is_quick_to_optimise(const llvm::Function& function) {
@@ -48,11 +60,19 @@ bool is_quick_to_optimise(const llvm::Function& function) {
 
 void require_quick_to_compile(const llvm::Function& function) {
   std::uint64_t steps = 0;
-  for (const llvm::BasicBlock& block : function) steps += steps_of(block);
-  if (steps > most_steps) {
+  std::uint64_t scalars = 0;
+  for (const llvm::Instruction& instruction : llvm::instructions(function)) {
+    const unsigned bits = widest_lane(instruction);
+    if (bits == 0) {
+      ++scalars;
+    } else {
+      steps += std::max<std::uint64_t>(steps_of(instruction), bits / 32);
+    }
+  }
+  if (steps + scalars / scalars_in_a_quick_step > most_steps) {
     fail(
         Status::unsupported,
-        "the kernel comes to more than {} of this processor's instructions, which only the interpreter takes",
+        "the kernel comes to more than {} of this processor's vector instructions, which only the interpreter takes",
         most_steps);
   }
 }

@@ -83,6 +83,7 @@ Expr* Typing::array(std::vector<Expr*> items, Span span) {
 
   folder.spend(type->values, span);
   made.literals = std::make_shared<Literals>();
+  made.literals->values.reserve(type->values);
   for (const Expr* item : std::exchange(made.operands, {}))
     append(*item->literals, 0, item->type->values, *made.literals);
   made.kind = Expr::Kind::constant;

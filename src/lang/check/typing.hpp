@@ -3,10 +3,10 @@
 // constants is folded here, and so costs nothing.
 #pragma once
 
+#include "lang/arena.hpp"
 #include "lang/check/folder.hpp"
 #include "lang/typed.hpp"
 
-#include <deque>
 #include <span>
 #include <string_view>
 
@@ -19,7 +19,7 @@ class Typing {
 
   Typing(Library& library, const Limits& limits) : types(limits), folder(library, limits) {}
 
-  Expr* make(Expr expr) { return &expressions_.emplace_back(std::move(expr)); }
+  Expr* make(Expr expr) { return expressions_.add(std::move(expr)); }
   Expr* constant(ir::Type type, ir::Bits bits, Span span);
   /// `lane` is i32 for an integer, and else f32.
   Expr* literal(ir::Type lane, Literal value, Span span);
@@ -69,7 +69,7 @@ class Typing {
 
   Expr* construct(const Type* type, std::vector<Expr*> operands, Span span);
 
-  std::deque<Expr> expressions_;
+  Arena<Expr> expressions_;
 };
 
 }  // namespace bridle::lang

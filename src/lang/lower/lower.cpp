@@ -3,6 +3,7 @@
 #include "base/failure.hpp"
 #include "lang/lower/geometry.hpp"
 #include "lang/lower/lowering.hpp"
+#include "lang/lower/written_out.hpp"
 
 #include <algorithm>
 #include <ranges>
@@ -91,12 +92,7 @@ void Lowering::count_passing(std::size_t values) {
 // The source's own size is bounded before lowering starts. This bounds what aggregates multiply it by.
 void Lowering::spend(std::uint64_t operations, Span span) {
   spent_ += operations;
-  if (spent_ + memory_.table_values() <= limits_.operations) return;
-  throw Mistake{
-      span,
-      fmt::format("with its vectors, records and tables written out, the kernel has more than {} operations",
-                  limits_.operations),
-      "use a loop where code repeats"};
+  require_few_written_out(spent_ + memory_.table_values(), limits_, span);
 }
 
 Operands Lowering::lower(const Expr& expr) {
@@ -274,6 +270,7 @@ void lower_sizes(std::span<const typed::Function> sizes, std::span<const typed::
 
 void lower_entry(const typed::Function& entry, std::span<const typed::Declared> declared,
                  const Limits& limits, Library& library, ir::Kernel& kernel) {
+  require_few_written_out(entry, kernel, limits);
   kernel.entry = Lowering(Lowering::Purpose::entry, limits, library, kernel, declared).entry(entry);
 }
 

@@ -30,6 +30,12 @@ constexpr std::pair<std::string_view, std::string_view> foreign_symbols[] = {
     {"#", "a comment starts with `//`"},
 };
 
+// The first bytes settle most comparisons, without a call.
+bool begins(std::string_view text, std::string_view start) {
+  return text[0] == start[0] && text.starts_with(start);
+}
+
+bool is_space(char c) { return c == ' ' || c == '\t' || c == '\n' || c == '\f'; }
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool in_decimal(char c) { return is_digit(c) || c == '_'; }
 bool in_hexadecimal(char c) { return in_decimal(c) || (c >= 'a' && c <= 'f') || (c >= 'A' && c <= 'F'); }
@@ -69,7 +75,7 @@ void Lexer::skip_comment_to(std::size_t stop) {
 bool Lexer::skip_space() {
   const std::size_t start = at_;
   while (true) {
-    if (" \t\n\f"sv.find(peek()) != std::string_view::npos) {
+    if (is_space(peek())) {
       ++at_;
     } else if (peek() == '/' && peek(1) == '/') {
       skip_comment_to(std::min(text_.find('\n', at_), text_.size()));
@@ -122,7 +128,7 @@ void Lexer::symbol() {
   const std::size_t start = at_;
   const std::string_view rest = text_.substr(at_);
   for (const auto& [spelling, fix] : foreign_symbols) {
-    if (!rest.starts_with(spelling)) continue;
+    if (!begins(rest, spelling)) continue;
     at_ += spelling.size();
     throw Mistake{span_from(start), fmt::format("the language has no `{}`", spelling), std::string(fix)};
   }
@@ -131,7 +137,7 @@ void Lexer::symbol() {
     throw Mistake{span_from(start), "the language has no `--`", "write `-= 1`"};
   }
   const auto* found =
-      std::ranges::find_if(long_symbols, [&](std::string_view s) { return rest.starts_with(s); });
+      std::ranges::find_if(long_symbols, [&](std::string_view s) { return begins(rest, s); });
   if (found != std::end(long_symbols)) {
     at_ += found->size();
     return;
@@ -160,7 +166,9 @@ Token Lexer::next() {
     token.kind = number();
   } else if (in_name(peek())) {
     skip(in_name);
-    const bool reserved = std::ranges::binary_search(keywords, text_.substr(start, at_ - start));
+    const std::string_view word = text_.substr(start, at_ - start);
+    const bool reserved = std::ranges::any_of(
+        keywords, [&](std::string_view keyword) { return keyword.size() == word.size() && begins(word, keyword); });
     token.kind = reserved ? Token::Kind::keyword : Token::Kind::name;
   } else {
     symbol();

@@ -1,8 +1,5 @@
 #include "lang/read/parser.hpp"
 
-#include <algorithm>
-#include <utility>
-
 namespace bridle::lang {
 namespace {
 
@@ -12,11 +9,25 @@ constexpr int comparison = 3;
 
 // Higher binds tighter; 0 is not a binary operator.
 int precedence(std::string_view symbol) {
-  constexpr std::pair<std::string_view, int> levels[] = {
-      {"||", 1}, {"&&", 2}, {"==", 3}, {"!=", 3}, {"<", 3}, {"<=", 3}, {">", 3}, {">=", 3}, {"|", 4},
-      {"^", 5},  {"&", 6},  {"<<", 7}, {">>", 7}, {"+", 8}, {"-", 8},  {"*", 9}, {"/", 9},  {"%", 9}};
-  const auto* found = std::ranges::find(levels, symbol, [](const auto& row) { return row.first; });
-  return found == std::end(levels) ? 0 : found->second;
+  if (symbol.size() == 1) {
+    switch (symbol[0]) {
+      case '<':
+      case '>': return comparison;
+      case '|': return 4;
+      case '^': return 5;
+      case '&': return 6;
+      case '+':
+      case '-': return 8;
+      case '*':
+      case '/':
+      case '%': return 9;
+      default: return 0;
+    }
+  }
+  if (symbol == "||") return 1;
+  if (symbol == "&&") return 2;
+  if (symbol == "==" || symbol == "!=" || symbol == "<=" || symbol == ">=") return comparison;
+  return symbol == "<<" || symbol == ">>" ? 7 : 0;
 }
 
 }  // namespace

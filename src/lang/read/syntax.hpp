@@ -4,10 +4,10 @@
 
 #include "base/source.hpp"
 #include "ir/kernel.hpp"
+#include "lang/arena.hpp"
 #include "lang/hosts.hpp"
 
 #include <cstdint>
-#include <deque>
 #include <map>
 #include <optional>
 #include <string>
@@ -141,9 +141,10 @@ struct File {
 };
 
 struct Program {
-  std::deque<Node> nodes;
+  Arena<Node> nodes;
   std::vector<Item> items;
   std::vector<File> files;  ///< The kernel's is the first.
+  std::uint64_t tokens = 0;  ///< In all of them.
   Hosts hosts;
 };
 

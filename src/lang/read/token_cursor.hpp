@@ -11,7 +11,9 @@ namespace bridle::lang {
 
 class TokenCursor {
  public:
-  TokenCursor(std::string_view text, std::uint32_t start) : lexer_(text, start), next_(lexer_.next()) {}
+  /// Counts each token in `taken`, and throws Mistake once that is past `most`.
+  TokenCursor(std::string_view text, std::uint32_t start, std::uint64_t& taken, std::uint64_t most)
+      : lexer_(text, start), next_(lexer_.next()), taken_(taken), most_(most) {}
 
   const Token& next() const { return next_; }
   const Token& last() const { return last_; }
@@ -42,6 +44,8 @@ class TokenCursor {
   Lexer lexer_;
   Token next_;
   Token last_;
+  std::uint64_t& taken_;
+  std::uint64_t most_;
 };
 
 }  // namespace bridle::lang
