@@ -1,6 +1,7 @@
 #include "runtime/dossier.hpp"
 
 #include "backend/cache_key.hpp"
+#include "base/deep_stack.hpp"
 
 namespace bridle::runtime {
 namespace {
@@ -26,7 +27,7 @@ const backend::Program& Docket::program(backend::Backend& device, backend::Form 
     backend::Variant wanted = variant_;
     wanted.form = form;
     wanted.is_resident = is_resident;
-    entry.program = device.compile(kernel_, wanted);
+    entry.program = DeepStack().run([&] { return device.compile(kernel_, wanted); });
     if (!is_resident) has_code_ = true;
   }
   return *entry.program;

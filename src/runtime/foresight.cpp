@@ -1,5 +1,6 @@
 #include "runtime/foresight.hpp"
 
+#include "base/deep_stack.hpp"
 #include "base/failure.hpp"
 #include "runtime/pipeline/fuse.hpp"
 #include "runtime/pipeline/survey.hpp"
@@ -56,8 +57,10 @@ std::string code_of(Engine& engine, const Assignment& job, Stage stage) {
       begin_plan(engine, job, *engine.dossier(*job.kernel, job.binding.variant)).placement.device;
   std::string code;
   for_each_kernel(job, grouping_of(job), [&](const Assignment& part) {
-    code += (code.empty() ? "" : "\n") +
-            engine.devices.emit(part.kernel->checked, part.binding.variant, stage, device);
+    const auto emit = [&] {
+      return engine.devices.emit(part.kernel->checked, part.binding.variant, stage, device);
+    };
+    code += (code.empty() ? "" : "\n") + DeepStack().run(emit);
   });
   return code;
 }

@@ -1,4 +1,4 @@
-bridle_test(api bridle Threads::Threads fmt::fmt)
+bridle_test(api bridle_test_support Threads::Threads fmt::fmt)
 
 add_executable(first_program ${PROJECT_SOURCE_DIR}/examples/first_program.cpp)
 target_link_libraries(first_program PRIVATE Bridle::bridle)

@@ -1,10 +1,13 @@
 // A host's thread may have a stack of 512 KiB.
+#include "support/devices.hpp"
+
 #include <bridle/bridle.hpp>
 
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 #include <pthread.h>
 
+#include <algorithm>
 #include <functional>
 #include <string>
 #include <vector>
@@ -61,6 +64,28 @@ TEST(SmallStack, HoldsNativeCodeWithALargerFrame) {
   constexpr int count = 9000;
   expect_result(numbered(count, "let v{0} = x * {0}\n") + numbered(count, "x += v{}\n"),
                 1 + count * (count + 1) / 2);
+}
+
+TEST(SmallStack, HoldsAGpusCompiling) {
+  if (std::ranges::count(devices_under_test(), "gpu") == 0) GTEST_SKIP() << "no gpu is under test";
+  on_small_stack([] {
+    Runtime runtime({.use_cache = false});
+    const std::vector<int> ones(3, 1);
+    const auto run = [&](const std::string& body, bool fallback) {
+      const Kernel kernel = runtime.compile(
+          "let a = input(i32); let o = output(i32)\nfn element(i) { let x = a[i]\n" + body + "\no[i] = x }");
+      const Arguments arguments = Arguments().input("a", ones);
+      EXPECT_FALSE(runtime.emit(kernel, Stage::spirv, arguments).empty());
+      const RunOptions options{
+          .device = "gpu", .threads = 1, .fallback = fallback, .force = {{"dispatch", "compiled_pipeline"}}};
+      return runtime.run(kernel, arguments, options)["o"].values<int>()[2];
+    };
+    EXPECT_EQ(run(numbered(70, "if x == {} {{ x += 1\n") + std::string(70, '}'), false), 71);
+    // A driver's passes may follow a chain of values by recursing.
+    EXPECT_EQ(run(numbered(3000, "x = (x * x) ^ 2 * {0} ^ 2 * {0}\n"), false), 1);
+    // Its shader is made before a driver declines it.
+    EXPECT_EQ(run(numbered(250, "if x == {} {{ x += 1\n") + std::string(250, '}'), true), 251);
+  });
 }
 
 TEST(LargeKernels, OneThatLlvmWouldTakeLongOverIsInterpreted) {

@@ -1,5 +1,6 @@
 #include "backend/vulkan/pipeline.hpp"
 
+#include "backend/spirv/effort.hpp"
 #include "backend/spirv/interface.hpp"
 #include "base/failure.hpp"
 
@@ -61,6 +62,7 @@ class KeptCode {
 Pipeline::Pipeline(std::shared_ptr<const Device> device, const spirv::Shader& shader)
     : device_(std::move(device)) {
   require_ability(device_->adapter(), shader);
+  spirv::require_small(shader);
 
   const DeviceApi& api = device_->api();
   const VkPushConstantRange pushed{.stageFlags = VK_SHADER_STAGE_COMPUTE_BIT, .size = pushed_bytes};

@@ -1,6 +1,7 @@
 #include "backend/vulkan/program.hpp"
 
 #include "backend/vulkan/launch.hpp"
+#include "base/deep_stack.hpp"
 
 #include <utility>
 
@@ -43,8 +44,8 @@ const Pipelines& Program::pipelines(const std::vector<std::uint32_t>& windowed) 
   if (const auto found = pipelines_.find(windowed); found != pipelines_.end()) return found->second;
   spirv::Options options = options_;
   options.windowed = windowed;
-  return pipelines_.emplace(windowed, compile(spirv::translate(kernel, native, variant_, options), options))
-      .first->second;
+  const auto make = [&] { return compile(spirv::translate(kernel, native, variant_, options), options); };
+  return pipelines_.emplace(windowed, DeepStack().run(make)).first->second;
 }
 
 std::vector<backend::Form> Program::forms() const {
