@@ -33,6 +33,7 @@ struct State {
   std::uint64_t largest_fill = 0;
   std::atomic<bool> miscompiles = false;
   VkDevice first_device = VK_NULL_HANDLE;
+  std::atomic<std::uint64_t> destroyed = 0;
 };
 State& state = *new State;
 
@@ -223,6 +224,12 @@ PFN_vkVoidFunction erased(Function* function) {
      return failed != VK_SUCCESS ? failed : REAL(name)(all...);              \
    })}
 
+#define DESTROYS(name)                                                       \
+  {"vk" #name, erased<std::remove_pointer_t<PFN_vk##name>>([](auto... all) { \
+     ++state.destroyed;                                                      \
+     REAL(name)(all...);                                                     \
+   })}
+
 PFN_vkVoidFunction replacement(std::string_view name);
 
 VKAPI_ATTR PFN_vkVoidFunction find_for_device(VkDevice device, const char* name) {
@@ -262,6 +269,10 @@ PFN_vkVoidFunction replacement(std::string_view name) {
       MAY_FAIL(MapMemory),
       MAY_FAIL(QueueSubmit),
       MAY_FAIL(ResetFences),
+      DESTROYS(DestroyBuffer),
+      DESTROYS(DestroyPipeline),
+      DESTROYS(DestroyPipelineLayout),
+      DESTROYS(DestroyShaderModule),
   };
   const auto found = functions.find(name);
   return found != functions.end() ? found->second : nullptr;
@@ -276,7 +287,7 @@ void become(const Machine& machine) {
   state.miscompiles = false;
   state.first_device = VK_NULL_HANDLE;
   state.allocations.clear();
-  state.held = state.peak = 0;
+  state.held = state.peak = state.destroyed = 0;
 }
 
 void plan(const std::optional<Failure>& failure) {
@@ -316,6 +327,8 @@ std::uint64_t held_bytes() {
   const std::scoped_lock lock(state.mutex);
   return state.held;
 }
+
+std::uint64_t destroyed() { return state.destroyed; }
 
 }  // namespace pretend
 

@@ -54,5 +54,7 @@ void miscompile(bool does);
 /// The most memory that shaders could reach at one time, on all devices, since it was last asked.
 std::uint64_t peak_bytes();
 std::uint64_t held_bytes();
+/// Buffers, pipelines, their layouts and shader modules, since `become`.
+std::uint64_t destroyed();
 
 }  // namespace pretend
