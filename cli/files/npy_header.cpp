@@ -21,8 +21,18 @@ constexpr std::string_view type_codes[] = {"b1", "i1", "u1", "i2", "u2", "i4",
 constexpr std::size_t max_header_bytes = std::size_t{4} << 20;
 constexpr int max_depth = 256;
 
-std::string_view without_order(std::string_view code) {
-  return code.substr(code.find_first_of("<>|=") == 0 ? 1 : 0);
+/// The format allows any spelling that numpy.dtype takes. These mean the same on every platform.
+constexpr std::string_view type_letters = "?bBhHiIqQefd";
+constexpr std::string_view type_names[] = {"bool",   "int8",  "uint8",  "int16",   "uint16",  "int32",
+                                           "uint32", "int64", "uint64", "float16", "float32", "float64"};
+
+/// As NumPy writes it, but for the byte order.
+std::string_view plain_code(std::string_view code) {
+  const auto* named = std::ranges::find(type_names, code);
+  if (named != std::end(type_names)) return type_codes[named - std::begin(type_names)];
+  code.remove_prefix(code.find_first_of("<>|=") == 0 ? 1 : 0);
+  const std::size_t letter = code.size() == 1 ? type_letters.find(code[0]) : std::string_view::npos;
+  return letter == std::string_view::npos ? code : type_codes[letter];
 }
 
 /// Reads the Python literal `{'descr': '<f4', 'fortran_order': False, 'shape': (2, 3)}`.
@@ -170,7 +180,7 @@ class HeaderParser {
 
   /// A type that no kernel reads still needs its size, so that the members after it can be found.
   Dtype plain(std::string_view code) const {
-    std::string_view rest = without_order(code);
+    std::string_view rest = plain_code(code);
     if (rest.starts_with('O')) refuse("`{}` holds Python objects, which only Python can read", path_);
     if (rest.find_first_of("biufcmMSUV") != 0) damaged();
     const char kind = rest[0];
@@ -217,7 +227,7 @@ std::string record_text(std::span<const Field>& fields, const std::string& prefi
 }  // namespace
 
 std::optional<DataType> Dtype::data_type() const {
-  const auto* found = std::ranges::find(type_codes, without_order(code));
+  const auto* found = std::ranges::find(type_codes, plain_code(code));
   if (found == std::end(type_codes)) return std::nullopt;
   return static_cast<DataType>(found - std::begin(type_codes));
 }

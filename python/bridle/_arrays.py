@@ -50,7 +50,8 @@ def readable(value: Any, label: str, dtype: DType | None = None, fill: Any = Non
 
 
 def writable(value: Any, label: str) -> Array:
-    array = _same_memory(value, label)
+    # Unless it is told not to, DLPack's producer may hand over a copy.
+    array = _same_memory(value, label, copy=False)
     if array is None:
         raise bad_input(f"{label} is written where it lies, so it needs an array, not {type(value).__name__}")
     if not array.flags.writeable:
@@ -64,7 +65,7 @@ def writable(value: Any, label: str) -> Array:
     return array
 
 
-def _same_memory(value: Any, label: str) -> Array | None:
+def _same_memory(value: Any, label: str, copy: bool | None = None) -> Array | None:
     if isinstance(value, np.ndarray):
         return np.asarray(value)
     if isinstance(value, np.generic):
@@ -73,9 +74,16 @@ def _same_memory(value: Any, label: str) -> Array | None:
         try:
             return np.asarray(memoryview(value))
         except TypeError:
-            return np.from_dlpack(value) if hasattr(value, "__dlpack__") else None
+            return _from_dlpack(value, copy) if hasattr(value, "__dlpack__") else None
     except (BufferError, RuntimeError, TypeError, ValueError) as error:
         raise _unreadable(label, error) from error
+
+
+def _from_dlpack(value: Any, copy: bool | None) -> Array:
+    try:
+        return np.from_dlpack(value, copy=copy)
+    except TypeError:  # A producer from before version 1.0 takes no options, and its array is read-only.
+        return np.from_dlpack(value)
 
 
 def _unreadable(label: str, error: Exception) -> Error:

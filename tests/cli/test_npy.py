@@ -89,6 +89,13 @@ def test_other_writers_headers_and_unaligned_values_are_read(bridle, header):
         assert copied(bridle, "i32").tolist() == [5, -6]
 
 
+def test_a_type_may_be_spelled_as_numpy_dtype_takes_it(bridle):
+    for descr in [*"?bBhHiIqQefd", ">h", "<d", "bool", "int8", "uint16", "int64", "float32"]:
+        values = np.array([1, 0, -3]).astype(descr)
+        write_raw(f"{{'descr': '{descr}', 'fortran_order': False, 'shape': (3,)}}", values.tobytes())
+        assert_same(copied(bridle, "f64"), np.load("a.npy").astype("f8"), descr)
+
+
 def test_a_written_file_can_be_mapped(bridle):
     bridle.json("run", bridle.counter(), "--shape", "3x5", "-o", "o=o.npy")
     array = np.load("o.npy", mmap_mode="r")

@@ -116,6 +116,30 @@ def test_dlpack():
         kernel(a=DLPack(VALUES, (2, 0)))
 
 
+def test_a_result_does_not_go_to_a_producers_copy():
+    class Copying(DLPack):
+        def __dlpack__(self, copy=None, **options):
+            if copy is False:
+                raise BufferError("it can only be copied")
+            return self.array.__dlpack__(copy=True, **options)
+
+    kernel = bridle.compile(SCALE)
+    same(kernel(a=Copying(VALUES)), VALUES * 2)
+    with fails("bad_input", "it can only be copied"):
+        kernel(a=VALUES, o=Copying(np.zeros(SHAPE, "f4")))
+
+
+def test_dlpack_from_before_version_1():
+    class Old(DLPack):
+        def __dlpack__(self, stream=None):
+            return self.array.__dlpack__()
+
+    kernel, values = bridle.compile(SCALE), np.ones(3, "f4")
+    same(kernel(a=Old(values)), [2, 2, 2], "f4")
+    with fails("bad_input", "read-only"):
+        kernel(a=values, o=Old(values))
+
+
 @pytest.mark.parametrize("wrap", [np.asarray, memoryview, DLPack, np.ma.asarray])
 def test_nothing_is_copied(wrap):
     values = np.zeros(3, "f4")

@@ -27,13 +27,13 @@ namespace {
 // A larger frame is not put on the host's stack.
 constexpr const char* most_frame_bytes = "65536";
 
-// LLVM would print these.
+// LLVM would print these, and end the process after an error.
 struct Remarks final : llvm::DiagnosticHandler {
   explicit Remarks(bool& has_large_frame) : has_large_frame(has_large_frame) {}
 
   bool handleDiagnostics(const llvm::DiagnosticInfo& remark) override {
     has_large_frame = has_large_frame || remark.getKind() == llvm::DK_StackSize;
-    return remark.getSeverity() != llvm::DS_Error;
+    return true;
   }
 
   bool& has_large_frame;
@@ -141,6 +141,7 @@ std::string Processor::compile(const Blueprint& blueprint, const std::string& sy
         output == Output::object ? llvm::CodeGenFileType::ObjectFile : llvm::CodeGenFileType::AssemblyFile);
   }
   passes.run(module);
+  if (context.getDiagHandlerPtr()->HasErrors) fail(Status::device_error, "LLVM could not compile the kernel");
   if (output == Output::llvm) module.print(stream, nullptr);
   if (output == Output::object) text.push_back(has_large_frame ? 1 : 0);
   return std::string(text);
