@@ -5,9 +5,9 @@ import sys
 from pathlib import Path
 
 
-def run_examples(page):
+def run_examples(page, **given):
     blocks = re.findall(r"^```python\n(.*?)^```", Path(page).read_text(), re.MULTILINE | re.DOTALL)
-    names = {}
+    names = given
     for block in blocks:
         exec(compile(block, str(page), "exec"), names)
     return len(blocks), names

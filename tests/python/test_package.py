@@ -69,6 +69,13 @@ def test_a_source_build_names_the_packages_that_it_lacks(tmp_path):
     assert "apt-get install libfmt-dev llvm-19-dev\n" in ended.stdout + ended.stderr
 
 
+def test_the_manuals_pipeline():
+    step = bridle.compile((ROOT / "examples" / "life.bridle").read_text())
+    blinker = np.pad(np.ones((1, 3), "u1"), 3)
+    _, names = run_examples(ROOT / "docs" / "pipelines.md", bridle=bridle, step=step, start=blinker)
+    same(names["end"], blinker)
+
+
 def test_the_manuals_examples():
     count, names = run_examples(ROOT / "docs" / "python.md")
     assert count >= 4
