@@ -29,7 +29,8 @@ class Arena {
     const std::size_t bytes = items * sizeof(Item);
     auto* start = reinterpret_cast<std::byte*>(blocks_.back().data());
     const std::size_t skipped = -reinterpret_cast<std::uintptr_t>(start) % huge_page;
-    if (bytes >= skipped + huge_page) madvise(start + skipped, (bytes - skipped) / huge_page * huge_page, MADV_HUGEPAGE);
+    if (bytes >= skipped + huge_page)
+      madvise(start + skipped, (bytes - skipped) / huge_page * huge_page, MADV_HUGEPAGE);
   }
 
   std::vector<std::vector<Item>> blocks_;

@@ -178,7 +178,9 @@ constexpr BuiltinConstant constants[] = {
 };
 
 // The first bytes settle most comparisons, without a call.
-bool is_named(const Builtin& row, std::string_view name) { return name.starts_with(row.name[0]) && name == row.name; }
+bool is_named(const Builtin& row, std::string_view name) {
+  return name.starts_with(row.name[0]) && name == row.name;
+}
 
 }  // namespace
 

@@ -31,7 +31,8 @@ ir::Function with_fewer_branches(ir::Function function) {
 }
 
 // About what guards and total arithmetic add to an instruction's weight.
-std::size_t growth(const ir::Instruction& instruction, const ir::Kernel& kernel, const std::vector<bool>& covered) {
+std::size_t growth(const ir::Instruction& instruction, const ir::Kernel& kernel,
+                   const std::vector<bool>& covered) {
   constexpr std::size_t for_a_division = 12;
   constexpr std::size_t for_wrapping = 32;
   if (instruction.op == ir::Op::div || instruction.op == ir::Op::rem)
@@ -50,8 +51,8 @@ void require_small(const ir::Kernel& kernel, const std::vector<bool>& covered) {
                              [&](const ir::Instruction& each) { size += growth(each, kernel, covered); });
   }
   if (size <= most_native_instructions) return;
-  fail(Status::unsupported, "the kernel has {} instructions, and only the interpreter takes more than {}", size,
-       most_native_instructions);
+  fail(Status::unsupported, "the kernel has {} instructions, and only the interpreter takes more than {}",
+       size, most_native_instructions);
 }
 
 // For a function that has no `call` or `locate`.

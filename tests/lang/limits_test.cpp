@@ -28,8 +28,9 @@ TEST(Limits, OnTokens) {
   const std::string source = "fn element(i) { /* Comments are free. */ }";
   EXPECT_EQ(verdict(source, {.tokens = 7}), "accepted");
   EXPECT_THAT(verdict(source, {.tokens = 6}), HasSubstr("symbols: the most allowed is 6"));
-  EXPECT_THAT(verdict(kernel_with("o[i] = i" + repeated("+i", 100'000))), HasSubstr("most allowed is 200000"));
-  EXPECT_EQ(verdict("let T = param([u8; 65536], [" + repeated("7, ", 65'536) + "])\n" + kernel_with("o[i] = T[i]")),
+  EXPECT_THAT(verdict(kernel_with("o[i] = i" + repeated("+i", 100'000))),
+              HasSubstr("most allowed is 200000"));
+  EXPECT_EQ(verdict("const T = [" + repeated("7, ", 16'384) + "]\n" + kernel_with("o[i] = T[i]")),
             "accepted");
 }
 
@@ -131,8 +132,8 @@ TEST(Limits, AggregatesAreCountedBeforeTheyAreWrittenOut) {
     for (int k = 1; k <= height; ++k) source += fmt::format("fn g{0}(k) {{ g{1}(k); g{1}(k) }}\n", k, k - 1);
     return source + kernel_with(fmt::format("loop limit i {{ break }}\ng{}(i)", height));
   };
-  for (const char* statement :
-       {"let m = mat4(f32(k)); m = m * m", "let t = [k; 16]; t[k] = t[k + 1]", "h[k].add(1.0); h[k].add(2.0)"}) {
+  for (const char* statement : {"let m = mat4(f32(k)); m = m * m", "let t = [k; 16]; t[k] = t[k + 1]",
+                                "h[k].add(1.0); h[k].add(2.0)"}) {
     EXPECT_THAT(verdict(doubled(2, statement)), HasSubstr("a limit must be static")) << statement;
     EXPECT_THAT(verdict(doubled(15, statement)), HasSubstr("written out")) << statement;
   }

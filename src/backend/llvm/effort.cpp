@@ -44,7 +44,8 @@ unsigned widest_lane(const llvm::Instruction& instruction) {
   const auto bits_of = [](const llvm::Value* value) {
     return value->getType()->isVectorTy() ? value->getType()->getScalarSizeInBits() : 0;
   };
-  return std::max(bits_of(&instruction), instruction.getNumOperands() == 0 ? 0 : bits_of(instruction.getOperand(0)));
+  return std::max(bits_of(&instruction),
+                  instruction.getNumOperands() == 0 ? 0 : bits_of(instruction.getOperand(0)));
 }
 
 }  // namespace
@@ -70,10 +71,10 @@ void require_quick_to_compile(const llvm::Function& function) {
     }
   }
   if (steps + scalars / scalars_in_a_quick_step > most_steps) {
-    fail(
-        Status::unsupported,
-        "the kernel comes to more than {} of this processor's vector instructions, which only the interpreter takes",
-        most_steps);
+    fail(Status::unsupported,
+         "the kernel comes to more than {} of this processor's vector instructions, which only the "
+         "interpreter takes",
+         most_steps);
   }
 }
 

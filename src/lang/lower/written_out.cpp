@@ -25,7 +25,9 @@ class Counter {
   }
 
  private:
-  void spend(std::uint64_t operations, Span span) { require_few_written_out(total_ += operations, limits_, span); }
+  void spend(std::uint64_t operations, Span span) {
+    require_few_written_out(total_ += operations, limits_, span);
+  }
 
   // A scalar was counted with the source's operations.
   std::uint64_t slots(const Type* type) {
@@ -52,14 +54,16 @@ class Counter {
     if (expr.kind == Kind::call) call(*expr.callee, expr.span);
     if (expr.kind == Kind::path) visit_steps(expr);
     if (expr.kind == Kind::apply) {
-      const bool is_product = expr.builtin->signature == Signature::geometry && expr.type->kind == Type::Kind::matrix;
+      const bool is_product =
+          expr.builtin->signature == Signature::geometry && expr.type->kind == Type::Kind::matrix;
       spend(slots(expr.operands[0]->type) * (is_product ? expr.type->length : 1), expr.span);
     }
     if (expr.kind == Kind::add) {
       const ir::Declared& collector = kernel_.declared[expr.index];
       const bool is_exact = collector.kind == Declaration::Kind::scatter &&
                             kernel_.tables[collector.first].combine == ir::Combine::add_carrying;
-      spend(std::uint64_t{expr.operands.back()->type->values} * (is_exact ? 1 + price::add_exactly : 1), expr.span);
+      spend(std::uint64_t{expr.operands.back()->type->values} * (is_exact ? 1 + price::add_exactly : 1),
+            expr.span);
     }
   }
 

@@ -136,8 +136,7 @@ void Lexer::symbol() {
     at_ += 2;
     throw Mistake{span_from(start), "the language has no `--`", "write `-= 1`"};
   }
-  const auto* found =
-      std::ranges::find_if(long_symbols, [&](std::string_view s) { return begins(rest, s); });
+  const auto* found = std::ranges::find_if(long_symbols, [&](std::string_view s) { return begins(rest, s); });
   if (found != std::end(long_symbols)) {
     at_ += found->size();
     return;
@@ -167,8 +166,9 @@ Token Lexer::next() {
   } else if (in_name(peek())) {
     skip(in_name);
     const std::string_view word = text_.substr(start, at_ - start);
-    const bool reserved = std::ranges::any_of(
-        keywords, [&](std::string_view keyword) { return keyword.size() == word.size() && begins(word, keyword); });
+    const bool reserved = std::ranges::any_of(keywords, [&](std::string_view keyword) {
+      return keyword.size() == word.size() && begins(word, keyword);
+    });
     token.kind = reserved ? Token::Kind::keyword : Token::Kind::name;
   } else {
     symbol();

@@ -33,7 +33,9 @@ class Parser {
   };
 
   Parser(const Source& source, Span span, const Limits& limits, syntax::Program& program)
-      : tokens_(source.text(span), span.begin, program.tokens, limits.tokens), limits_(limits), program_(program) {}
+      : tokens_(source.text(span), span.begin, program.tokens, limits.tokens),
+        limits_(limits),
+        program_(program) {}
 
   Node* start(Node::Kind kind, const Word& word) {
     return program_.nodes.add({.kind = kind, .span = word.span, .word = word, .nesting = nesting_});

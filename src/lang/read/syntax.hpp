@@ -143,7 +143,7 @@ struct File {
 struct Program {
   Arena<Node> nodes;
   std::vector<Item> items;
-  std::vector<File> files;  ///< The kernel's is the first.
+  std::vector<File> files;   ///< The kernel's is the first.
   std::uint64_t tokens = 0;  ///< In all of them.
   Hosts hosts;
 };

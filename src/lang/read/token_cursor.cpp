@@ -8,9 +8,10 @@ namespace bridle::lang {
 
 syntax::Word TokenCursor::take() {
   if (++taken_ > most_) {
-    throw Mistake{next_.span,
-                  fmt::format("the source has too many names, numbers and symbols: the most allowed is {}", most_),
-                  "use a loop where code repeats, and an input for a large table"};
+    throw Mistake{
+        next_.span,
+        fmt::format("the source has too many names, numbers and symbols: the most allowed is {}", most_),
+        "use a loop where code repeats, and an input for a large table"};
   }
   last_ = next_;
   next_ = lexer_.next();
