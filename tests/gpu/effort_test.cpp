@@ -26,13 +26,14 @@ spirv::Shader shader_of(const std::string& source) {
 
 TEST(ShaderLimits, EachIsNamed) {
   const spirv::Shader shader =
-      shader_of(kernel_of("", "if x > 1 { if a[x] > 2 { if a[a[x]] > 3 { x = a[0] } } }"));
+      shader_of(kernel_of("", "if x > 1 { if a[x] > 2 { if a[a[x]] > 3 { while x > 9 { x = a[x] } } } }"));
   const auto under = [&](spirv::ShaderLimits limits) {
     return [&shader, limits] { require_small(shader, limits); };
   };
   EXPECT_NO_THROW(under({.arrays = 2})());
   EXPECT_THAT(under({.arrays = 1}), fails_with(Status::unsupported, "2 arrays, and the most allowed is 1"));
   EXPECT_THAT(under({.nesting = 2}), fails_with(Status::unsupported, "levels of branches and loops"));
+  EXPECT_THAT(under({.loops = 0}), fails_with(Status::unsupported, " loops, and the most allowed is 0"));
   EXPECT_THAT(under({.effort = 20}), fails_with(Status::unsupported, "the most allowed is 20"));
 }
 

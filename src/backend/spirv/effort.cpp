@@ -32,9 +32,14 @@ void require_small(const Shader& shader, const ShaderLimits& allowed) {
   require(layout.gathered.size() + layout.fetched.size(), allowed.arrays, "arrays");
   require(shader.nesting, allowed.nesting, "levels of branches and loops");
   std::uint64_t effort = 0;
+  std::uint64_t loops = 0;
   for (std::size_t at = module_header_words; at < shader.words.size();
-       at += shader.words[at] >> spv::WordCountShift)
-    effort += effort_of(static_cast<spv::Op>(shader.words[at] & spv::OpCodeMask));
+       at += shader.words[at] >> spv::WordCountShift) {
+    const auto op = static_cast<spv::Op>(shader.words[at] & spv::OpCodeMask);
+    effort += effort_of(op);
+    loops += op == spv::Op::OpLoopMerge ? 1 : 0;
+  }
+  require(loops, allowed.loops, "loops");
   require(effort, allowed.effort, "instructions, weighted by their time to compile");
 }
 

@@ -14,7 +14,11 @@ struct ShaderLimits {
   std::uint64_t arrays = 1024;
   /// A driver's passes recurse over it. SPIR-V itself allows 1,023.
   std::uint64_t nesting = 512;
+  std::uint64_t loops = 256;
 };
+
+/// lavapipe's time grows with the cube of the loops.
+inline constexpr ShaderLimits software_limits{.loops = 64};
 
 /// Throws `unsupported` if the shader is past any of them.
 void require_small(const Shader& shader, const ShaderLimits& allowed = {});

@@ -19,6 +19,7 @@ void require_ability(const Adapter& adapter, const spirv::Shader& shader) {
     fail(Status::unsupported, "{} runs branches and loops nested at most {} deep, and this kernel needs {}",
          adapter.name, *adapter.deepest_nesting, shader.nesting);
   }
+  require_small(shader, adapter.kind == Adapter::Kind::software ? spirv::software_limits : spirv::ShaderLimits{});
 }
 
 // What the driver made of one shader, kept on disk. Any failure only leaves it unused.
@@ -62,7 +63,6 @@ class KeptCode {
 Pipeline::Pipeline(std::shared_ptr<const Device> device, const spirv::Shader& shader)
     : device_(std::move(device)) {
   require_ability(device_->adapter(), shader);
-  spirv::require_small(shader);
 
   const DeviceApi& api = device_->api();
   const VkPushConstantRange pushed{.stageFlags = VK_SHADER_STAGE_COMPUTE_BIT, .size = pushed_bytes};
