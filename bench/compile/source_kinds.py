@@ -48,6 +48,9 @@ def nested(opening: str, closing: str) -> Maker:
 # For the front end.
 READ: dict[str, Maker] = {
     "a late mistake": written("x = x * 1.5 + #.0", last="x = true"),
+    "a late limit": lambda count: repeated("x = x * x + 1.5")(count).replace(
+        "o[i] = x", "loop limit i { break }; o[i] = x"
+    ),
     "dense tokens": lambda count: kernel("x=" + "x+" * count + "true"),
     "a misspelt name": written("let variable_number_# = x", last="x = variable_numbre_#"),
     "a long name": lambda count: kernel(each(64, f"let {'q' * count}# = x") + f"x = {'q' * count}z"),

@@ -113,10 +113,11 @@ void add_fields(Json& json, const Ran& ran) {
   for (const Batch& batch : report.batches) json["batches"].push_back(batch_json(batch));
   json["plan"] = plan_json(report.plan());
   if (!report.trace.steps.empty()) json["trace"] = trace_json(report.trace);
-  json["results"] = Json::object();
+  // Appended, since looking a name up would take the square of their number.
+  auto& results = (json["results"] = Json::object()).get_ref<Json::object_t&>();
   for (const Result& result : ran.results) {
     for (const Column& column : result.columns)
-      json["results"][column.field.name] = result_json(column.array, result.file);
+      results.emplace_back(column.field.name, result_json(column.array, result.file));
   }
   json["warnings"] = ran.warnings;
 }

@@ -34,9 +34,10 @@ ir::Function with_fewer_branches(ir::Function function) {
 std::size_t growth(const ir::Instruction& instruction, const ir::Kernel& kernel,
                    const std::vector<bool>& covered) {
   constexpr std::size_t for_a_division = 12;
+  constexpr std::size_t for_a_wide_division = 48;
   constexpr std::size_t for_wrapping = 32;
-  if (instruction.op == ir::Op::div || instruction.op == ir::Op::rem)
-    return is_integer(instruction.result().type) ? for_a_division : 0;
+  if ((instruction.op == ir::Op::div || instruction.op == ir::Op::rem) && is_integer(instruction.result().type))
+    return width(instruction.result().type) == 64 ? for_a_wide_division : for_a_division;
   if (instruction.op != ir::Op::locate) return 0;
   const ir::Site& site = kernel.sites[instruction.immediate];
   const bool is_guarded = !site.own_input || !covered[*site.own_input];

@@ -4,7 +4,7 @@
 #include <bridle/bridle.hpp>
 
 #include <fmt/core.h>
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 #include <pthread.h>
 
 #include <algorithm>
@@ -95,6 +95,16 @@ TEST(LargeKernels, OneThatLlvmWouldTakeLongOverIsInterpreted) {
   const Arguments arguments{.shape = Shape{2}};
   EXPECT_EQ(runtime.run(kernel, arguments, {.device = "cpu", .fallback = true}).device, "interp");
   EXPECT_EQ(runtime.run(kernel, arguments)["o"].values<std::int64_t>()[1], 3001);
+}
+
+TEST(LargeKernels, OneThatThePassesWouldEnlargeIsDeclinedBeforeThem) {
+  Runtime runtime({.use_cache = false});
+  const std::vector<int> ones(3, 1);
+  for (const std::string& body : {numbered(6000, "x = {} / x\n"), numbered(2000, "x = a[x + {}]\n")}) {
+    const Kernel kernel = runtime.compile("let a = input(i32, edge: wrap); let o = output(i32)\nfn element(i) { let x = a[i]\n" + body + "o[i] = x }");
+    EXPECT_THAT([&] { runtime.run(kernel, Arguments().input("a", ones), {.device = "cpu"}); },
+                testing::ThrowsMessage<Error>(testing::HasSubstr("more than 65536")));
+  }
 }
 
 }  // namespace

@@ -222,15 +222,22 @@ Grid edge_grid(const std::vector<DataType>& types, const std::string& sources, s
 void expect_operations(const std::string& device, const std::vector<Operation>& operations,
                        const Grid& grid) {
   const bool folds = grid.sources.find_first_not_of('l') == std::string::npos;
+  // So that a source stays within the limit on its tokens.
+  constexpr std::size_t most_expressions = 4500;
+  const Checker checker(device, operations.at(0).takes, grid);
   std::vector<Column> columns;
   for (const Operation& operation : operations) {
+    if (!columns.empty() && (columns.size() + 1) * grid.literals.size() > most_expressions) {
+      checker.check(columns);
+      columns.clear();
+    }
     const std::size_t most_with_loop = folds ? 300 : 4;
     const Literals literals = grid.literals;
     columns.push_back({&operation, operation.has_loop
                                        ? literals.first(std::min(literals.size(), most_with_loop))
                                        : literals});
   }
-  Checker(device, operations.at(0).takes, grid).check(columns);
+  checker.check(columns);
 }
 
 }  // namespace bridle::test

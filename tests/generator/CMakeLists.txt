@@ -13,3 +13,8 @@ add_test(NAME random_kernels COMMAND random_kernels --count 30 --jobs 2)
 add_test(NAME random_pipelines COMMAND random_kernels --pipelines --count 15 --jobs 2)
 
 bridle_test(generator bridle_generator)
+
+if(BRIDLE_LLVM)
+  # Among the largest that it makes, which cpu must not decline.
+  add_test(NAME large_pipeline COMMAND random_kernels --pipelines --seed 262 --count 1 --devices cpu)
+endif()

@@ -14,7 +14,7 @@ namespace {
 
 // In steps, each of which is about one of the processor's instructions.
 constexpr std::uint64_t most_optimised_steps = 18'000;
-constexpr std::uint64_t most_steps = 44'000;
+constexpr std::uint64_t most_steps = 50'000;
 // The quick code generator has a short cut for scalars, but none for most vectors.
 constexpr std::uint64_t scalars_in_a_quick_step = 4;
 // A block of this length takes twice as long to optimise, for each step, as a short one.
