@@ -1,6 +1,9 @@
 #include "passes/algebra.hpp"
 
+#include "ir/arithmetic.hpp"
+
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 namespace bridle::passes {
@@ -43,7 +46,14 @@ Value Algebra::make(Op op, Type type, ir::Values operands, std::uint64_t immedia
 void Algebra::leave_scope() {
   for (const auto entry : scopes_.back().made) made_.erase(entry);
   for (const std::uint32_t id : scopes_.back().assumed) assumed_.erase(id);
+  for (const std::uint32_t id : scopes_.back().faulted) faulted_.erase(id);
   scopes_.pop_back();
+}
+
+bool Algebra::first_to_fault(Value condition) {
+  const bool is_first = faulted_.insert(condition.id).second;
+  if (is_first) scopes_.back().faulted.push_back(condition.id);
+  return is_first;
 }
 
 void Algebra::assume(Value condition, bool holds) {
@@ -84,9 +94,20 @@ std::optional<Value> Algebra::identity(Op op, Type type, const ir::Values& opera
                         keeps_bits(from.op, type, operands[0].type);
     if (undoes) return from.operands[0];
   }
-  if (operands.size() == 2 && info(op).kind == ir::Kind::arithmetic && !is_float(type)) {
-    return integer_identity(op, operands[0], operands[1]);
-  }
+  if (operands.size() != 2 || info(op).kind != ir::Kind::arithmetic) return std::nullopt;
+  return is_float(type) ? float_identity(op, operands[0], operands[1])
+                        : integer_identity(op, operands[0], operands[1]);
+}
+
+std::optional<Value> Algebra::float_identity(Op op, Value a, Value b) {
+  const std::optional<ir::Bits> bits = builder_.function().constant(b);
+  if (!bits) return std::nullopt;
+  const auto number = ir::unpack<double>(ir::compute(Op::convert, b.type, Type::f64, *bits));
+  if ((op == Op::sub && *bits == 0) || (op == Op::mul && number == 1)) return a;
+  // The inverse of such a power of two is exact, in f32 too.
+  int exponent = 0;
+  if (op == Op::div && std::abs(std::frexp(number, &exponent)) == 0.5 && std::abs(exponent) < 126)
+    return make(Op::mul, a.type, {a, builder_.number(a.type, 1 / number)});
   return std::nullopt;
 }
 

@@ -1,5 +1,5 @@
-// Builds pure values, reusing one that is in scope or that an exact identity gives. Float arithmetic has no
-// such identity: even x + 0.0 changes -0.
+// Builds pure values, reusing one that is in scope or that an exact identity gives. Float arithmetic has few
+// such identities: even x + 0.0 changes -0.
 #pragma once
 
 #include "ir/builder.hpp"
@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <tuple>
 #include <vector>
 
@@ -25,6 +26,8 @@ class Algebra {
   void leave_scope();
 
   void assume(ir::Value condition, bool holds);
+  /// Notes that the condition is a fault's, and gives whether it is the first such in scope.
+  bool first_to_fault(ir::Value condition);
   /// The simplest value that equals this one under what is assumed.
   ir::Value resolve(ir::Value value);
 
@@ -39,10 +42,12 @@ class Algebra {
   struct Scope {
     std::vector<Made::iterator> made;
     std::vector<std::uint32_t> assumed;
+    std::vector<std::uint32_t> faulted;
   };
 
   Definition definition(ir::Value value) const;
   std::optional<ir::Value> identity(ir::Op op, ir::Type type, const ir::Values& operands);
+  std::optional<ir::Value> float_identity(ir::Op op, ir::Value a, ir::Value b);
   std::optional<ir::Value> integer_identity(ir::Op op, ir::Value a, ir::Value b);
   std::optional<ir::Value> negation_identity(ir::Value operand);
   std::optional<ir::Value> select_identity(ir::Value condition, ir::Value if_true, ir::Value if_false);
@@ -51,6 +56,7 @@ class Algebra {
   std::vector<Definition> definitions_;
   Made made_;
   std::map<std::uint32_t, bool> assumed_;
+  std::set<std::uint32_t> faulted_;
   std::vector<Scope> scopes_{1};
 };
 

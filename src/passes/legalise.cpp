@@ -1,4 +1,5 @@
 #include "ir/formula.hpp"
+#include "passes/cheaper_forms.hpp"
 #include "passes/passes.hpp"
 #include "passes/rewrite.hpp"
 
@@ -8,6 +9,8 @@
 namespace bridle::passes {
 namespace {
 
+using analysis::Bounds;
+using analysis::Interval;
 using ir::Op;
 using ir::Term;
 using ir::Type;
@@ -37,7 +40,7 @@ Term divide_shifted(Term high, Term d) {
 
 // Granlund and Montgomery's division by an invariant integer. The host works out the multiplier and the
 // shifts.
-Term divide_by_static(Term n, Term d) {
+Term divide_by_static(Term n, Term d, bool may_be_zero) {
   const Term zero = d.number(0);
   const Term one = d.number(1);
   const Term bits = d.number(width(d.type()));
@@ -50,26 +53,34 @@ Term divide_by_static(Term n, Term d) {
   const Term high = n.apply(Op::mul_hi, multiplier);
   const Term first_shift = log.apply(Op::min, one);
   const Term quotient = (high + ((n - high) >> first_shift)) >> (log - first_shift);
-  return quotient & d.equals(zero).pick(zero, d.pattern(all_ones(d.type())));
+  return may_be_zero ? quotient & d.equals(zero).pick(zero, d.pattern(all_ones(d.type()))) : quotient;
 }
 
 class Divider {
  public:
-  Term divide(Term a, Term b) {
-    if (!is_signed(a.type())) return divide_unsigned(a, b);
+  Term divide(Term a, Term b, const Bounds& bounds) {
     const Type magnitude = unsigned_like(a.type());
-    const Term negative = (a ^ b) >> a.number(width(a.type()) - 1);
-    return (divide_unsigned(a.abs().to(magnitude), b.abs().to(magnitude)).to(a.type()) ^ negative) - negative;
+    Term signs = a.number(0);
+    const auto size_of = [&](Term operand, const Interval& interval) {
+      if (!is_signed(a.type()) || interval.is_never_negative()) return operand.to(magnitude);
+      signs = signs.constant() == ir::Bits{0} ? operand : signs ^ operand;
+      return operand.abs().to(magnitude);
+    };
+    const Term n = size_of(a, bounds.operands[0]);
+    const Term d = size_of(b, bounds.operands[1]);
+    const Term negative = signs >> a.number(width(a.type()) - 1);
+    return (divide_unsigned(n, d, bounds.operands[1].holds(0)).to(a.type()) ^ negative) - negative;
   }
 
  private:
   // Each multiplier takes dozens of instructions, which the limit on a kernel's size does not count.
   static constexpr unsigned most_multipliers = 2048;
 
-  Term divide_unsigned(Term n, Term d) {
+  // A real division keeps its guard whatever the bounds are, since an idle lane would trap too.
+  Term divide_unsigned(Term n, Term d, bool may_be_zero) {
     if (d.constant() && std::has_single_bit(*d.constant()))
       return n >> d.pattern(std::countr_zero(*d.constant()));
-    if (d.is_static() && ++multipliers_ <= most_multipliers) return divide_by_static(n, d);
+    if (d.is_static() && ++multipliers_ <= most_multipliers) return divide_by_static(n, d, may_be_zero);
     return d.equals(d.number(0)).pick(d.number(0), n / d.apply(Op::max, d.number(1)));
   }
 
@@ -81,28 +92,41 @@ Term float_min(Term a, Term b) {
   return ((a < b).pick(a, b).bits() | (b < a).pick(b, a).bits()).as(a.type());
 }
 
-bool is_ordinary_constant(Term term) {
-  if (!term.constant()) return false;
-  const auto value = ir::unpack<double>(*term.to(Type::f64).constant());
-  return value != 0 && !std::isnan(value);
-}
-
 bool is_positive_zero(Term term) { return term.constant() == ir::Bits{0}; }
 
-Term float_extreme(Op op, Term a, Term b, const Target& target) {
+// Whether one comparison will do, which gives `a` if the two are equal or unordered.
+bool is_plain_limit(Term b, const Interval& of_a, const Interval& of_b, const Target& target) {
+  const auto meet = [](const Interval& x, const Interval& y) {
+    return x.holds(analysis::minus_zero) && y.holds(analysis::plus_zero);
+  };
+  if (of_b.may_be_nan || meet(of_a, of_b) || meet(of_b, of_a)) return false;
+  return b.constant() || !of_a.may_be_nan || target.keeps_choices;
+}
+
+Term float_extreme(Op op, Term a, Term b, const Bounds& bounds, const Target& target) {
+  const auto limited = [&](Term value, Term limit) {
+    return (op == Op::min ? limit < value : value < limit).pick(limit, value);
+  };
+  if (is_plain_limit(b, bounds.operands[0], bounds.operands[1], target)) return limited(a, b);
+  if (is_plain_limit(a, bounds.operands[1], bounds.operands[0], target)) return limited(b, a);
   if (is_positive_zero(a) && target.keeps_choices) std::swap(a, b);
   if (is_positive_zero(b) && target.keeps_choices) return (op == Op::min ? b < a : a <= b).pick(b, a);
-  if (is_ordinary_constant(a)) std::swap(a, b);
-  if (is_ordinary_constant(b)) return (op == Op::min ? b < a : a < b).pick(b, a);
   return op == Op::min ? float_min(a, b) : -float_min(-a, -b);
 }
 
-Term saturate(Term x, Type to) {
+// Leaves out each end that `x` does not reach.
+Term saturate(Term x, Type to, const Interval& given) {
+  const double end = std::ldexp(1.0, static_cast<int>(width(to)) - (is_signed(to) ? 1 : 0));
   const Term zero = x.number(0);
-  const Term bound = x.number(std::ldexp(1.0, static_cast<int>(width(to)) - (is_signed(to) ? 1 : 0)));
-  const Term fits = is_signed(to) ? x.abs() < bound : (zero < x) & (x < bound);
-  Term whole = fits.pick(x, zero).to(to);
-  if (is_signed(to)) whole = (x <= -bound).pick(whole.pattern(sign_bit(to)), whole);
+  const Term bound = x.number(end);
+  if (is_signed(to) && given.numbers.low < analysis::rank_of(x.type(), -end))
+    x = (x < -bound).pick(-bound, x);
+  // A u32 that is surely small comes quicker by way of an i32.
+  const bool is_small = to == Type::u32 && given.numbers.high < analysis::rank_of(x.type(), 0x1p31);
+  const bool reaches_end = given.numbers.high >= analysis::rank_of(x.type(), end);
+  const Term fits = is_signed(to) ? x < bound : reaches_end ? (zero < x) & (x < bound) : zero < x;
+  const Term whole = fits.pick(x, zero).to(is_small ? Type::i32 : to).to(to);
+  if (!reaches_end) return whole;
   return (bound <= x).pick(whole.pattern(is_signed(to) ? sign_bit(to) - 1 : all_ones(to)), whole);
 }
 
@@ -134,15 +158,15 @@ Term from_half(Term half) {
 
 class Legaliser {
  public:
-  Legaliser(ir::Builder& builder, const Target& target, Divider& divider)
-      : builder_(builder), target_(target), divider_(divider) {}
+  Legaliser(ir::Builder& builder, const Target& target, Divider& divider, const Bounds& bounds)
+      : builder_(builder), target_(target), divider_(divider), bounds_(bounds) {}
 
   std::optional<Term> replace(Op op, Type result, Term a, Term b) {
     const Type type = a.type();
-    if (op == Op::div && is_integer(type)) return divider_.divide(a, b);
-    if (op == Op::rem) return a - divider_.divide(a, b) * b;
+    if (op == Op::div && is_integer(type)) return divider_.divide(a, b, bounds_);
+    if (op == Op::rem) return a - divider_.divide(a, b, bounds_) * b;
     if (op == Op::abs && is_integer(type) && !is_signed(type)) return a;
-    if ((op == Op::min || op == Op::max) && is_float(type)) return float_extreme(op, a, b, target_);
+    if ((op == Op::min || op == Op::max) && is_float(type)) return float_extreme(op, a, b, bounds_, target_);
     if (op == Op::shl || op == Op::shr) return a.apply(op, b & b.number(width(type) - 1));
     if (op == Op::convert) return convert(a, result);
     if (op == Op::to_bits) return a.differs_from(a).pick(a.bits().pattern(canonical_nan(type)), a.bits());
@@ -158,7 +182,7 @@ class Legaliser {
   std::optional<Term> convert(Term value, Type to) {
     if (to == Type::boolean) return value.differs_from(value.number(0));
     if (value.type() == Type::boolean) return value.pick(number(to, 1), number(to, 0));
-    if (is_float(value.type()) && is_integer(to)) return saturate(value, to);
+    if (is_float(value.type()) && is_integer(to)) return saturate(value, to, bounds_.operands[0]);
     return std::nullopt;
   }
 
@@ -171,22 +195,27 @@ class Legaliser {
   ir::Builder& builder_;
   const Target& target_;
   Divider& divider_;
+  const Bounds& bounds_;
 };
 
 }  // namespace
 
-ir::Function legalise(const ir::Function& function, const Target& target) {
+ir::Function legalise(const ir::Function& function, const Target& target, std::span<const Bounds> bounds) {
   Divider divider;
-  return rewrite(function,
-                 [&](ir::Builder& builder, const ir::Instruction& instruction,
-                     const ir::Values& operands) -> std::optional<ir::Values> {
-                   if (!is_computed(instruction.op)) return std::nullopt;
-                   const auto replaced =
-                       Legaliser(builder, target, divider)
-                           .replace(instruction.op, instruction.result().type, {builder, operands.front()},
-                                    {builder, operands.back()});
-                   return replaced ? std::optional(ir::Values{replaced->value()}) : std::nullopt;
-                 });
+  const auto rule = [&](ir::Builder& builder, const ir::Instruction& instruction,
+                        const ir::Values& operands) -> std::optional<ir::Values> {
+    if (!is_computed(instruction.op)) return std::nullopt;
+    const ir::Value result = instruction.result();
+    const bool is_known = !bounds.empty() && !bounds[result.id].result.is_empty();
+    const Bounds own = is_known ? bounds[result.id] : Bounds::unknown(instruction);
+    const Term a(builder, operands.front());
+    const Term b(builder, operands.back());
+    std::optional<Term> replaced = cheaper_form(builder, instruction, a, b, own);
+    if (!replaced)
+      replaced = Legaliser(builder, target, divider, own).replace(instruction.op, result.type, a, b);
+    return replaced ? std::optional(ir::Values{replaced->value()}) : std::nullopt;
+  };
+  return rewrite(function, rule);
 }
 
 }  // namespace bridle::passes

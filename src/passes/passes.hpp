@@ -1,9 +1,11 @@
 // The steps of prepare(), in its order. None changes what a kernel computes, counts or faults on.
 #pragma once
 
+#include "analysis/bounds.hpp"
 #include "passes/prepare.hpp"
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 namespace bridle::passes {
@@ -19,7 +21,7 @@ ir::Function guard_memory(const ir::Function& function, const ir::Kernel& kernel
 /// operands that make an op safe have to stay so in the lanes that are idle.
 enum class Conditions : std::uint8_t { learned, ignored };
 
-/// Merges twins and counts, applies exact identities, and turns small branches into selects.
+/// Merges twins, counts and repeated faults, applies exact identities, and turns small branches into selects.
 ir::Function simplify(const ir::Function& function, Conditions conditions);
 
 void remove_dead_code(ir::Function& function);
@@ -31,8 +33,9 @@ void unroll_loops(ir::Function& function, std::size_t growth);
 ir::Function name_rows(const ir::Function& function, const ir::Kernel& kernel);
 
 /// Spells out the number rules where hardware has others, or none: division, shifts, casts, min, max, f16 and
-/// NaN.
-ir::Function legalise(const ir::Function& function, const Target& target);
+/// NaN. It leaves out what cannot act within the bounds, if there are any.
+ir::Function legalise(const ir::Function& function, const Target& target,
+                      std::span<const analysis::Bounds> bounds);
 
 ir::Function mend_floats(const ir::Function& function, const Target& target);
 

@@ -57,8 +57,9 @@ void require_small(const ir::Kernel& kernel, const std::vector<bool>& covered) {
 }
 
 // For a function that has no `call` or `locate`.
-ir::Function make_native(ir::Function function, const Target& target) {
-  function = tidied(legalise(function, target));
+ir::Function make_native(ir::Function function, const Target& target,
+                         std::span<const analysis::Bounds> bounds = {}) {
+  function = tidied(legalise(function, target, bounds));
   function = tidied(mend_floats(function, target));
   function = tidied(simplify(function, Conditions::ignored));
   if (target.is_shader) function = with_fewer_branches(std::move(function));
@@ -78,7 +79,8 @@ ir::Function prepare(const ir::Kernel& kernel, const std::vector<bool>& covered,
   if (target.unrolling_growth > 0) unroll_loops(function, target.unrolling_growth);
   function = tidied(simplify(function, Conditions::learned));
   if (target.is_shader) function = tidied(name_rows(function, kernel));
-  return make_native(std::move(function), target);
+  const std::vector<analysis::Bounds> bounds = analysis::find_bounds(function, kernel);
+  return make_native(std::move(function), target, bounds);
 }
 
 ir::Function prepare_combine(const ir::Collector& collector, const Target& target) {

@@ -72,10 +72,15 @@ class Simplifier {
       exit_if(operands[0], std::span(instruction.operands).subspan(1));
     } else if (op == Op::count) {
       count(operands[0], instruction.immediate);
-    } else if (op != Op::fault || !builder_.is(operands[0], 0)) {
+    } else if (op != Op::fault || may_be_first_fault(operands[0])) {
       return copy_effect(builder_, instruction, std::move(operands));
     }
     return {};
+  }
+
+  // Only an element's first fault is reported.
+  bool may_be_first_fault(Value condition) {
+    return !builder_.is(condition, 0) && algebra_.first_to_fault(condition);
   }
 
   void count(Value condition, std::uint64_t ops) {
