@@ -4,7 +4,6 @@
 #include <llvm/IR/Module.h>
 
 #include <algorithm>
-#include <array>
 #include <bit>
 
 namespace bridle::cpu {
@@ -30,32 +29,16 @@ Parts Cells::offsets(const Place& place) const {
   });
 }
 
-// Four values of each lane's cell are loaded together, which the loads of the other three will share.
-Value* Cells::transposed(Value* first, std::uint64_t step, std::uint64_t component) const {
-  const std::uint64_t start = std::min(component / 4 * 4, step - 4);
-  const auto quad_of = [&](unsigned lane) {
-    return code_.CreateAlignedLoad(llvm::FixedVectorType::get(stored_, 4),
-                                   group_.at(stored_, first, lane * step + start), llvm::Align(stride_));
-  };
-  const unsigned lanes = group_.shape.vector_lanes;
-  const auto row = [&](unsigned lane) {
-    llvm::SmallVector<Value*, 4> quads;
-    for (; lane < lanes; lane += 4) quads.push_back(quad_of(lane));
-    return quads.size() == 1 ? quads[0] : llvm::concatenateVectors(code_, quads);
-  };
-  const auto in_each_quad = [&](Value* a, Value* b, std::array<unsigned, 4> pattern, std::uint64_t offset) {
-    llvm::SmallVector<int, 16> sources;
-    for (unsigned lane = 0; lane < lanes; ++lane)
-      sources.push_back(static_cast<int>(lane - lane % 4 + offset + pattern[lane % 4]));
-    return code_.CreateShuffleVector(a, b, sources);
-  };
-  const std::uint64_t place = component - start;
-  const auto zipped = [&](unsigned lane) {
-    Value* const even = row(lane);
-    return in_each_quad(even, row(lane + 1), {0, lanes, 1, lanes + 1}, place & 2);
-  };
-  Value* const low = zipped(0);
-  return in_each_quad(low, zipped(2), {0, 1, lanes, lanes + 1}, place % 2 * 2);
+bool Cells::goes_by_runs() const { return group_.shape.extension == Extension::avx2 && stride_ >= 4; }
+
+Transposer Cells::transposer() const { return {group_, stored_, goes_by_runs() ? 16 / stride_ : 4}; }
+
+// The type of a vector in which each lane has so many narrow values, if there is one. Shifts then do for
+// shuffles.
+llvm::Type* Cells::packed_type(std::uint64_t values) const {
+  const std::uint64_t bytes = values * stride_;
+  const bool fits = values > 1 && (bytes == 2 || bytes == 4) && std::endian::native == std::endian::little;
+  return fits ? group_.vector_type(code_.getIntNTy(8 * bytes)) : nullptr;
 }
 
 Parts Cells::load_evenly(Value* first, std::uint64_t step, std::uint64_t component) const {
@@ -65,11 +48,16 @@ Parts Cells::load_evenly(Value* first, std::uint64_t step, std::uint64_t compone
     return group_.spread(widened({code_.CreateLoad(stored_, group_.at(stored_, first, component))}));
   return widened(group_.each([&](unsigned part) -> Value* {
     Value* start = group_.at(stored_, first, std::uint64_t{part} * lanes * step);
-    if (step <= most_shuffled_step) {
+    if (llvm::Type* packed = packed_type(step)) {
+      Value* words = code_.CreateZExt(code_.CreateAlignedLoad(packed, start, align),
+                                      group_.vector_type(code_.getInt32Ty()));
+      return code_.CreateAnd(code_.CreateLShr(words, component * stride_ * 8), stored_mask());
+    }
+    if (step <= (goes_by_runs() ? 1 : most_shuffled_step)) {
       Value* all = code_.CreateAlignedLoad(llvm::FixedVectorType::get(stored_, lanes * step), start, align);
       return step == 1 ? all : code_.CreateShuffleVector(all, llvm::createStrideMask(component, step, lanes));
     }
-    if (step <= most_transposed) return transposed(start, step, component);
+    if (step <= most_transposed) return transposer().load(start, step, component);
     llvm::SmallVector<std::uint32_t, 16> distances;
     for (unsigned lane = 0; lane < lanes; ++lane) distances.push_back(lane * step + component);
     return code_.CreateMaskedGather(
@@ -123,6 +111,15 @@ Parts Cells::gather(Value* start, const Place& place, const Mask& wanted) const 
 }
 
 Value* Cells::interleave(llvm::ArrayRef<Value*> components) const {
+  if (llvm::Type* packed = packed_type(components.size())) {
+    Value* words = llvm::Constant::getNullValue(components[0]->getType());
+    for (std::size_t k = 0; k < components.size(); ++k)
+      words = code_.CreateOr(code_.CreateShl(code_.CreateAnd(components[k], stored_mask()), k * stride_ * 8),
+                             words);
+    return code_.CreateBitCast(
+        code_.CreateTrunc(words, packed),
+        llvm::FixedVectorType::get(stored_, group_.shape.vector_lanes * components.size()));
+  }
   llvm::SmallVector<Value*, most_interleaved> stored;
   for (Value* component : components)
     stored.push_back(code_.CreateTrunc(component, group_.vector_type(stored_)));
@@ -151,7 +148,10 @@ void Cells::store(Value* first, llvm::ArrayRef<Value*> components, bool streams)
   const unsigned lanes = group_.shape.vector_lanes;
   if (is_stored_by_vectors(width_)) {
     const llvm::Align align(streams ? std::min(stride_ * lanes, cache_line) : stride_);
-    const Parts vectors = width_ <= most_interleaved ? Parts{interleave(components)} : zipped(components);
+    const bool by_runs = goes_by_runs() && width_ > 1 && (stride_ == 4 || width_ % 2 == 0);
+    const Parts vectors = by_runs                      ? transposer().cells_of(Parts(components))
+                          : width_ <= most_interleaved ? Parts{interleave(components)}
+                                                       : zipped(components);
     for (std::size_t k = 0; k < vectors.size(); ++k) {
       llvm::StoreInst* stored =
           code_.CreateAlignedStore(vectors[k], group_.at(stored_, first, k * lanes), align);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backend/llvm/group.hpp"
+#include "backend/llvm/transposer.hpp"
 
 #include <cstdint>
 
@@ -47,7 +48,10 @@ class Cells {
   void scatter(llvm::Value* start, const Parts& offsets, const Parts& bits, const Mask& wanted) const;
 
  private:
-  llvm::Value* transposed(llvm::Value* first, std::uint64_t step, std::uint64_t component) const;
+  std::uint64_t stored_mask() const { return llvm::maskTrailingOnes<std::uint64_t>(8 * stride_); }
+  bool goes_by_runs() const;
+  Transposer transposer() const;
+  llvm::Type* packed_type(std::uint64_t values) const;
   llvm::Value* interleave(llvm::ArrayRef<llvm::Value*> components) const;
   Parts zipped(llvm::ArrayRef<llvm::Value*> components) const;
 

@@ -15,11 +15,11 @@ using ir::Op;
 constexpr std::size_t unrolling_growth = 1000;
 
 // A short map waits only for memory, which likes its loads and stores a line at a time. Gives 0 for any other
-// kernel.
+// kernel; and for AVX2, whose narrower vectors leave even a short map waiting for its arithmetic.
 unsigned vectors_of_light_map(const Blueprint& blueprint) {
   constexpr std::size_t most_weight = 32;
   const ir::Region& body = blueprint.function.body;
-  if (weight(body) > most_weight) return 0;
+  if (weight(body) > most_weight || blueprint.shape.extension == Extension::avx2) return 0;
   std::uint64_t least_bytes = cache_line;
   for (const Instruction& each : body.code) {
     if (each.op == Op::load_own || each.op == Op::store) {
@@ -34,13 +34,22 @@ unsigned vectors_of_light_map(const Blueprint& blueprint) {
   return std::min<unsigned>(cache_line / least_bytes, 4);
 }
 
-// More vectors hide more latency. But they multiply the code, and LLVM's time with it; and in a short loop
-// that lanes leave one by one, they wait longer for the last lane and overflow 16 registers.
+// Whether four vectors would overflow 16 registers in each of a loop's short turns: with the values that it
+// carries, or with the masks of lanes that leave one by one.
+bool is_crowded(const Instruction& loop, const std::vector<analysis::Spread>& spreads) {
+  constexpr std::size_t short_turn = 64;
+  constexpr std::size_t short_even_turn = 96;
+  constexpr std::ptrdiff_t most_carried = 2;
+  const ir::Region& turn = loop.regions[0];
+  if (analysis::diverges(loop, spreads)) return weight(turn) <= short_turn;
+  const auto is_vector = [&](ir::Value param) { return spreads[param.id] != analysis::Spread::uniform; };
+  return std::ranges::count_if(turn.params, is_vector) > most_carried && weight(turn) <= short_even_turn;
+}
+
+// More vectors hide more latency. But they multiply the code, and LLVM's time with it.
 unsigned choose_vectors(const Blueprint& blueprint) {
   constexpr std::size_t most_for_four = 500;
   constexpr std::size_t most_for_two = 1200;
-  constexpr std::size_t short_loop = 64;
-  constexpr std::size_t most_own_values = 32;
   // A group's locals should fit the second cache.
   constexpr std::uint64_t most_local_bytes = std::uint64_t{256} << 10;
   if (const unsigned vectors = vectors_of_light_map(blueprint)) return vectors;
@@ -48,21 +57,21 @@ unsigned choose_vectors(const Blueprint& blueprint) {
   const std::vector<analysis::Spread> spreads = analysis::find_spreads(function);
 
   std::size_t size = 0;
-  std::size_t own_values = 0;
-  bool has_short_divergent_loop = false;
+  const bool is_avx2 = blueprint.shape.extension == Extension::avx2;
+  std::size_t own_registers = 0;
+  bool has_crowded_loop = false;
   ir::for_each_instruction(function.body, [&](const Instruction& each) {
     const bool is_scalar = is_pure(each.op) && spreads[each.result().id] == analysis::Spread::uniform;
     size += is_scalar ? 0 : weight(each);
-    own_values += each.op == Op::load_own ? 1 : 0;
-    has_short_divergent_loop |=
-        each.op == Op::loop && analysis::diverges(each, spreads) && weight(each.regions[0]) <= short_loop;
+    if (each.op == Op::load_own) own_registers += is_avx2 ? width(each.result().type) / 32 : 1;
+    has_crowded_loop |= each.op == Op::loop && is_crowded(each, spreads);
   });
   const bool has_32_registers = blueprint.shape.mask_registers;
-  unsigned vectors = size > most_for_two                                                       ? 1
-                     : size > most_for_four || (has_short_divergent_loop && !has_32_registers) ? 2
-                                                                                               : 4;
+  unsigned vectors = size > most_for_two                                               ? 1
+                     : size > most_for_four || (has_crowded_loop && !has_32_registers) ? 2
+                                                                                       : 4;
   // An element with many values has independent work of its own, and they would not fit the registers.
-  while (vectors > 1 && own_values * vectors > most_own_values) vectors /= 2;
+  while (vectors > 1 && own_registers * vectors > (is_avx2 ? 16U : 32U)) vectors /= 2;
   while (vectors > 1 &&
          std::uint64_t{4} * blueprint.kernel.local_words * blueprint.shape.vector_lanes * vectors >
              most_local_bytes)

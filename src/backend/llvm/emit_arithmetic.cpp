@@ -1,4 +1,5 @@
 // Each op of native IR as LLVM's, for a scalar and a vector alike. No fast-math flag is ever set.
+#include "backend/llvm/emit_convert.hpp"
 #include "backend/llvm/group.hpp"
 #include "base/failure.hpp"
 
@@ -12,33 +13,6 @@ using ir::Op;
 using ir::Type;
 using llvm::Value;
 namespace intrinsic = llvm::Intrinsic;
-
-// For Arm, LLVM takes a vector of 64-bit integers to f32 by way of f64, and so rounds twice.
-#if defined(__aarch64__)
-constexpr bool narrows_by_way_of_f64 = true;
-#else
-constexpr bool narrows_by_way_of_f64 = false;
-#endif
-
-// An integer that f64 holds, and that rounds to the same f32.
-Value* rounded_to_odd(llvm::IRBuilder<>& code, Value* value, bool is_signed) {
-  const auto number = [&](std::uint64_t bits) { return llvm::ConstantInt::get(value->getType(), bits); };
-  constexpr std::uint64_t lost = 0x7FF;
-  constexpr std::uint64_t exact = std::uint64_t{1} << 53;
-  Value* const sticky = code.CreateAdd(code.CreateAnd(value, lost), number(lost));
-  Value* const size = is_signed ? code.CreateBinaryIntrinsic(intrinsic::abs, value, code.getFalse()) : value;
-  return code.CreateSelect(code.CreateICmpULT(size, number(exact)), value,
-                           code.CreateAnd(code.CreateOr(value, sticky), ~lost));
-}
-
-Value* convert(llvm::IRBuilder<>& code, Value* value, Type from, Type to, llvm::Type* type) {
-  if (narrows_by_way_of_f64 && to == Type::f32 && (from == Type::i64 || from == Type::u64))
-    value = rounded_to_odd(code, value, is_signed(from));
-  if (is_float(from) && is_float(to)) return code.CreateFPCast(value, type);
-  if (is_float(from)) return is_signed(to) ? code.CreateFPToSI(value, type) : code.CreateFPToUI(value, type);
-  if (is_float(to)) return is_signed(from) ? code.CreateSIToFP(value, type) : code.CreateUIToFP(value, type);
-  return code.CreateIntCast(value, type, is_signed(from));
-}
 
 // Processors have no vector division of integers, but f64's is exact enough for 32 bits.
 Value* divide_unsigned(llvm::IRBuilder<>& code, Value* a, Value* b) {
@@ -93,9 +67,6 @@ Value* one_part(Group& group, const ir::Instruction& instruction, Value* a, Valu
   const Type type = instruction.operands[0].type;
   const bool real = is_float(type);
   const bool sign = is_signed(type);
-  const auto result_type = [&] {
-    return a->getType()->getWithNewType(group.scalar_type(instruction.result().type));
-  };
   switch (instruction.op) {
     case Op::add: return real ? code.CreateFAdd(a, b) : code.CreateAdd(a, b);
     case Op::sub: return real ? code.CreateFSub(a, b) : code.CreateSub(a, b);
@@ -134,8 +105,10 @@ Value* one_part(Group& group, const ir::Instruction& instruction, Value* a, Valu
                         : sign ? code.CreateICmpSLE(a, b)
                                : code.CreateICmpULE(a, b));
     case Op::select: return code.CreateSelect(group.truth(a), b, c);
-    case Op::convert: return convert(code, a, type, instruction.result().type, result_type());
-    case Op::bitcast: return code.CreateBitCast(a, result_type());
+    case Op::convert: return emit_convert(group, a, type, instruction.result().type);
+    case Op::bitcast:
+      return code.CreateBitCast(a,
+                                a->getType()->getWithNewType(group.scalar_type(instruction.result().type)));
     case Op::opaque: return code.CreateArithmeticFence(a, a->getType());
     case Op::rem:
     case Op::to_bits:

@@ -3,6 +3,7 @@
 #include "backend/llvm/emit_collectors.hpp"
 #include "collect/tree.hpp"
 
+#include <span>
 #include <vector>
 
 namespace bridle::cpu {
@@ -73,36 +74,70 @@ class Tree {
   Values values_;
 };
 
+// The words of a leaf that combine together, in the lanes that are elements.
+std::vector<Words> leaves_of(Frame& frame, const ir::Collector& collector, std::span<const ir::Value> words) {
+  Group& group = frame.group;
+  std::vector<Words> leaves(group.shape.vectors);
+  for (const ir::Value word : words) {
+    const Parts given =
+        group.spread(frame.values.get(frame.blueprint.flushes ? frame.values.before_flush(word) : word));
+    const Parts kept = group.variable(given);
+    group.only_if(frame.code.CreateNot(frame.is_whole), true, [&] {
+      group.write(kept, group.blend(frame.live.vectors, given,
+                                    {group.constant(collector.type, collect::identity(collector))}));
+    });
+    const Parts parts = group.read(kept);
+    for (unsigned part = 0; part < group.shape.vectors; ++part) leaves[part].push_back(parts[part]);
+  }
+  return leaves;
+}
+
+// Whether any lane's key is at least `best`, which was one of them. A widened key is compared as it was.
+Value* any_reaches(Frame& frame, ir::Value key, Value* best) {
+  Group& group = frame.group;
+  const ir::Instruction* widening = frame.values.made_by(ir::Op::convert, key);
+  if (widening != nullptr && widening->operands[0].type == ir::Type::u32) key = widening->operands[0];
+  const Parts keys = group.spread(frame.values.get(key));
+  Value* bar = group.spread(group.resize({best}, group.scalar_type(key.type)))[0];
+  Value* reached = frame.code.CreateICmpUGE(keys[0], bar);
+  for (unsigned part = 1; part < group.shape.vectors; ++part)
+    reached = frame.code.CreateOr(reached, frame.code.CreateICmpUGE(keys[part], bar));
+  return frame.code.CreateOrReduce(reached);
+}
+
 }  // namespace
 
 void emit_reduce(Frame& frame, const ir::Instruction& instruction) {
   Group& group = frame.group;
+  llvm::IRBuilder<>& code = frame.code;
   const ir::Collector& collector = frame.blueprint.kernel.reductions[instruction.immediate];
   const ir::Function& combine = frame.blueprint.combines[instruction.immediate];
   const std::size_t together = combine.body.yields.size();
   llvm::Type* word_type = group.scalar_type(collector.type);
   Value* cell = group.at(llvm::ArrayType::get(word_type, collector.width),
                          frame.address_in(frame.layout.totals(instruction.immediate)),
-                         frame.code.CreateUDiv(frame.offset, frame.code.getInt64(group.shape.lanes())));
+                         code.CreateUDiv(frame.offset, code.getInt64(group.shape.lanes())));
   Tree tree(group, combine);
   for (std::size_t first = 0; first < collector.width; first += together) {
-    std::vector<Words> leaves(group.shape.vectors);
-    for (std::size_t word = first; word < first + together; ++word) {
-      const ir::Value leaf = instruction.operands[word];
-      const Parts given =
-          group.spread(frame.values.get(frame.blueprint.flushes ? frame.values.before_flush(leaf) : leaf));
-      const Parts kept = group.variable(given);
-      group.only_if(frame.code.CreateNot(frame.is_whole), true, [&] {
-        group.write(kept, group.blend(frame.live.vectors, given,
-                                      {group.constant(collector.type, collect::identity(collector))}));
-      });
-      const Parts parts = group.read(kept);
-      for (unsigned part = 0; part < group.shape.vectors; ++part) leaves[part].push_back(parts[part]);
+    const auto words = std::span(instruction.operands).subspan(first, together);
+    const auto store_total = [&] {
+      Words total = tree.total(leaves_of(frame, collector, words));
+      for (std::size_t k = 0; k < together; ++k) {
+        total[k] = code.CreateExtractElement(total[k], std::uint64_t{0});
+        code.CreateStore(total[k], group.at(word_type, cell, first + k));
+      }
+      return total;
+    };
+    if (collector.combine != ir::Combine::first_max) {
+      store_total();
+      continue;
     }
-    const Words total = tree.total(std::move(leaves));
+    // Pairs are dear to combine, and a group that cannot beat an earlier one may as well give the identity.
+    const Parts best = group.variable_of_call(word_type);
     for (std::size_t k = 0; k < together; ++k)
-      frame.code.CreateStore(frame.code.CreateExtractElement(total[k], std::uint64_t{0}),
-                             group.at(word_type, cell, first + k));
+      code.CreateStore(code.getInt64(collect::identity(collector)), group.at(word_type, cell, first + k));
+    group.only_if(any_reaches(frame, words[0], group.read(best)[0]), true,
+                  [&] { group.write(best, {store_total()[0]}); });
   }
 }
 

@@ -96,8 +96,26 @@ Mask Group::mask_of_bits(llvm::Value* bits) {
   return {vectors, bits};
 }
 
+// Without mask registers, some comparisons of integers are another one and a negation.
+std::optional<Parts> Group::cheaper_opposite(const Parts& condition) {
+  using Test = llvm::ICmpInst;
+  Parts opposite;
+  for (llvm::Value* part : condition) {
+    const auto* widened = llvm::dyn_cast<llvm::SExtInst>(part);
+    const auto* test = widened != nullptr ? llvm::dyn_cast<Test>(widened->getOperand(0)) : nullptr;
+    if (test == nullptr ||
+        !llvm::is_contained({Test::ICMP_NE, Test::ICMP_SLE, Test::ICMP_ULT}, test->getPredicate()))
+      return std::nullopt;
+    opposite.push_back(
+        held(code.CreateICmp(test->getInversePredicate(), test->getOperand(0), test->getOperand(1))));
+  }
+  return opposite;
+}
+
 Mask Group::where(const Mask& within, const Parts& condition, bool holds) {
-  const Mask lanes = mask(condition);
+  const std::optional<Parts> opposite = cheaper_opposite(condition);
+  if (opposite) holds = !holds;
+  const Mask lanes = mask(opposite.value_or(condition));
   const auto narrow = [&](llvm::Value* outer, llvm::Value* inner) {
     return code.CreateAnd(outer, holds ? inner : code.CreateNot(inner));
   };
@@ -159,6 +177,13 @@ Parts Group::variable(const Parts& like) {
   for (llvm::Value* part : like) slots.push_back(allocate(part->getType()));
   write(slots, like);
   return slots;
+}
+
+Parts Group::variable_of_call(llvm::Type* type) {
+  llvm::AllocaInst* slot = allocate(type);
+  llvm::IRBuilder<>(slot->getParent(), slot->getParent()->getFirstNonPHIOrDbgOrAlloca())
+      .CreateStore(llvm::Constant::getNullValue(type), slot);
+  return {slot};
 }
 
 Parts Group::read(const Parts& variable) {

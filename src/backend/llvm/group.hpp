@@ -76,9 +76,12 @@ class Group {
 
   /// Memory that becomes registers again, for what control flow merges.
   Parts variable(const Parts& like);
+  /// One that starts as zero when the function does.
+  Parts variable_of_call(llvm::Type* type);
   Parts read(const Parts& variable);
   void write(const Parts& variable, const Parts& value);
 
+  llvm::AllocaInst* allocate(llvm::Type* type);
   llvm::Value* scratch(Scratch which);
   /// Gives a way to read the lane whose number is an i64, until the scratch is used again.
   std::function<llvm::Value*(llvm::Value*)> by_lane(const Parts& value, Scratch which);
@@ -139,7 +142,7 @@ class Group {
 
  private:
   void branch(llvm::Value* condition, llvm::BasicBlock* if_true, llvm::BasicBlock* if_false, bool rarely);
-  llvm::AllocaInst* allocate(llvm::Type* type);
+  std::optional<Parts> cheaper_opposite(const Parts& condition);
 
   std::array<llvm::Value*, 3> scratches_{};
   unsigned unrolled_ = 0;
