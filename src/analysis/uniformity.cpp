@@ -13,8 +13,9 @@ using ir::Value;
 // Every value starts as uniform, and a wider spread flows along the edges until nothing changes.
 class Spreader {
  public:
-  explicit Spreader(const ir::Function& function)
-      : spreads_(function.values.size()), users_(function.values.size()) {
+  Spreader(const ir::Function& function, const ir::Values& shared)
+      : spreads_(function.values.size()), is_shared_(spreads_.size()), users_(spreads_.size()) {
+    for (const Value value : shared) is_shared_[value.id] = true;
     for (const Value param : function.body.params) widen(param, Spread::varying);
     ir::for_each_instruction(function.body, [&](const Instruction& instruction) { connect(instruction); });
   }
@@ -35,7 +36,7 @@ class Spreader {
   };
 
   void widen(Value value, Spread spread) {
-    if (spread <= spreads_[value.id]) return;
+    if (spread <= spreads_[value.id] || is_shared_[value.id]) return;
     spreads_[value.id] = spread;
     pending_.push_back(value.id);
   }
@@ -71,13 +72,16 @@ class Spreader {
   }
 
   std::vector<Spread> spreads_;
+  std::vector<bool> is_shared_;
   std::vector<std::vector<Edge>> users_;
   std::vector<std::uint32_t> pending_;
 };
 
 }  // namespace
 
-std::vector<Spread> find_spreads(const ir::Function& function) { return Spreader(function).run(); }
+std::vector<Spread> find_spreads(const ir::Function& function, const ir::Values& shared) {
+  return Spreader(function, shared).run();
+}
 
 bool diverges(const Instruction& loop, const std::vector<Spread>& spreads) {
   return std::ranges::any_of(loop.regions[0].code, [&](const Instruction& each) {

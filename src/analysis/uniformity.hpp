@@ -15,8 +15,8 @@ enum class Spread : std::uint8_t {
   varying,
 };
 
-/// By value id, for native IR.
-std::vector<Spread> find_spreads(const ir::Function& function);
+/// By value id, for native IR, among elements that are known to agree on the values of `shared`.
+std::vector<Spread> find_spreads(const ir::Function& function, const ir::Values& shared = {});
 
 /// Whether elements that enter a loop together may leave it in different turns.
 bool diverges(const ir::Instruction& loop, const std::vector<Spread>& spreads);

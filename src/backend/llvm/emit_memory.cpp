@@ -5,6 +5,7 @@
 #include <llvm/Analysis/VectorUtils.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <map>
 
@@ -25,14 +26,25 @@ Parts zero_unless(Group& group, const Parts& valid, const Parts& bits) {
   return group.blend(valid, bits, {llvm::Constant::getNullValue(bits[0]->getType()->getScalarType())});
 }
 
+// In bytes, for an array of which a group takes `group_bytes`. The processors from before AVX-512 can wait
+// for fewer lines at once, which all the arrays share.
+std::uint64_t prefetch_distance(const Blueprint& blueprint, std::uint64_t group_bytes) {
+  constexpr std::uint64_t far = 4096;
+  constexpr std::uint64_t near = 2048;
+  constexpr std::uint64_t least_groups = 3;
+  if (blueprint.shape.extension != Extension::avx2) return far;
+  const std::uint64_t arrays = blueprint.own_inputs.size() + blueprint.kernel.outputs.size();
+  return std::max(std::bit_floor(near / std::max<std::uint64_t>(arrays, 1)), least_groups * group_bytes);
+}
+
 }  // namespace
 
 // The processor's own prefetcher does not look far enough ahead for light kernels. A prefetch never faults.
 void Memory::prefetch(const ir::Buffer& buffer, Value* start, Value* first_cell) {
-  constexpr std::uint64_t ahead = 4096;
   constexpr std::uint64_t most_lines = 16;
   const std::uint64_t bytes = buffer.cell_bytes() * group_.shape.lanes();
   if (bytes > most_lines * cache_line) return;
+  const std::uint64_t ahead = prefetch_distance(frame_.blueprint, bytes);
   Value* first = Cells(group_, buffer).address(start, first_cell);
   for (std::uint64_t line = 0; line < bytes; line += cache_line) {
     // A read of data, into every cache.
@@ -42,7 +54,8 @@ void Memory::prefetch(const ir::Buffer& buffer, Value* start, Value* first_cell)
   }
 }
 
-void Memory::begin_group(const Lines::Stretch* stretch) {
+void Memory::begin_group(const Lines::Stretch* stretch, bool is_rough) {
+  replay_.begin_group(is_rough);
   for (const std::size_t input : frame_.blueprint.own_inputs)
     prefetch(frame_.blueprint.kernel.inputs[input], frame_.address_in(frame_.layout.own_input(input)),
              frame_.offset);

@@ -19,8 +19,8 @@ class Memory {
         lines_(lines),
         replay_(frame.group, frame.values) {}
 
-  /// `stretch` is null unless the group is in a smooth one.
-  void begin_group(const Lines::Stretch* stretch);
+  /// `stretch` is null unless the group is in a smooth one. A rough group is one that no stretch would take.
+  void begin_group(const Lines::Stretch* stretch, bool is_rough);
 
   Parts load_own(const ir::Instruction& instruction);
   Parts load(const ir::Instruction& instruction);

@@ -17,9 +17,9 @@ constexpr std::uint64_t most_step = 1024;
 constexpr std::size_t least_stretch_loads = 4;
 constexpr std::size_t most_stretch_weight = 1200;
 
-std::vector<bool> find_wanted(const Values& values) {
+std::vector<bool> find_wanted(const Values& values, const Rows& rows) {
   std::vector<ir::Values> sources(values.function.values.size());
-  ir::Values pending;
+  ir::Values pending = rows.numbers;
   ir::for_each_instruction(values.function.body, [&](const Instruction& each) {
     if (each.op == Op::load) pending.insert(pending.end(), {each.operands[0], each.operands[1]});
     if (each.op == Op::fault) pending.push_back(each.operands[0]);
@@ -42,11 +42,12 @@ std::vector<bool> find_wanted(const Values& values) {
 
 }  // namespace
 
-Lines::Lines(Group& group, const Values& values)
+Lines::Lines(Group& group, const Values& values, const Rows& rows)
     : group_(group),
       code_(group.code),
       values_(values),
-      wanted_(find_wanted(values)),
+      rows_(rows),
+      wanted_(find_wanted(values, rows)),
       lines_(wanted_.size()) {}
 
 std::optional<Line> Lines::of(ir::Value value) const {
@@ -117,7 +118,13 @@ std::optional<Lines::Stretch> Lines::foresee(Value* first_element, Value* lanes)
     stretch.lines.emplace_back(each.operands[0], *cell);
     stretch.loads.insert(&each);
   }
-  return stretch.loads.size() >= least_stretch_loads ? std::optional(stretch) : std::nullopt;
+  for (const ir::Value number : rows_.numbers) {
+    const std::optional<Line> row = of(number);
+    if (!row || row->step != 0) return std::nullopt;
+    stretch.is_smooth = both(stretch.is_smooth, row->holds);
+    stretch.rows.push_back(row->first);
+  }
+  return rows_.repay || stretch.loads.size() >= least_stretch_loads ? std::optional(stretch) : std::nullopt;
 }
 
 // Only cells have a step here, and they are valid, so they do not wrap.
@@ -134,7 +141,7 @@ void Lines::assume(const Stretch& stretch, Value* distance) {
 void Lines::follow(const Instruction& instruction) {
   for (std::size_t k = 0; k < instruction.results.size(); ++k) {
     const ir::Value result = instruction.results[k];
-    if (!wanted_[result.id] || lines_[result.id]) continue;
+    if (!wanted_[result.id] || lines_[result.id] || values_.is_uniform(result)) continue;
     const std::optional<Line> line = instruction.op == Op::branch
                                          ? choose(instruction.operands[0], instruction.regions[0].yields[k],
                                                   instruction.regions[1].yields[k])

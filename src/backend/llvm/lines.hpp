@@ -4,6 +4,7 @@
 // plain load.
 #pragma once
 
+#include "backend/llvm/rows.hpp"
 #include "backend/llvm/values.hpp"
 
 #include <cstdint>
@@ -24,7 +25,7 @@ struct Line {
 
 class Lines {
  public:
-  Lines(Group& group, const Values& values);
+  Lines(Group& group, const Values& values, const Rows& rows);
 
   std::optional<Line> of(ir::Value value) const;
 
@@ -35,8 +36,9 @@ class Lines {
     llvm::Value* is_smooth;
     std::vector<std::pair<ir::Value, Line>> lines;
     std::set<const ir::Instruction*> loads;  ///< Those whose cells have such a line, and are valid.
+    std::vector<llvm::Value*> rows;          ///< The value of each of Rows::numbers.
   };
-  /// For the loads and faults outside all branches and loops, if there are enough to repay a second copy of
+  /// For the rows, and the loads and faults outside all branches and loops, if that repays a second copy of
   /// the body.
   std::optional<Stretch> foresee(llvm::Value* first_element, llvm::Value* lanes);
 
@@ -79,7 +81,8 @@ class Lines {
   Group& group_;
   llvm::IRBuilder<>& code_;
   const Values& values_;
-  std::vector<bool> wanted_;  // What a load's place or a fault depends on.
+  const Rows& rows_;
+  std::vector<bool> wanted_;  // What a row, a load's place or a fault depends on.
   std::vector<std::optional<Line>> lines_;
   Line element_{};
   llvm::Value* last_lane_ = nullptr;  // Of the group or the stretch.

@@ -6,12 +6,16 @@
 
 #include <cstdint>
 #include <map>
+#include <vector>
 
 namespace bridle::cpu {
 
 class Replay {
  public:
   Replay(Group& whole, const Values& values);
+
+  /// In a group that `is_rough` replays are the usual way, so what several of them need is computed once.
+  void begin_group(bool is_rough);
 
   /// Makes the loop. `emit` may use the members below.
   void run(const Mask& active, llvm::Value* first_element, llvm::function_ref<void()> emit);
@@ -24,6 +28,7 @@ class Replay {
 
  private:
   Parts compute(ir::Value value);
+  Parts from_stack(ir::Value value);
 
   Group& whole_;
   Group vector_;
@@ -33,6 +38,9 @@ class Replay {
   Mask active_{};
   std::map<std::uint32_t, Parts> known_;
   unsigned computed_ = 0;
+  std::vector<bool> is_shared_;  // Numbers with several uses, from outside all branches and loops.
+  bool is_rough_ = false;
+  std::map<std::uint32_t, llvm::Value*> on_stack_;
 };
 
 }  // namespace bridle::cpu

@@ -93,7 +93,7 @@ class Values {
   void set(ir::Value value, Parts parts) { parts_[value.id] = std::move(parts); }
 
   const ir::Function& function;
-  const std::vector<analysis::Spread> spreads;
+  std::vector<analysis::Spread> spreads;  ///< For the copy of the body that is being written.
 
  private:
   static bool keeps_bits(const ir::Instruction& step) {
