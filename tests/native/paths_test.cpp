@@ -157,6 +157,8 @@ TEST_P(Paths, AgreeWithTheInterpreter) {
   std::vector<cpu::Tuning> tunings{{.vectors = 1}, {.vectors = 4}, {.vectors = 4, .wide = true}};
 #if defined(__x86_64__)
   tunings.push_back({.processor = "x86-64", .vectors = 2});
+  // AVX2 has ways of its own, which the other tunings do not take on such a machine.
+  if (__builtin_cpu_supports("avx512f")) tunings.push_back({.processor = "haswell", .vectors = 2});
 #endif
   std::vector<MakeProgram> devices;
   std::ranges::transform(tunings, std::back_inserter(devices), on_cpu);
