@@ -76,8 +76,10 @@ class Walker {
   Interval given(const Instruction& instruction, Type type) const {
     const Op op = instruction.op;
     if (op == Op::constant) return Interval::of_bits(type, instruction.immediate);
-    // A shader's rows share their loads only while all are clamped alike, so a Coordinate gets no bounds.
-    if (op == Op::element && instruction.immediate == 0) return {{0, range_of(kernel_.index_type).high - 1}};
+    // A shader's rows share their loads only while all are clamped alike, so there a Coordinate gets no
+    // bounds.
+    if (op == Op::element && (instruction.immediate == 0 || kernel_.inputs.empty()))
+      return {{0, range_of(kernel_.index_type).high - 1}};
     if (op == Op::load || op == Op::load_own) return stored_bits(kernel_.inputs[instruction.immediate]);
     if (op == Op::argument && type == kernel_.index_type)
       return argument(kernel_.arguments[instruction.immediate]);

@@ -131,7 +131,8 @@ enum class Op : std::uint8_t {
 #undef BRIDLE_OP_NAME
 };
 
-/// In native IR for a shader, the immediate of an f32 `div` or `sqrt` that may be some ULP off.
+/// In native IR for a shader, the immediate of an f32 `div` or `sqrt` that may be some ULP off, and of an
+/// `eq` between such values, whose operands need not be hidden from the driver.
 inline constexpr std::uint64_t estimated = 1;
 /// Likewise, of an `element`: with two axes, it may give one of the element's indices instead.
 enum class Coordinate : std::uint8_t { flat, row, column };

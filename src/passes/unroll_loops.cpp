@@ -1,6 +1,7 @@
-// Only loops that touch memory are unrolled. They gain constant indices, whose bounds checks and edge rules
-// can be folded or shared; other loops would just grow.
+// Loops that touch memory gain constant indices, whose bounds checks and edge rules can be folded or shared.
+// Those that step a float by constants, as octaves do, lose that arithmetic. Other loops would just grow.
 #include "ir/arithmetic.hpp"
+#include "passes/cloner.hpp"
 #include "passes/passes.hpp"
 
 #include <algorithm>
@@ -16,7 +17,6 @@ using ir::Instruction;
 using ir::Op;
 using ir::Region;
 using ir::Value;
-using ir::Values;
 
 constexpr std::size_t most_turns = 16;
 
@@ -32,6 +32,7 @@ bool touches_memory(const Region& region) {
 struct Course {
   std::size_t turns;
   const Instruction* exit;
+  bool steps_a_float;
 };
 
 // If constants alone decide it.
@@ -51,7 +52,8 @@ std::optional<Course> course_of(const Instruction& loop, const ir::Function& fun
       if (each.op == Op::exit_if) {
         const std::optional<ir::Bits> leaves = bits_of(each.operands[0]);
         if (!leaves) return std::nullopt;
-        if (*leaves != 0) return Course{turns, &each};
+        const auto is_known_float = [&](Value param) { return is_float(param.type) && bits_of(param); };
+        if (*leaves != 0) return Course{turns, &each, std::ranges::any_of(turn.params, is_known_float)};
       } else if (is_computed(each.op) &&
                  std::ranges::all_of(each.operands, [&](Value v) { return bits_of(v).has_value(); })) {
         std::array<ir::Bits, 3> bits{};
@@ -66,71 +68,44 @@ std::optional<Course> course_of(const Instruction& loop, const ir::Function& fun
 
 class Unroller {
  public:
-  Unroller(ir::Function& function, std::size_t growth) : function_(function), spare_(growth) {}
+  Unroller(ir::Function& function, std::size_t growth)
+      : function_(function), cloner_(function), spare_(growth) {}
 
   void visit(Region& region) {
     std::vector<Instruction> code;
     for (Instruction& instruction : region.code) {
-      rename(instruction.operands);
+      cloner_.rename(instruction.operands);
       for (Region& inner : instruction.regions) visit(inner);
       if (instruction.op != Op::loop || !unroll(instruction, code)) code.push_back(std::move(instruction));
     }
-    rename(region.yields);
+    cloner_.rename(region.yields);
     region.code = std::move(code);
   }
 
  private:
-  void rename(Values& values) const {
-    for (Value& value : values) {
-      if (const auto found = names_.find(value.id); found != names_.end()) value = found->second;
-    }
-  }
-
-  void alias(const Values& names, Values meanings) {
-    rename(meanings);
-    for (std::size_t k = 0; k < names.size(); ++k) names_[names[k].id] = meanings[k];
-  }
-
-  void define_afresh(Values& values) {
-    for (Value& value : values) {
-      const Value fresh{static_cast<std::uint32_t>(function_.values.size()), value.type};
-      function_.values.emplace_back();
-      names_[std::exchange(value, fresh).id] = fresh;
-    }
-  }
-
-  void make_distinct(Instruction& copy) {
-    rename(copy.operands);
-    for (Region& region : copy.regions) {
-      define_afresh(region.params);
-      for (Instruction& inner : region.code) make_distinct(inner);
-      rename(region.yields);
-    }
-    define_afresh(copy.results);
-  }
-
   bool unroll(const Instruction& loop, std::vector<Instruction>& code) {
     const Region& turn = loop.regions[0];
     const std::size_t size = weight(turn);
-    if (size > spare_ || !touches_memory(turn)) return false;
+    if (size > spare_) return false;
     const std::optional<Course> course = course_of(loop, function_);
-    if (!course || course->turns * size > spare_) return false;
+    if (!course || course->turns * size > spare_ || !(course->steps_a_float || touches_memory(turn)))
+      return false;
     spare_ -= course->turns * size;
 
     for (std::size_t taken = 0; taken <= course->turns; ++taken) {
-      alias(turn.params, taken == 0 ? loop.operands : turn.yields);
+      cloner_.alias(turn.params, taken == 0 ? loop.operands : turn.yields);
       for (const Instruction& each : turn.code) {
         if (taken == course->turns && &each == course->exit) break;
-        if (each.op != Op::exit_if) make_distinct(code.emplace_back(each));
+        if (each.op != Op::exit_if) cloner_.make_distinct(code.emplace_back(each));
       }
     }
-    alias(loop.results, {course->exit->operands.begin() + 1, course->exit->operands.end()});
+    cloner_.alias(loop.results, {course->exit->operands.begin() + 1, course->exit->operands.end()});
     return true;
   }
 
   ir::Function& function_;
+  Cloner cloner_;
   std::size_t spare_;
-  std::unordered_map<std::uint32_t, Value> names_;
 };
 
 }  // namespace

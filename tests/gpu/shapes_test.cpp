@@ -66,7 +66,7 @@ TEST(Stacks, StartWhereverABatchDoes) {
 TEST(Stacks, ReportTheLowestElementsFault) {
   const std::string source = R"(let a = input(i32); let o = output(i32)
     fn element(y, x) { o[y, x] = a[a[y, x], 0] + a[0, x] + a[y, 0] })";
-  for (const auto [lowest, other] :
+  for (const auto& [lowest, other] :
        {std::pair(3 * 50 + 40, 4 * 50 + 1), {17 * 50 + 9, 18 * 50}, {49, 7 * 50}}) {
     const Array a(DataType::i32, {19, 50});
     std::ranges::fill(a.values<int>(), 0);
@@ -100,6 +100,27 @@ TEST(Stacks, LoadEachCellOfAColumnOnce) {
   EXPECT_EQ(loads(8) - loads(4), 4 * 2);
 }
 
+TEST(Stacks, ShareWhatFollowsFromTheColumnThroughOctaves) {
+  const std::string source = R"(let o = output(f32)
+    fn element(y, x) {
+      let scale = 0.3
+      for octave in 0..3 {
+        o[y, x] += smoothstep(0.0, 1.0, fract(f32(x) * scale)) * f32(int(f32(y) * scale) % 7)
+        scale *= 1.7
+      }
+    })";
+  const ir::Kernel kernel = checked(source);
+  EXPECT_TRUE(passes::names_rows(passes::prepare(kernel, {}, {.unrolling_growth = 2048, .is_shader = true})));
+  EXPECT_FALSE(
+      passes::names_rows(native_of(checked("let o = output(i32); fn element(y, x) { o[y, x] = x * y }"))));
+  for (const Shape& shape : {Shape{1, 1}, {9, 300}, {131, 67}}) {
+    expect_as_interpreted(source, {.shape = shape});
+    expect_as_interpreted(
+        "let o = output(f32); fn element(y, x) { o[y, x] = sin(f32(x)) + f32(int(f32(y) * 1e8)) }",
+        {.shape = shape});
+  }
+}
+
 const std::string dot_product =
     R"(let a = input(i32); let low = param(i32); let high = param(i32); let o = output(i32)
   fn element(i) {
@@ -114,7 +135,7 @@ TEST(GroupsOfTurns, LeaveNoTurnOutAndNoneOver) {
   const std::pair<std::int64_t, std::int64_t> ranges[] = {
       {0, 0}, {5, 2}, {-3, 1}, {-7, 2}, {1, 8}, {most - 6, most}, {most, -most - 1}, {-most - 1, -most + 9}};
   std::int64_t length = 70;
-  for (const auto [low, high] : ranges) {
+  for (const auto& [low, high] : ranges) {
     const Array a = counting({++length});
     expect_as_interpreted(dot_product,
                           {.inputs = {{"a", a.view()}}, .params = {{"low", low}, {"high", high}}});

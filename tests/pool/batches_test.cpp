@@ -143,13 +143,15 @@ TEST(Budget, ALoneElementMayReadFarMoreThanItsNeighbours) {
                      {.device = "gpu", .device_memory = 200 * kib});
 }
 
-TEST(Budget, AnArrayPastTheLargestAllocationTravelsOrIsDeclined) {
-  Runtime runtime = runtime_on({.largest_allocation = 2 * mib});
-  run_as_interpreted(runtime, update(1'000'000), {.device = "gpu"});
+TEST(Budget, AnArrayPastTheLargestAllocationOrBufferTravelsOrIsDeclined) {
   const Example table{
       "let a = input(f32); let h = scatter(i32, sum, 1000000)\nfn element(i) { h[i].add(int(a[i])) }", {9}};
-  EXPECT_THAT(failure_of([&] { run(runtime, table, {.device = "gpu"}); }).what(),
-              testing::AllOf(HasSubstr("scatter `h`"), HasSubstr("at most 2097152 in one piece")));
+  for (const auto& machine : {pretend::Machine{.largest_allocation = 2 * mib}, {.largest_buffer = 2 * mib}}) {
+    Runtime runtime = runtime_on(machine);
+    run_as_interpreted(runtime, update(1'000'000), {.device = "gpu"});
+    EXPECT_THAT(failure_of([&] { run(runtime, table, {.device = "gpu"}); }).what(),
+                testing::AllOf(HasSubstr("scatter `h`"), HasSubstr("at most 2097152 in one piece")));
+  }
 }
 
 }  // namespace

@@ -73,9 +73,24 @@ VKAPI_ATTR void read_properties(VkPhysicalDevice device, VkPhysicalDevicePropert
 
 VKAPI_ATTR void read_limits(VkPhysicalDevice device, VkPhysicalDeviceProperties2* properties) {
   REAL(GetPhysicalDeviceProperties2)(device, properties);
-  auto* limits = static_cast<VkPhysicalDeviceVulkan11Properties*>(properties->pNext);
-  limits->maxMemoryAllocationSize =
-      state.machine.largest_allocation.value_or(limits->maxMemoryAllocationSize);
+  const auto lower = [](VkDeviceSize& real, std::optional<std::uint64_t> pretended) {
+    real = pretended.value_or(real);
+  };
+  void* const asked = properties->pNext;
+  const VkStructureType type = static_cast<const VkBaseOutStructure*>(asked)->sType;
+  if (type == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_PROPERTIES)
+    lower(static_cast<VkPhysicalDeviceVulkan11Properties*>(asked)->maxMemoryAllocationSize,
+          state.machine.largest_allocation);
+  if (type == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_4_PROPERTIES)
+    lower(static_cast<VkPhysicalDeviceMaintenance4Properties*>(asked)->maxBufferSize,
+          state.machine.largest_buffer);
+}
+
+VKAPI_ATTR void read_import_rules(VkPhysicalDevice /*device*/, const VkPhysicalDeviceExternalBufferInfo* use,
+                                  VkExternalBufferProperties* allowed) {
+  const VkExternalMemoryFeatureFlags features =
+      state.machine.offers_imports ? VK_EXTERNAL_MEMORY_FEATURE_IMPORTABLE_BIT : 0;
+  allowed->externalMemoryProperties = {features, 0, use->handleType};
 }
 
 VKAPI_ATTR void list_queues(VkPhysicalDevice device, std::uint32_t* count,
@@ -250,6 +265,7 @@ PFN_vkVoidFunction replacement(std::string_view name) {
       {"vkEnumeratePhysicalDevices", erased(list_devices)},
       {"vkFreeMemory", erased(release)},
       {"vkGetDeviceProcAddr", erased(find_for_device)},
+      {"vkGetPhysicalDeviceExternalBufferProperties", erased(read_import_rules)},
       {"vkGetPhysicalDeviceMemoryProperties2", erased(read_budget)},
       {"vkGetPhysicalDeviceProperties", erased(read_properties)},
       {"vkGetPhysicalDeviceProperties2", erased(read_limits)},

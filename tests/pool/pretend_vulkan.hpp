@@ -19,7 +19,9 @@ struct Machine {
   unsigned clock_bits = 64;
   std::optional<std::uint64_t> granted_bytes;  ///< By VK_EXT_memory_budget, which it otherwise lacks.
   std::optional<std::uint64_t> largest_allocation;
-  bool refuses_imports = false;  ///< Of the host's pages, as drivers do those of a file.
+  std::optional<std::uint64_t> largest_buffer;
+  bool offers_imports = true;    ///< Of the host's pages, for a buffer.
+  bool refuses_imports = false;  ///< When they are tried, as drivers do those of a file.
   /// Added to each submission of the device that is opened first.
   std::chrono::milliseconds first_devices_delay{0};
 };

@@ -27,9 +27,12 @@ TEST(Uploads, TryBothStagingAndTheCallersPages) {
 }
 
 TEST(Uploads, AreStagedWhereTheDriverRefusesThePages) {
-  Runtime runtime = runtime_on({.discrete = true, .refuses_imports = true});
-  expect_differences(run(runtime, neighbours, {.device = "gpu"}).report);
-  EXPECT_EQ(pretend::imported_bytes(), 0);
+  for (const auto& machine : {pretend::Machine{.discrete = true, .refuses_imports = true},
+                              {.discrete = true, .offers_imports = false}}) {
+    Runtime runtime = runtime_on(machine);
+    expect_differences(run(runtime, neighbours, {.device = "gpu"}).report);
+    EXPECT_EQ(pretend::imported_bytes(), 0);
+  }
 }
 
 TEST(Zeroing, ALargeArrayTakesSeveralSubmissions) {

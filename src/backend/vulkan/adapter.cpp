@@ -1,5 +1,7 @@
 #include "backend/vulkan/adapter.hpp"
 
+#include "base/saturating.hpp"
+
 #include <fmt/core.h>
 #include <bridle/error.hpp>
 
@@ -58,13 +60,37 @@ bool has_extension(const InstanceApi& api, VkPhysicalDevice handle, std::string_
       extensions, [&](const VkExtensionProperties& extension) { return name == +extension.extensionName; });
 }
 
+template <class Properties>
+Properties read_properties(const InstanceApi& api, VkPhysicalDevice handle, VkStructureType type) {
+  Properties wanted{.sType = type};
+  VkPhysicalDeviceProperties2 all{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, .pNext = &wanted};
+  api.GetPhysicalDeviceProperties2(handle, &all);
+  return wanted;
+}
+
 std::uint64_t read_import_alignment(const InstanceApi& api, VkPhysicalDevice handle) {
   if (!has_extension(api, handle, VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME)) return 0;
-  VkPhysicalDeviceExternalMemoryHostPropertiesEXT host{
-      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTERNAL_MEMORY_HOST_PROPERTIES_EXT};
-  VkPhysicalDeviceProperties2 limits{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, .pNext = &host};
-  api.GetPhysicalDeviceProperties2(handle, &limits);
-  return host.minImportedHostPointerAlignment;
+  const VkPhysicalDeviceExternalBufferInfo use{
+      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTERNAL_BUFFER_INFO,
+      .usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT,
+      .handleType = VK_EXTERNAL_MEMORY_HANDLE_TYPE_HOST_ALLOCATION_BIT_EXT};
+  VkExternalBufferProperties allowed{.sType = VK_STRUCTURE_TYPE_EXTERNAL_BUFFER_PROPERTIES};
+  api.GetPhysicalDeviceExternalBufferProperties(handle, &use, &allowed);
+  const VkExternalMemoryFeatureFlags features = allowed.externalMemoryProperties.externalMemoryFeatures;
+  if ((features & VK_EXTERNAL_MEMORY_FEATURE_IMPORTABLE_BIT) == 0 ||
+      (features & VK_EXTERNAL_MEMORY_FEATURE_DEDICATED_ONLY_BIT) != 0)
+    return 0;
+  return read_properties<VkPhysicalDeviceExternalMemoryHostPropertiesEXT>(
+             api, handle, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTERNAL_MEMORY_HOST_PROPERTIES_EXT)
+      .minImportedHostPointerAlignment;
+}
+
+// A buffer may have to be smaller than an allocation.
+std::uint64_t read_largest_buffer(const InstanceApi& api, VkPhysicalDevice handle) {
+  if (!has_extension(api, handle, VK_KHR_MAINTENANCE_4_EXTENSION_NAME)) return saturated;
+  return read_properties<VkPhysicalDeviceMaintenance4Properties>(
+             api, handle, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_4_PROPERTIES)
+      .maxBufferSize;
 }
 
 void read_abilities(const InstanceApi& api, Adapter& adapter) {
@@ -83,7 +109,8 @@ void read_abilities(const InstanceApi& api, Adapter& adapter) {
   api.GetPhysicalDeviceFeatures2(adapter.handle, &features);
 
   adapter.driver = fmt::format("{} {}", +limits12.driverName, +limits12.driverInfo);
-  adapter.largest_allocation = std::min(limits11.maxMemoryAllocationSize, adapter.local_bytes);
+  adapter.largest_allocation = std::min(
+      {limits11.maxMemoryAllocationSize, read_largest_buffer(api, adapter.handle), adapter.local_bytes});
   adapter.has_f64 = features.features.shaderFloat64 && limits12.shaderSignedZeroInfNanPreserveFloat64;
   adapter.has_wide_workgroup_atomics = features12.shaderSharedInt64Atomics;
   adapter.workgroup_bytes = limits.properties.limits.maxComputeSharedMemorySize;

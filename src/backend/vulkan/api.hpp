@@ -11,19 +11,20 @@
 
 namespace bridle::vulkan {
 
-#define BRIDLE_INSTANCE_FUNCTIONS(X)    \
-  X(CreateDebugUtilsMessengerEXT)       \
-  X(CreateDevice)                       \
-  X(DestroyDebugUtilsMessengerEXT)      \
-  X(DestroyInstance)                    \
-  X(EnumerateDeviceExtensionProperties) \
-  X(EnumeratePhysicalDevices)           \
-  X(GetDeviceProcAddr)                  \
-  X(GetPhysicalDeviceFeatures2)         \
-  X(GetPhysicalDeviceMemoryProperties)  \
-  X(GetPhysicalDeviceMemoryProperties2) \
-  X(GetPhysicalDeviceProperties)        \
-  X(GetPhysicalDeviceProperties2)       \
+#define BRIDLE_INSTANCE_FUNCTIONS(X)           \
+  X(CreateDebugUtilsMessengerEXT)              \
+  X(CreateDevice)                              \
+  X(DestroyDebugUtilsMessengerEXT)             \
+  X(DestroyInstance)                           \
+  X(EnumerateDeviceExtensionProperties)        \
+  X(EnumeratePhysicalDevices)                  \
+  X(GetDeviceProcAddr)                         \
+  X(GetPhysicalDeviceExternalBufferProperties) \
+  X(GetPhysicalDeviceFeatures2)                \
+  X(GetPhysicalDeviceMemoryProperties)         \
+  X(GetPhysicalDeviceMemoryProperties2)        \
+  X(GetPhysicalDeviceProperties)               \
+  X(GetPhysicalDeviceProperties2)              \
   X(GetPhysicalDeviceQueueFamilyProperties)
 
 #define BRIDLE_DEVICE_FUNCTIONS(X)     \
