@@ -91,8 +91,8 @@ class Writer {
     if (code.empty()) throw wrong_type(op, type, span);
     const std::string x = code_.as(a, type);
     const std::string y = code_.as(b, type);
-    return code_.let(is_comparison(op) ? boolean : type,
-                     fmt::format(fmt::runtime(code), x, y, bits_of(type)));
+    return code_.let(is_comparison(op) ? boolean : type, fmt::format(fmt::runtime(code), x, y, bits_of(type)),
+                     Statements::Annotation::left_out);
   }
 
   Value raise(const Value& base, const Value& exponent, Span span) {

@@ -23,9 +23,12 @@ Value constant_value(const Constant& constant, Span span) {
   return {type, "", constant, span};
 }
 
-Value Statements::let(DataType type, std::string code) {
+Value Statements::let(DataType type, std::string code, Annotation annotation) {
   const auto [found, is_new] = names_.try_emplace({type, std::move(code)}, fmt::format("t{}", names_.size()));
-  if (is_new) text_ += fmt::format("let {}: {} = {}; ", found->second, name(type), found->first.second);
+  if (is_new) {
+    const std::string stated = annotation == Annotation::written ? fmt::format(": {}", name(type)) : "";
+    text_ += fmt::format("let {}{} = {}; ", found->second, stated, found->first.second);
+  }
   return {type, found->second};
 }
 

@@ -24,8 +24,11 @@ Value constant_value(const Constant& constant, Span span = {});
 
 class Statements {
  public:
+  /// Code whose operands give it its type can save two of the symbols that the language limits.
+  enum class Annotation : std::uint8_t { written, left_out };
+
   /// The same code is computed only once.
-  Value let(DataType type, std::string code);
+  Value let(DataType type, std::string code, Annotation annotation = Annotation::written);
 
   template <class... Names>
   Value let(DataType type, fmt::format_string<Names...> code, Names&&... names)

@@ -26,6 +26,7 @@ struct Places {
     const Bytecode& bytecode = *program.bytecode;
     std::uint64_t next = header_words + 2 * bytecode.constants.size() + bytecode.code.size();
     const auto take = [&](std::uint64_t bytes) {
+      array_bytes += bytes;
       return std::exchange(next, next + divide_up(bytes, 8) * 2) * 4;
     };
     next = round_up(next, 2);
@@ -65,6 +66,7 @@ struct Places {
   std::uint64_t status;
   std::uint64_t log;
   std::uint64_t after_log;  // Its length.
+  std::uint64_t array_bytes = 0;
 };
 
 class Exchange {
@@ -81,8 +83,7 @@ class Exchange {
     if (!worker) return {.needs_pipeline = true};
     Stopwatch watch;
     pack();
-    backend::Tally tally{.device_bytes =
-                             (places_.log - memory_[code_start] - bytecode_.code.size() - status_words) * 4};
+    backend::Tally tally{.device_bytes = places_.array_bytes};
     tally.seconds.pack = watch.lap();
     worker->run(memory_);
     tally.seconds.compute = watch.lap();
