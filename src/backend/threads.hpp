@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backend/backend.hpp"
+#include "base/spin.hpp"
 
 #include <algorithm>
 #include <cstdint>
@@ -20,7 +21,7 @@ class Idle {
   Tally run(const Setup& setup, Range range, Allowance allowance) {
     const std::thread::id thread = std::this_thread::get_id();
     std::list<Kept> mine;
-    std::unique_lock lock(mutex_);
+    std::unique_lock lock = lock_briefly_held(mutex_);
     // The one that this thread had last is still in its cache.
     const auto last = std::ranges::find(kept_, thread, &Kept::thread);
     if (!kept_.empty()) mine.splice(mine.end(), kept_, last != kept_.end() ? last : kept_.begin());
@@ -28,7 +29,7 @@ class Idle {
     if (mine.empty()) mine.emplace_back(setup);
     mine.front().thread = thread;
     Tally tally = mine.front().runner.run(range, allowance);
-    lock.lock();
+    lock_briefly_held(lock);
     kept_.splice(kept_.end(), mine);
     return tally;
   }

@@ -1,5 +1,6 @@
 #include "runtime/emitted_in_order.hpp"
 
+#include "base/spin.hpp"
 #include "runtime/views.hpp"
 
 #include <algorithm>
@@ -26,7 +27,7 @@ void EmittedInOrder::add(backend::Range ran, std::vector<collect::Emitted> piece
   if (kernel_.emitters.empty() || ran.count == 0) return;
   std::vector<Move> moves;
   {
-    const std::scoped_lock lock(mutex_);
+    const std::unique_lock lock = lock_briefly_held(mutex_);
     early_.emplace(ran.first, Early{ran.first + ran.count, std::move(pieces)});
     for (auto part = early_.begin(); part != early_.end() && part->first == next_element_;
          part = early_.erase(part)) {

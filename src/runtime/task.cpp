@@ -1,5 +1,6 @@
 #include "runtime/task.hpp"
 
+#include "base/spin.hpp"
 #include "runtime/guarded.hpp"
 #include "runtime/pipeline/sequence.hpp"
 #include "runtime/verdict.hpp"
@@ -108,7 +109,15 @@ void Task::join() noexcept {
 
 void Task::work_until_ended(Lock& lock) {
   while (!has_ended()) {
-    if (!advance(lock)) has_work_.wait(lock);
+    if (advance(lock)) continue;
+    // The other threads' last parts are about to end.
+    if (phase_ == Phase::running && progress_.elements_done > 0) {
+      lock.unlock();
+      spin_until([&] { return has_ended(); });
+      lock_briefly_held(lock);
+      if (has_ended() || advance(lock)) continue;
+    }
+    has_work_.wait(lock);
   }
 }
 
@@ -131,7 +140,7 @@ Report& Task::outcome() {
 }
 
 bool Task::step() noexcept {
-  Lock lock(mutex_);
+  Lock lock = lock_briefly_held(mutex_);
   if (!advance(lock) || has_ended()) {
     --requested_;
     return false;
@@ -160,7 +169,7 @@ void Task::attempt(Lock& lock, const Call& call) {
   lock.unlock();
   try {
     guarded(call);
-    lock.lock();
+    lock_briefly_held(lock);
   } catch (...) {
     lock.lock();
     note_failure();

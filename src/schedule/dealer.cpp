@@ -10,8 +10,12 @@
 namespace bridle::schedule {
 namespace {
 
-// Elements may differ greatly in cost, so each thread gets many parts.
+// Elements may differ greatly in cost, so the last parts are a small share of a thread's elements.
 constexpr std::uint64_t parts_per_thread = 32;
+// Before that, a part is this share of what is left for each thread.
+constexpr std::uint64_t parts_left_per_thread = 2;
+// Past so many threads, slices grow with their number, so that parts come back no more often in all.
+constexpr unsigned threads_of_shortest_slices = 4;
 // For the call itself.
 constexpr double least_share_of_slice = 1.0 / 128;
 
@@ -43,12 +47,13 @@ void Dealer::deal_only(backend::Range range) {
   own_ = range;
   elements_left_ = range.count;
   left_.assign(range.count > 0 ? 1 : 0, range);
-  change_pace(pace_, threads_);
+  part_elements_ = part_size(pace_, own_.count, element_worst_case_, threads_);
 }
 
 void Dealer::change_pace(const backend::Pace& pace, unsigned threads) {
   pace_ = pace;
   threads_ = std::max(std::min(threads, pace.most_threads), 1U);
+  pace_.slice_ops = saturating_mul(pace.slice_ops, std::max(threads_ / threads_of_shortest_slices, 1U));
   part_elements_ = part_size(pace, own_.count, element_worst_case_, threads_);
 }
 
@@ -91,7 +96,9 @@ std::optional<Dealer::Part> Dealer::deal() {
   if (left_.empty() || out_ >= threads_ || saturating_add(counted_, held_back_) > budget_)
     return std::nullopt;
   backend::Range& lowest = left_.back();
-  Part part{{lowest.first, std::min(lowest.count, part_elements_)}, {budget_ - counted_, pace_.slice_ops}};
+  const std::uint64_t share = std::bit_floor(elements_left_ / (threads_ * parts_left_per_thread));
+  const std::uint64_t most = std::clamp(share, part_elements_, pace_.part);
+  Part part{{lowest.first, std::min(lowest.count, most)}, {budget_ - counted_, pace_.slice_ops}};
   fit_to_groups(part.range);
   if (can_pass_budget_) fit_to_budget(part);
 

@@ -1,5 +1,7 @@
 #include "schedule/scheduler.hpp"
 
+#include "base/spin.hpp"
+
 #include <sched.h>
 
 #include <algorithm>
@@ -63,23 +65,26 @@ void Scheduler::close() {
 }
 
 void Scheduler::request(const std::shared_ptr<Work>& work, Priority priority, unsigned threads) noexcept try {
-  for (; threads > 0; --threads) {
-    Lock lock(mutex_);
-    if (closed_) return;
+  Lock lock = lock_briefly_held(mutex_);
+  for (unsigned k = 0; k < threads && !closed_; ++k) {
     requests_.push(priority, work);
     ++queued_;
     if (!executor_) {
-      find_thread(priority);
+      add_thread_if_needed(priority);
     } else if (wants_errand(priority)) {
       send_errand(priority, lock);
     }
   }
-} catch (...) {  // NOLINT(bugprone-empty-catch): whoever waits for the work does it.
+  const unsigned idle = idle_workers_;
+  lock.unlock();  // Or each would wake only to wait for it.
+  if (threads >= idle) return requested_.notify_all();
+  for (unsigned k = 0; k < threads; ++k) requested_.notify_one();
+} catch (...) {  // Whoever waits for the work does it.
+  requested_.notify_all();
 }
 
-void Scheduler::find_thread(Priority priority) {
+void Scheduler::add_thread_if_needed(Priority priority) {
   if (priority == Priority::urgent) steps_to_yield_ = yields_for_urgent_work * most_threads_;
-  if (idle_workers_ > 0) requested_.notify_one();
   if (queued_ <= idle_workers_) return;
   if (workers_.size() < most_threads_) {
     workers_.emplace_back([this] { serve(false); });
@@ -123,7 +128,7 @@ void Scheduler::take_step(Priority priority, Lock& lock) {
   --queued_;
   lock.unlock();
   if (!taken.front()->step()) taken.clear();
-  lock.lock();
+  lock_briefly_held(lock);
   if (taken.empty()) return;
   if (closed_) {
     lock.unlock();

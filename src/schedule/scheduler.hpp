@@ -45,7 +45,7 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   class Errand;
   using Lock = std::unique_lock<std::mutex>;
 
-  void find_thread(Priority priority);
+  void add_thread_if_needed(Priority priority);
   void wake_reserve() noexcept;
   void serve(bool urgent_only);
   void take_step(Priority priority, Lock& lock);

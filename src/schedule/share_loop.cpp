@@ -1,6 +1,7 @@
 #include "schedule/share_loop.hpp"
 
 #include "base/float_mode.hpp"
+#include "base/spin.hpp"
 
 #include <algorithm>
 #include <exception>
@@ -17,7 +18,7 @@ class SharedLoop final : public Work {
   SharedLoop(std::uint64_t count, const Task& task) : count_(count), task_(task) {}
 
   bool step() noexcept override {
-    std::unique_lock lock(mutex_);
+    std::unique_lock lock = lock_briefly_held(mutex_);
     if (next_ == count_) return false;
     const std::uint64_t k = next_++;
     ++running_;
@@ -29,7 +30,7 @@ class SharedLoop final : public Work {
     } catch (...) {
       thrown = std::current_exception();
     }
-    lock.lock();
+    lock_briefly_held(lock);
     if (thrown) next_ = count_;
     // The lowest task's failure is the one that a single thread would give.
     if (thrown && (!failure_ || k < failed_)) {

@@ -79,6 +79,7 @@ void submit_nothing(const std::shared_ptr<const vulkan::Device>& device) {
 }
 
 TEST(Device, AValidationMessageIsADeviceError) {
+  if (!validates_vulkan()) GTEST_SKIP() << "it needs the validation layer";
   const auto device = open_device();
   EXPECT_NO_THROW(submit_nothing(device));
   device->make(device->api().CreateFence, device->api().DestroyFence,
@@ -87,7 +88,7 @@ TEST(Device, AValidationMessageIsADeviceError) {
 }
 
 TEST(Device, OneThatLacksAFeatureSaysWhichAndLeavesTheOthersUsable) {
-  const auto instance = std::make_shared<vulkan::Instance>(true);
+  const auto instance = std::make_shared<vulkan::Instance>(validates_vulkan());
   const vulkan::Adapter whole = vulkan::list_adapters(*instance).at(0);
   vulkan::Adapter lacking = whole;
   lacking.lacks = "64-bit atomics";
@@ -97,7 +98,8 @@ TEST(Device, OneThatLacksAFeatureSaysWhichAndLeavesTheOthersUsable) {
 
 TEST(Device, AProgramMayOutliveItsBackend) {
   const ir::Kernel kernel = checked(squares);
-  const std::unique_ptr<backend::Program> program = vulkan::Gpus(true).open(0).compile(kernel, {});
+  const std::unique_ptr<backend::Program> program =
+      vulkan::Gpus(validates_vulkan()).open(0).compile(kernel, {});
   EXPECT_NE(program, nullptr);
 }
 

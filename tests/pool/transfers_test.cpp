@@ -36,7 +36,7 @@ TEST(Uploads, AreStagedWhereTheDriverRefusesThePages) {
 }
 
 TEST(Zeroing, ALargeArrayTakesSeveralSubmissions) {
-  constexpr std::int64_t bytes = 80 * mib;
+  constexpr std::int64_t bytes = 320 * mib;  // Past the first submission of any kind of GPU.
   Runtime runtime = runtime_on({});
   const Array zeros = runtime.device_array(DataType::u8, {bytes}, "gpu").to_host();
   EXPECT_EQ(std::ranges::count(zeros.values<std::uint8_t>(), 0), bytes);

@@ -62,7 +62,7 @@ TEST(Dealer, RunsEachElementOnceOrPassesTheBudgetByAtMostFourAThread) {
     const std::uint64_t granule = std::uint64_t{1} << random() % 8;
     const backend::Pace pace{1000, granule, granule << random() % 6, true, std::uint64_t{1} << random() % 20};
     const std::uint64_t worst = 1 + random() % 2000;
-    const unsigned threads = 1 + random() % 9;
+    const unsigned threads = 1 + random() % 20;
     // Cheap elements, then a stretch at the worst case.
     std::vector<std::uint64_t> costs(1 + random() % 3000, worst);
     std::generate_n(costs.begin(), random() % costs.size(), [&] { return 1 + random() % (1 + worst / 50); });
@@ -88,6 +88,22 @@ TEST(Dealer, NarrowsOnlyNearTheEndOfTheBudget) {
   EXPECT_EQ(play(pace, costs, 100, 6'400'000, 4, random).narrow_parts, 0);
   EXPECT_EQ(play(pace, costs, 1000, 7'000'000, 4, random).narrow_parts, 0);
   EXPECT_LT(play(pace, costs, 100, 3'000'000, 4, random).narrow_parts, 40);
+}
+
+TEST(Dealer, PartsShrinkTowardsTheEndAndSlicesGrowWithTheThreads) {
+  constexpr std::uint64_t elements = 1 << 20;
+  const backend::Pace pace{1000, 64, 1 << 18, true, 1 << 20};
+  Dealer dealer(pace, elements, 1000, saturated, 16);
+  std::vector<std::uint64_t> counts;
+  while (const auto part = dealer.deal()) {
+    counts.push_back(part->range.count);
+    EXPECT_EQ(part->allowance.pause, 4 << 20);
+    dealer.take_back(*part, 0, part->range.count);
+  }
+  EXPECT_TRUE(std::ranges::is_sorted(counts, std::greater()));
+  EXPECT_EQ(counts.front(), elements / 16 / 2);
+  EXPECT_EQ(counts.back(), elements / 16 / 32);
+  EXPECT_EQ(Dealer(pace, elements, 1000, saturated, 4).deal().value().allowance.pause, 1 << 20);
 }
 
 TEST(Dealer, GivesADeviceThatCannotNarrowOneWholeSliceAtATime) {
