@@ -16,6 +16,8 @@ constexpr std::size_t guard_bytes = std::size_t{1} << 20;
 // Sanitizers lose track of a thread whose stack changes.
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
 constexpr bool can_change_stacks = false;
+#elif defined(__has_feature)
+constexpr bool can_change_stacks = !__has_feature(address_sanitizer) && !__has_feature(thread_sanitizer);
 #else
 constexpr bool can_change_stacks = true;
 #endif

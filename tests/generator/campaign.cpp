@@ -16,6 +16,7 @@
 #include <ctime>
 #include <map>
 #include <memory>
+#include <ranges>
 #include <span>
 #include <system_error>
 #include <thread>
@@ -25,7 +26,8 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-/// How a kernel fared on a device. It is untried if it was refused, or if another device crashed or hung.
+/// How a kernel fared on a device. It is untried if it was refused, if another device crashed or hung, or
+/// after an interrupt.
 enum class Fate : std::uint8_t { untried, agreed, declined, refused, differed, crashed, hung };
 constexpr std::array fate_names = {"untried", "agreed", "declined", "refused", "differed", "crashed", "hung"};
 
@@ -60,11 +62,18 @@ struct Counters {
   std::array<std::atomic<std::uint64_t>, 256> verdicts;
 };
 
+volatile std::sig_atomic_t is_interrupted = 0;
+
+void on_interrupt(void (*handler)(int)) {
+  for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, handler);
+}
+
 pid_t fork_to(const std::function<void()>& work) {
   std::fflush(nullptr);
   const pid_t child = fork();
   if (child < 0) throw std::system_error(errno, std::generic_category(), "fork");
   if (child > 0) return child;
+  on_interrupt(SIG_DFL);
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   [&]() noexcept { work(); }();
   std::_Exit(EXIT_SUCCESS);
@@ -92,7 +101,8 @@ class Supervisor {
       if (post.kernel < campaign_.count) workers[fork_to([&] { serve(post); })] = &post;
     };
     for (Post& post : posts_) start(post);
-    while (!workers.empty()) {
+    on_interrupt([](int) { is_interrupted = 1; });
+    while (!workers.empty() && !is_interrupted) {
       std::this_thread::sleep_for(std::chrono::milliseconds(20));
       for (const auto& [worker, post] : std::map(workers)) {
         const bool hung = Clock::now() - post->since.load() > campaign_.patience;
@@ -100,12 +110,22 @@ class Supervisor {
         int status = 0;
         if (waitpid(worker, &status, hung ? 0 : WNOHANG) != worker) continue;
         workers.erase(worker);
-        if (post->kernel >= campaign_.count) continue;
+        if (post->kernel >= campaign_.count || is_interrupted) continue;
         report_death(*post, hung, status);
         start(*post);
       }
     }
-    return summarise();
+    on_interrupt(SIG_DFL);
+    for (const auto& [worker, post] : workers) {
+      kill(worker, SIGKILL);
+      waitpid(worker, nullptr, 0);
+    }
+    if (!is_interrupted) return summarise();
+    const auto kernel_of = [](const Post& post) { return post.kernel.load(); };
+    fmt::print(log_, "interrupted: go on from seed {}\n",
+               campaign_.seed + std::ranges::min(posts_ | std::views::transform(kernel_of)));
+    summarise();
+    return false;
   }
 
  private:
