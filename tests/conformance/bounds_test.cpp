@@ -120,6 +120,23 @@ TEST_P(Bounds, ATestedIndexStillFaultsWhereItIsNegative) {
   EXPECT_TRUE(failed_with(run(kernel, job(2, 0, 1)), Status::out_of_bounds, {{"element", 0}, {"line", 7}}));
 }
 
+// No guard stands between it and a driver's rewriting of addresses.
+TEST_P(Bounds, ARemainderIsAnIndexAsItStands) {
+  const Kernel kernel = compile(R"(let a = input(i32); let o = output(i32); let h = scatter(i32, sum, 9)
+    fn element(i) {
+      let pairs = [[a[i], a[i]]; 9]
+      for k in 0..9 { pairs[k][1] = k + 1 }
+      pairs[(i + 1) % 9][0] = 100
+      o[i] = pairs[i % 9][1] + pairs[1][0]
+      h[i % 9].add(1)
+    })");
+  constexpr int count = 90;
+  const Outcome outcome = run(kernel, {.inputs = {{"a", tabulate(count, [](int i) { return i; })}}});
+  EXPECT_EQ(outcome.outputs.at("o"),
+            tabulate(count, [](int i) { return i % 9 + 1 + (i % 9 == 0 ? 100 : i); }));
+  EXPECT_EQ(outcome.outputs.at("h"), tabulate(9, [](int) { return int64_t{count / 9}; }));
+}
+
 TEST_P(Bounds, ATableOneShortOfAByteFaults) {
   const Job job{.inputs = {{"b", every_byte()}}};
   EXPECT_TRUE(failed_with(

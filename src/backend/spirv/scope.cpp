@@ -59,6 +59,11 @@ Id Scope::id(ir::Value value) const {
   return invites_rewriting(value.type, *bits) ? hidden(value) : module_.constant(value.type, *bits);
 }
 
+// NVIDIA's driver reads the wrong item at `(i + 1) % 9`, unless a guard or a hidden zero comes between.
+Number Scope::list_index(ir::Value value) const {
+  return {module_, value.type, function_.is_static(value) ? id(value) : hidden(value)};
+}
+
 Words Scope::ids(std::span<const ir::Value> values) const {
   Words all;
   for (const ir::Value value : values) all.push_back(id(value));

@@ -34,6 +34,8 @@ class Scope {
   Words ids(std::span<const ir::Value> values) const;
   Number number(ir::Value value) const { return {module_, value.type, id(value)}; }
   Id hidden(ir::Value value) const;
+  /// For an index into a List.
+  Number list_index(ir::Value value) const;
   Offset offset(ir::Value value) const;
 
   /// For `opaque`, and the ops that are computed.

@@ -160,14 +160,14 @@ Run Storage::outside_local(Number index) const {
 
 Id Storage::get_local(const Instruction& instruction, const Scope& scope) const {
   const ir::Value valid = instruction.operands[1];
-  const Number index = scope.where(valid, scope.number(instruction.operands[0]));
+  const Number index = scope.where(valid, scope.list_index(instruction.operands[0]));
   const Id bits = outside_locals_ ? outside_local(index).load(0)
                                   : module_.emit(OpLoad, ir::Type::u32, {module_.item(locals_, index.id())});
   return scope.where(valid, {module_, ir::Type::u32, bits}).id();
 }
 
 void Storage::set_local(const Instruction& instruction, const Scope& scope) const {
-  const Number index = scope.number(instruction.operands[0]);
+  const Number index = scope.list_index(instruction.operands[0]);
   const Id bits = scope.id(instruction.operands[2]);
   scope.where(instruction.operands[1], [&] {
     outside_locals_ ? outside_local(index).store({bits})

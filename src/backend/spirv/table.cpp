@@ -68,8 +68,8 @@ void Table::empty_bins() {
 
 void Table::scatter(const ir::Instruction& instruction, const Scope& scope) {
   const ir::Values& operands = instruction.operands;
-  const Number cell = scope.number(operands[0]);
-  const Number component = scope.number(operands[2]);
+  const Number cell = bins_ ? scope.list_index(operands[0]) : scope.number(operands[0]);
+  const Number component = scope.list_index(operands[2]);
   const Number value = scope.number(operands[3]);
   const auto combine = [&] {
     bins_ ? combine_in_bin(cell.low() * collector_.width + component, value)
