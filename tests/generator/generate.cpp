@@ -45,15 +45,16 @@ Sample generate(std::uint64_t seed) {
   const auto longest = static_cast<int>(std::clamp<std::int64_t>(16'000'000 / weight, 1'100, 140'000));
   const bool emits =
       std::ranges::count(signature.results, Declaration::Kind::emit, &Signature::Result::kind) > 0;
-  for (const int elements :
-       {random.percent(3) ? 0 : random_length(random, 1, 67), random_length(random, 68, 600),
-        random.percent(15) ? random_length(random, longest / 2, longest)
-                           : random_length(random, 601, std::min(longest, 5'000))}) {
+  const int lengths[] = {random.percent(3) ? 0 : random_length(random, 1, 67), random_length(random, 68, 600),
+                         random.percent(15) ? random_length(random, longest / 2, longest)
+                                            : random_length(random, 601, std::min(longest, 5'000))};
+  for (const int elements : lengths) {
     sample.trials.push_back({random_job(random, signature, elements), random_limit(random, 20),
                              random_limit(random, emits ? 35 : 0)});
   }
-  if (random.percent(25))
-    sample.trials.back().job.device_memory = std::uint64_t{1024} * random.between(12, 200);
+  // Tens of thousands of batches would take minutes on a GPU that many workers share.
+  const std::uint64_t memory_unit = std::uint64_t{1024} * (1 + lengths[2] / 5'000);
+  if (random.percent(25)) sample.trials.back().job.device_memory = memory_unit * random.between(12, 200);
   if (random.percent(50)) sample.trials.front().job.force["dispatch"] = "persistent_runtime";
   return sample;
 }
