@@ -13,11 +13,16 @@ namespace {
 constexpr std::size_t stack_bytes = std::size_t{32} << 20;
 constexpr std::size_t guard_bytes = std::size_t{1} << 20;
 
+#ifdef __has_feature
+#define BRIDLE_HAS_FEATURE __has_feature
+#else
+#define BRIDLE_HAS_FEATURE(name) 0
+#endif
+
 // Sanitizers lose track of a thread whose stack changes.
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__) || \
+    BRIDLE_HAS_FEATURE(address_sanitizer) || BRIDLE_HAS_FEATURE(thread_sanitizer)
 constexpr bool can_change_stacks = false;
-#elif defined(__has_feature)
-constexpr bool can_change_stacks = !__has_feature(address_sanitizer) && !__has_feature(thread_sanitizer);
 #else
 constexpr bool can_change_stacks = true;
 #endif

@@ -36,7 +36,8 @@ std::size_t growth(const ir::Instruction& instruction, const ir::Kernel& kernel,
   constexpr std::size_t for_a_division = 12;
   constexpr std::size_t for_a_wide_division = 48;
   constexpr std::size_t for_wrapping = 32;
-  if ((instruction.op == ir::Op::div || instruction.op == ir::Op::rem) && is_integer(instruction.result().type))
+  if ((instruction.op == ir::Op::div || instruction.op == ir::Op::rem) &&
+      is_integer(instruction.result().type))
     return width(instruction.result().type) == 64 ? for_a_wide_division : for_a_division;
   if (instruction.op != ir::Op::locate) return 0;
   const ir::Site& site = kernel.sites[instruction.immediate];

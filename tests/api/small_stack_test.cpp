@@ -101,7 +101,9 @@ TEST(LargeKernels, OneThatThePassesWouldEnlargeIsDeclinedBeforeThem) {
   Runtime runtime({.use_cache = false});
   const std::vector<int> ones(3, 1);
   for (const std::string& body : {numbered(6000, "x = {} / x\n"), numbered(2000, "x = a[x + {}]\n")}) {
-    const Kernel kernel = runtime.compile("let a = input(i32, edge: wrap); let o = output(i32)\nfn element(i) { let x = a[i]\n" + body + "o[i] = x }");
+    const Kernel kernel = runtime.compile(
+        "let a = input(i32, edge: wrap); let o = output(i32)\nfn element(i) { let x = a[i]\n" + body +
+        "o[i] = x }");
     EXPECT_THAT([&] { runtime.run(kernel, Arguments().input("a", ones), {.device = "cpu"}); },
                 testing::ThrowsMessage<Error>(testing::HasSubstr("more than 65536")));
   }

@@ -19,7 +19,8 @@ void require_ability(const Adapter& adapter, const spirv::Shader& shader) {
     fail(Status::unsupported, "{} runs branches and loops nested at most {} deep, and this kernel needs {}",
          adapter.name, *adapter.deepest_nesting, shader.nesting);
   }
-  require_small(shader, adapter.kind == Adapter::Kind::software ? spirv::software_limits : spirv::ShaderLimits{});
+  require_small(shader,
+                adapter.kind == Adapter::Kind::software ? spirv::software_limits : spirv::ShaderLimits{});
 }
 
 // What the driver made of one shader, kept on disk. Any failure only leaves it unused.
