@@ -22,6 +22,8 @@ constexpr ir::Bits turns_in_group = 4;
 // By weight: what a turn usually runs, and all that must be copied.
 constexpr std::size_t short_turn = 160;
 constexpr std::size_t small_turn = 320;
+// Each becomes two, and a driver's time grows much faster than their number.
+constexpr std::size_t most_loops = 8;
 
 // A loop whose turn starts by leaving once its counter has reached an end that was known before the loop.
 struct Range {
@@ -138,7 +140,10 @@ class Grouper {
 }  // namespace
 
 void group_turns(ir::Function& function, std::size_t growth) {
-  Grouper(function, growth).visit(function.body);
+  std::size_t loops = 0;
+  ir::for_each_instruction(function.body,
+                           [&](const Instruction& each) { loops += each.op == Op::loop ? 1 : 0; });
+  if (loops <= most_loops) Grouper(function, growth).visit(function.body);
 }
 
 }  // namespace bridle::passes

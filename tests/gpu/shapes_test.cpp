@@ -145,6 +145,14 @@ TEST(GroupsOfTurns, LeaveNoTurnOutAndNoneOver) {
   EXPECT_EQ(count_of(native, [](const ir::Instruction& each) { return each.op == ir::Op::fault; }), 0);
 }
 
+TEST(GroupsOfTurns, DoNotDoubleAKernelsManyLoops) {
+  std::string source = "let a = input(i32); let o = output(i32)\nfn element(i) {\n";
+  for (int k = 0; k < 20; ++k) source += "for k in 0..len(a) { o[i] = o[i] * 3 + a[k] }\n";
+  EXPECT_EQ(count_of(native_of(checked(source + "}")),
+                     [](const ir::Instruction& each) { return each.op == ir::Op::loop; }),
+            20);
+}
+
 TEST(GroupsOfTurns, CountAConditionThatEndsTheLoop) {
   const Array a = counting({3000});
   for (const int bound : {0, 4, 12, 16, 17}) {
