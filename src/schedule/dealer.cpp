@@ -15,7 +15,7 @@ constexpr std::uint64_t parts_per_thread = 32;
 // Before that, a part is this share of what is left for each thread.
 constexpr std::uint64_t parts_left_per_thread = 2;
 // Past so many threads, slices grow with their number, so that parts come back no more often in all.
-constexpr unsigned threads_of_shortest_slices = 2;
+constexpr unsigned threads_of_shortest_slices = 8;
 // For the call itself.
 constexpr double least_share_of_slice = 1.0 / 128;
 

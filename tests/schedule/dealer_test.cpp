@@ -97,13 +97,13 @@ TEST(Dealer, PartsShrinkTowardsTheEndAndSlicesGrowWithTheThreads) {
   std::vector<std::uint64_t> counts;
   while (const auto part = dealer.deal()) {
     counts.push_back(part->range.count);
-    EXPECT_EQ(part->allowance.pause, 8 << 20);
+    EXPECT_EQ(part->allowance.pause, 2 << 20);
     dealer.take_back(*part, 0, part->range.count);
   }
   EXPECT_TRUE(std::ranges::is_sorted(counts, std::greater()));
   EXPECT_EQ(counts.front(), elements / 16 / 2);
   EXPECT_EQ(counts.back(), elements / 16 / 32);
-  EXPECT_EQ(Dealer(pace, elements, 1000, saturated, 2).deal().value().allowance.pause, 1 << 20);
+  EXPECT_EQ(Dealer(pace, elements, 1000, saturated, 8).deal().value().allowance.pause, 1 << 20);
 }
 
 TEST(Dealer, GivesADeviceThatCannotNarrowOneWholeSliceAtATime) {

@@ -49,7 +49,8 @@ struct Member {
 }  // namespace
 
 Neighbours find_neighbours(const Blueprint& blueprint, const Lines::Stretch& stretch) {
-  if (blueprint.shape.extension != Extension::avx512 || blueprint.shape.vectors == 1) return {};
+  const bool is_avx2 = blueprint.shape.extension == Extension::avx2;
+  if ((!is_avx2 && blueprint.shape.extension != Extension::avx512) || blueprint.shape.vectors == 1) return {};
   std::map<std::uint32_t, Line> lines;
   for (const auto& [value, line] : stretch.lines) lines.emplace(value.id, line);
 
@@ -70,7 +71,9 @@ Neighbours find_neighbours(const Blueprint& blueprint, const Lines::Stretch& str
     const Member middle = members[members.size() / 2];
     for (const auto [constant, load] : members) {
       const auto shift = static_cast<int>(constant - middle.constant);
-      if (shift != 0 && static_cast<unsigned>(std::abs(shift)) < blueprint.shape.vector_lanes)
+      // With AVX2 a shift costs about as much as a load, so the two kinds of unit share the work.
+      if ((is_avx2 ? shift % 2 != 0 : shift != 0) &&
+          static_cast<unsigned>(std::abs(shift)) < blueprint.shape.vector_lanes)
         neighbours.emplace(load, Neighbour{middle.load->operands[0], shift});
     }
   }

@@ -1,4 +1,4 @@
-// A stencil reads each row several times, a few cells apart. Nearly all such loads of 64 bytes cross a cache
+// A stencil reads each row several times, a few cells apart. Many such loads cross a cache
 // line, so it is quicker to load the row once and shift it in registers.
 #pragma once
 

@@ -21,7 +21,7 @@ class Launch final : public backend::Launch {
             .granule = blueprint.shape.lanes(),
             .part = setup_.part,
             .narrows = true,
-            .slice_ops = std::uint64_t{1} << 21,
+            .slice_ops = std::uint64_t{1} << 23,
             .least_part_ops = std::uint64_t{1} << 20};
   }
 
