@@ -14,16 +14,16 @@ using ir::Instruction;
 using ir::Op;
 using ir::Type;
 using ir::Value;
-using Intervals = std::vector<Interval>;
+using Hulls = std::vector<Hull>;
 
 constexpr Whole most_walked_turns = 16;
 // The weight of all the turns that are walked, so that nested loops do not multiply the time.
 constexpr std::size_t most_walked_weight = 4096;
 
-Interval stored_bits(const ir::Buffer& buffer) { return {{0, (Whole{1} << 8 * buffer.stride()) - 1}}; }
+Hull stored_bits(const ir::Buffer& buffer) { return {{0, (Whole{1} << 8 * buffer.stride()) - 1}}; }
 
-void join(Intervals& all, const Intervals& more) {
-  std::ranges::transform(all, more, all.begin(), [](const Interval& a, const Interval& b) { return a | b; });
+void join(Hulls& all, const Hulls& more) {
+  std::ranges::transform(all, more, all.begin(), [](const Hull& a, const Hull& b) { return a | b; });
 }
 
 class Walker {
@@ -33,7 +33,7 @@ class Walker {
 
   std::vector<Bounds> run() {
     walk(function_.prologue);
-    for (const Value param : function_.body.params) known_.define(param, Interval::of_type(param.type));
+    for (const Value param : function_.body.params) known_.define(param, Hull::of_type(param.type));
     walk(function_.body);
     return std::move(bounds_);
   }
@@ -45,18 +45,18 @@ class Walker {
     Value end;
   };
 
-  Intervals intervals_of(std::span<const Value> values) const {
-    Intervals all(values.size());
+  Hulls intervals_of(std::span<const Value> values) const {
+    Hulls all(values.size());
     std::ranges::transform(values, all.begin(), [&](Value value) { return known_.of(value); });
     return all;
   }
 
-  void define(const ir::Values& values, const Intervals& intervals) {
+  void define(const ir::Values& values, const Hulls& intervals) {
     for (std::size_t k = 0; k < values.size(); ++k) known_.define(values[k], intervals[k]);
   }
 
   // Gives whether an element may come to the end. Its exits add to `results`.
-  bool walk(const ir::Region& region, Intervals* results = nullptr) {
+  bool walk(const ir::Region& region, Hulls* results = nullptr) {
     for (const Instruction& instruction : region.code) {
       if (instruction.op == Op::branch) {
         branch(instruction);
@@ -73,9 +73,9 @@ class Walker {
     return true;
   }
 
-  Interval given(const Instruction& instruction, Type type) const {
+  Hull given(const Instruction& instruction, Type type) const {
     const Op op = instruction.op;
-    if (op == Op::constant) return Interval::of_bits(type, instruction.immediate);
+    if (op == Op::constant) return Hull::of_bits(type, instruction.immediate);
     // A shader's rows share their loads only while all are clamped alike, so there a Coordinate gets no
     // bounds.
     if (op == Op::element && (instruction.immediate == 0 || kernel_.inputs.empty()))
@@ -83,10 +83,10 @@ class Walker {
     if (op == Op::load || op == Op::load_own) return stored_bits(kernel_.inputs[instruction.immediate]);
     if (op == Op::argument && type == kernel_.index_type)
       return argument(kernel_.arguments[instruction.immediate]);
-    return Interval::of_type(type);
+    return Hull::of_type(type);
   }
 
-  Interval argument(const ir::Argument& argument) const {
+  Hull argument(const ir::Argument& argument) const {
     using Kind = ir::Argument::Kind;
     const Piece all = range_of(kernel_.index_type);
     if (argument.kind == Kind::param) return {all};
@@ -94,7 +94,7 @@ class Walker {
     const ir::Values& sizes = kernel_.sizes.body.yields;
     if (argument.kind == Kind::size && argument.index < sizes.size()) {
       if (const std::optional<ir::Bits> size = kernel_.sizes.constant(sizes[argument.index]))
-        return Interval::of_bits(sizes[argument.index].type, *size);
+        return Hull::of_bits(sizes[argument.index].type, *size);
     }
     // Where there is an element, no axis of the domain is empty.
     return {{argument.kind == Kind::extent ? 1 : 0, all.high}};
@@ -104,36 +104,36 @@ class Walker {
     const ir::Values& operands = instruction.operands;
     const std::array given{known_.of(operands.front()), known_.of(operands[operands.size() / 2]),
                            known_.of(operands.back())};
-    const Interval result = instruction.op == Op::select ? chosen(operands) : computed(instruction, given);
+    const Hull result = instruction.op == Op::select ? chosen(operands) : computed(instruction, given);
     known_.define(instruction.result(), result);
     Bounds& bounds = bounds_[instruction.result().id];
     bounds = {bounds.result | result, {bounds.operands[0] | given[0], bounds.operands[1] | given[1]}};
   }
 
-  Interval chosen(const ir::Values& operands) {
-    Interval either;
+  Hull chosen(const ir::Values& operands) {
+    Hull either;
     for (const bool truth : {true, false})
       known_.supposing(operands[0], truth, [&] { either = either | known_.of(operands[truth ? 1 : 2]); });
     return either;
   }
 
-  // Intervals alone do not see how two operands are related.
-  Interval computed(const Instruction& instruction, std::array<Interval, 3> given) const {
+  // Hulls alone do not see how two operands are related.
+  Hull computed(const Instruction& instruction, std::array<Hull, 3> given) const {
     const Op op = instruction.op;
     const Value a = instruction.operands.front();
     const Value b = instruction.operands.back();
     const Type type = instruction.result().type;
-    if (op == Op::lt && known_.is_less(a, b)) return Interval::of_bits(type, 1);
+    if (op == Op::lt && known_.is_less(a, b)) return Hull::of_bits(type, 1);
     if (op == Op::mul && a == b && is_float(type))
       given[0] = given[1] = possible_results(Op::abs, type, type, given);
-    const Interval result = possible_results(op, a.type, type, given);
+    const Hull result = possible_results(op, a.type, type, given);
     const Instruction* whole = op == Op::sub ? known_.made_by(Op::floor, b) : nullptr;
     if (whole == nullptr || whole->operands[0] != a) return result;
     return {{plus_zero, rank_of(type, 1)}, result.may_be_nan};
   }
 
   void branch(const Instruction& instruction) {
-    Intervals results(instruction.results.size());
+    Hulls results(instruction.results.size());
     for (const bool truth : {true, false}) {
       const ir::Region& arm = instruction.regions[truth ? 0 : 1];
       known_.supposing(instruction.operands[0], truth, [&] {
@@ -145,7 +145,7 @@ class Walker {
   }
 
   // Gives whether an element may stay.
-  bool exit_if(const Instruction& exit, Intervals& results) {
+  bool exit_if(const Instruction& exit, Hulls& results) {
     known_.supposing(exit.operands[0], true,
                      [&] { join(results, intervals_of(std::span(exit.operands).subspan(1))); });
     return known_.assume(exit.operands[0], false);
@@ -180,13 +180,13 @@ class Walker {
     const ir::Region& turn = instruction.regions[0];
     const std::optional<Counter> counter = find_counter(turn);
     const std::optional<Whole> turns = counter ? afford_turns(instruction, *counter) : std::nullopt;
-    Intervals params = intervals_of(instruction.operands);
+    Hulls params = intervals_of(instruction.operands);
     for (std::size_t k = 0; !turns && k < params.size(); ++k) {
-      const Interval anything = Interval::of_type(turn.params[k].type);
+      const Hull anything = Hull::of_type(turn.params[k].type);
       const bool rises = counter && counter->position == k && !params[k].is_empty();
-      params[k] = rises ? Interval{{params[k].numbers.low, anything.numbers.high}} : anything;
+      params[k] = rises ? Hull{{params[k].numbers.low, anything.numbers.high}} : anything;
     }
-    Intervals results(instruction.results.size());
+    Hulls results(instruction.results.size());
     bool goes_on = true;
     for (Whole taken = 0; goes_on && taken < turns.value_or(1); ++taken) {
       known_.for_a_while([&] {
@@ -209,8 +209,8 @@ class Walker {
 
 Bounds Bounds::unknown(const Instruction& instruction) {
   const ir::Values& operands = instruction.operands;
-  return {Interval::of_type(instruction.result().type),
-          {Interval::of_type(operands.front().type), Interval::of_type(operands[operands.size() / 2].type)}};
+  return {Hull::of_type(instruction.result().type),
+          {Hull::of_type(operands.front().type), Hull::of_type(operands[operands.size() / 2].type)}};
 }
 
 std::vector<Bounds> find_bounds(const ir::Function& function, const ir::Kernel& kernel) {

@@ -1,7 +1,7 @@
 // What is known of each value's size, whatever a run's arguments and data are.
 #pragma once
 
-#include "analysis/interval.hpp"
+#include "analysis/hull.hpp"
 #include "ir/kernel.hpp"
 
 #include <array>
@@ -11,8 +11,8 @@ namespace bridle::analysis {
 
 /// Of one computed instruction, in the elements that reach it. An idle lane may hold anything.
 struct Bounds {
-  Interval result;
-  std::array<Interval, 2> operands;  ///< The first two.
+  Hull result;
+  std::array<Hull, 2> operands;  ///< The first two.
 
   static Bounds unknown(const ir::Instruction& instruction);
 };

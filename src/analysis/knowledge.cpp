@@ -38,7 +38,7 @@ std::uint32_t Knowledge::origin(Value integer) const {
 }
 
 void Knowledge::narrow(Value value, Piece numbers, bool may_be_nan) {
-  Interval& interval = intervals_[value.id];
+  Hull& interval = intervals_[value.id];
   narrowings_.emplace_back(value.id, interval);
   interval = {interval.numbers.within(numbers), interval.may_be_nan && may_be_nan};
 }
@@ -60,9 +60,9 @@ void Knowledge::compare(const Instruction& comparison, bool truth) {
   const Value lesser = comparison.operands[truth ? 0 : 1];
   const Value greater = comparison.operands[truth ? 1 : 0];
   const bool is_strict = (comparison.op == Op::lt) == truth;
-  const Interval below = of(lesser);
-  const Interval above = of(greater);
-  Piece from_above = Interval::of_type(lesser.type).numbers;
+  const Hull below = of(lesser);
+  const Hull above = of(greater);
+  Piece from_above = Hull::of_type(lesser.type).numbers;
   Piece from_below = from_above;
   // A NaN fails the test, whatever the other side is.
   if (truth || !above.may_be_nan) from_above.high = above.numbers.high - (is_strict ? 1 : 0);

@@ -1,7 +1,7 @@
 // What holds at one place in a function: an interval for each value, narrowed by the tests on the way there.
 #pragma once
 
-#include "analysis/interval.hpp"
+#include "analysis/hull.hpp"
 #include "ir/function.hpp"
 
 #include <cstdint>
@@ -15,8 +15,8 @@ class Knowledge {
  public:
   explicit Knowledge(const ir::Function& function);
 
-  const Interval& of(ir::Value value) const { return intervals_[value.id]; }
-  void define(ir::Value value, const Interval& interval) { intervals_[value.id] = interval; }
+  const Hull& of(ir::Value value) const { return intervals_[value.id]; }
+  void define(ir::Value value, const Hull& interval) { intervals_[value.id] = interval; }
 
   /// The pure instruction that gives the value, if it has this op.
   const ir::Instruction* made_by(ir::Op op, ir::Value value) const;
@@ -54,9 +54,9 @@ class Knowledge {
   void forget_since(std::size_t narrowings, std::size_t orderings);
 
   std::vector<const ir::Instruction*> definitions_;
-  std::vector<Interval> intervals_;
+  std::vector<Hull> intervals_;
   Ordered ordered_;
-  std::vector<std::pair<std::uint32_t, Interval>> narrowings_;  // With the interval from before each.
+  std::vector<std::pair<std::uint32_t, Hull>> narrowings_;  // With the interval from before each.
   std::vector<Ordered::iterator> orderings_;
 };
 

@@ -7,26 +7,26 @@ namespace bridle::passes {
 namespace {
 
 using analysis::Bounds;
-using analysis::Interval;
+using analysis::Hull;
 using analysis::Whole;
 using ir::Op;
 using ir::Term;
 using ir::Type;
 
-bool fits(const Interval& interval, Type type) { return interval.is_inside(analysis::range_of(type)); }
+bool fits(const Hull& interval, Type type) { return interval.is_inside(analysis::range_of(type)); }
 
 // Of a float, once its fraction is dropped.
-bool truncates_into(const Interval& interval, Type from, Type to) {
+bool truncates_into(const Hull& interval, Type from, Type to) {
   const double end = std::ldexp(1.0, static_cast<int>(width(to)) - 1);
   return interval.is_inside({analysis::rank_of(from, -end), analysis::rank_of(from, end) - 1});
 }
 
 // Whether `min` gives `a`.
-bool is_least(const Interval& a, const Interval& b) {
+bool is_least(const Hull& a, const Hull& b) {
   return !a.numbers.is_empty() && b.is_inside({a.numbers.high, b.numbers.high});
 }
 
-bool is_greatest(const Interval& a, const Interval& b) {
+bool is_greatest(const Hull& a, const Hull& b) {
   return !a.numbers.is_empty() && b.is_inside({b.numbers.low, a.numbers.low});
 }
 
@@ -40,7 +40,7 @@ std::optional<Term> extreme(Op op, Term a, Term b, const Bounds& bounds) {
 // Below AVX-512, vectors convert only between floats and i32.
 std::optional<Term> convert(Term value, Type to, const Bounds& bounds) {
   const Type from = value.type();
-  const Interval& given = bounds.operands[0];
+  const Hull& given = bounds.operands[0];
   if (is_integer(from) && is_float(to) && fits(given, Type::i32)) return value.to(Type::i32).to(to);
   if (!is_float(from) || !is_integer(to) || (!is_signed(to) && given.numbers.low < analysis::minus_zero))
     return std::nullopt;

@@ -10,7 +10,7 @@ namespace bridle::passes {
 namespace {
 
 using analysis::Bounds;
-using analysis::Interval;
+using analysis::Hull;
 using ir::Op;
 using ir::Term;
 using ir::Type;
@@ -61,7 +61,7 @@ class Divider {
   Term divide(Term a, Term b, const Bounds& bounds) {
     const Type magnitude = unsigned_like(a.type());
     Term signs = a.number(0);
-    const auto size_of = [&](Term operand, const Interval& interval) {
+    const auto size_of = [&](Term operand, const Hull& interval) {
       if (!is_signed(a.type()) || interval.is_never_negative()) return operand.to(magnitude);
       signs = signs.constant() == ir::Bits{0} ? operand : signs ^ operand;
       return operand.abs().to(magnitude);
@@ -95,8 +95,8 @@ Term float_min(Term a, Term b) {
 bool is_positive_zero(Term term) { return term.constant() == ir::Bits{0}; }
 
 // Whether one comparison will do, which gives `a` if the two are equal or unordered.
-bool is_plain_limit(Term b, const Interval& of_a, const Interval& of_b, const Target& target) {
-  const auto meet = [](const Interval& x, const Interval& y) {
+bool is_plain_limit(Term b, const Hull& of_a, const Hull& of_b, const Target& target) {
+  const auto meet = [](const Hull& x, const Hull& y) {
     return x.holds(analysis::minus_zero) && y.holds(analysis::plus_zero);
   };
   if (of_b.may_be_nan || meet(of_a, of_b) || meet(of_b, of_a)) return false;
@@ -115,7 +115,7 @@ Term float_extreme(Op op, Term a, Term b, const Bounds& bounds, const Target& ta
 }
 
 // Leaves out each end that `x` does not reach.
-Term saturate(Term x, Type to, const Interval& given) {
+Term saturate(Term x, Type to, const Hull& given) {
   const double end = std::ldexp(1.0, static_cast<int>(width(to)) - (is_signed(to) ? 1 : 0));
   const Term zero = x.number(0);
   const Term bound = x.number(end);

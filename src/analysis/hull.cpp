@@ -1,4 +1,4 @@
-#include "analysis/interval.hpp"
+#include "analysis/hull.hpp"
 
 #include "ir/arithmetic.hpp"
 
@@ -12,60 +12,60 @@ using ir::Type;
 
 Whole nan_of(Type type) { return range_of(type).high; }
 
-Numbers as_numbers(Type type, const Interval& interval) {
+Numbers as_numbers(Type type, const Hull& interval) {
   Pieces pieces{interval.numbers};
   if (interval.may_be_nan) pieces.push_back({nan_of(type), nan_of(type)});
   return Numbers(std::move(pieces));
 }
 
-Interval hull_of(Type type, const Numbers& numbers) {
-  const Piece ordered = Interval::of_type(type).numbers;
-  Interval hull{.may_be_nan = is_float(type) && numbers.holds(nan_of(type))};
-  for (const Piece piece : numbers.pieces()) hull = hull | Interval{piece.within(ordered)};
+Hull hull_of(Type type, const Numbers& numbers) {
+  const Piece ordered = Hull::of_type(type).numbers;
+  Hull hull{.may_be_nan = is_float(type) && numbers.holds(nan_of(type))};
+  for (const Piece piece : numbers.pieces()) hull = hull | Hull{piece.within(ordered)};
   return hull;
 }
 
-bool has_infinity(Type type, const Interval& interval) {
-  const Piece all = Interval::of_type(type).numbers;
+bool has_infinity(Type type, const Hull& interval) {
+  const Piece all = Hull::of_type(type).numbers;
   return interval.holds(all.low) || interval.holds(all.high);
 }
 
 // Before it is rounded, the result is linear in each operand. That says nothing of the sign of a zero.
-Interval fused_results(Type type, const std::array<Interval, 3>& given) {
-  const auto is_unbounded = [&](const Interval& each) {
+Hull fused_results(Type type, const std::array<Hull, 3>& given) {
+  const auto is_unbounded = [&](const Hull& each) {
     return each.numbers.is_empty() || has_infinity(type, each);
   };
-  if (std::ranges::any_of(given, is_unbounded)) return Interval::of_type(type);
-  Interval results{.may_be_nan = std::ranges::any_of(given, &Interval::may_be_nan)};
+  if (std::ranges::any_of(given, is_unbounded)) return Hull::of_type(type);
+  Hull results{.may_be_nan = std::ranges::any_of(given, &Hull::may_be_nan)};
   for (unsigned corner = 0; corner < 8; ++corner) {
     const auto end = [&](unsigned k) {
       return bits_of(type, (corner >> k & 1) != 0 ? given[k].numbers.high : given[k].numbers.low);
     };
-    results = results | Interval::of_bits(type, compute(Op::fma, type, type, end(0), end(1), end(2)));
+    results = results | Hull::of_bits(type, compute(Op::fma, type, type, end(0), end(1), end(2)));
   }
   const bool has_zero = results.holds(minus_zero) || results.holds(plus_zero);
-  return has_zero ? results | Interval{{minus_zero, plus_zero}} : results;
+  return has_zero ? results | Hull{{minus_zero, plus_zero}} : results;
 }
 
-Interval equalities(Op op, const Interval& a, const Interval& b) {
+Hull equalities(Op op, const Hull& a, const Hull& b) {
   const Piece shared = Piece{a.numbers.low - 1, a.numbers.high + 1}.within(b.numbers);
-  if (!shared.is_empty()) return Interval::of_type(Type::boolean);
-  return Interval::of_bits(Type::boolean, op == Op::ne ? 1 : 0);
+  if (!shared.is_empty()) return Hull::of_type(Type::boolean);
+  return Hull::of_bits(Type::boolean, op == Op::ne ? 1 : 0);
 }
 
 }  // namespace
 
-Interval Interval::of_type(Type type) {
+Hull Hull::of_type(Type type) {
   const Piece all = range_of(type);
-  return is_float(type) ? Interval{{all.low, all.high - 1}, true} : Interval{all};
+  return is_float(type) ? Hull{{all.low, all.high - 1}, true} : Hull{all};
 }
 
-Interval Interval::of_bits(Type type, ir::Bits bits) {
+Hull Hull::of_bits(Type type, ir::Bits bits) {
   const Whole number = number_of(type, bits);
-  return is_float(type) && number == nan_of(type) ? Interval{.may_be_nan = true} : Interval{{number, number}};
+  return is_float(type) && number == nan_of(type) ? Hull{.may_be_nan = true} : Hull{{number, number}};
 }
 
-Interval Interval::operator|(const Interval& other) const {
+Hull Hull::operator|(const Hull& other) const {
   const Piece hull{std::min(numbers.low, other.numbers.low), std::max(numbers.high, other.numbers.high)};
   return {numbers.is_empty()         ? other.numbers
           : other.numbers.is_empty() ? numbers
@@ -77,7 +77,7 @@ Whole rank_of(Type type, double value) {
   return number_of(type, compute(Op::convert, Type::f64, type, ir::pack(value)));
 }
 
-Interval possible_results(Op op, Type operand, Type result, const std::array<Interval, 3>& given) {
+Hull possible_results(Op op, Type operand, Type result, const std::array<Hull, 3>& given) {
   if (op == Op::fma) return fused_results(operand, given);
   if (is_float(operand) && (op == Op::eq || op == Op::ne)) return equalities(op, given[0], given[1]);
   return hull_of(result, possible_results(op, operand, result, as_numbers(operand, given[0]),

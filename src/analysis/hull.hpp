@@ -9,12 +9,12 @@
 namespace bridle::analysis {
 
 /// As it starts, it holds nothing.
-struct Interval {
+struct Hull {
   Piece numbers{1, 0};  ///< Never a NaN.
   bool may_be_nan = false;
 
-  static Interval of_type(ir::Type type);
-  static Interval of_bits(ir::Type type, ir::Bits bits);
+  static Hull of_type(ir::Type type);
+  static Hull of_bits(ir::Type type, ir::Bits bits);
 
   bool is_empty() const { return numbers.is_empty() && !may_be_nan; }
   /// Whether it holds numbers, and only ones of the piece.
@@ -27,7 +27,7 @@ struct Interval {
     return is_inside({numbers.low, numbers.low}) ? std::optional(numbers.low) : std::nullopt;
   }
 
-  Interval operator|(const Interval& other) const;
+  Hull operator|(const Hull& other) const;
 };
 
 /// The places of a float's two zeros among its numbers.
@@ -38,6 +38,6 @@ inline constexpr Whole plus_zero = 0;
 Whole rank_of(ir::Type type, double value);
 
 /// What ir::compute may give, for any op but `select`. The thread must be in a default FloatMode.
-Interval possible_results(ir::Op op, ir::Type operand, ir::Type result, const std::array<Interval, 3>& given);
+Hull possible_results(ir::Op op, ir::Type operand, ir::Type result, const std::array<Hull, 3>& given);
 
 }  // namespace bridle::analysis
