@@ -140,10 +140,7 @@ class Grouper {
 }  // namespace
 
 void group_turns(ir::Function& function, std::size_t growth) {
-  std::size_t loops = 0;
-  ir::for_each_instruction(function.body,
-                           [&](const Instruction& each) { loops += each.op == Op::loop ? 1 : 0; });
-  if (loops <= most_loops) Grouper(function, growth).visit(function.body);
+  if (count_of(function.body, Op::loop) <= most_loops) Grouper(function, growth).visit(function.body);
 }
 
 }  // namespace bridle::passes

@@ -39,10 +39,7 @@ std::size_t count_column_instructions(const ir::Function& named) {
 }
 
 bool shares_enough(const ir::Function& named) {
-  std::size_t loads = 0;
-  ir::for_each_instruction(named.body,
-                           [&](const Instruction& each) { loads += each.op == Op::load ? 1 : 0; });
-  return loads >= least_loads ||
+  return count_of(named.body, Op::load) >= least_loads ||
          count_column_instructions(named) >=
              std::max(least_column_instructions,
                       usual_weight(named.body) / most_instructions_for_each_of_the_column);

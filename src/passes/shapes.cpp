@@ -7,10 +7,10 @@ namespace bridle::passes {
 using ir::Instruction;
 using ir::Op;
 
-bool contains(const ir::Region& region, Op op) {
-  bool found = false;
-  ir::for_each_instruction(region, [&](const Instruction& inner) { found |= inner.op == op; });
-  return found;
+std::size_t count_of(const ir::Region& region, Op op) {
+  std::size_t count = 0;
+  ir::for_each_instruction(region, [&](const Instruction& inner) { count += inner.op == op ? 1 : 0; });
+  return count;
 }
 
 bool has_no_effect(const Instruction& instruction) {

@@ -8,7 +8,9 @@
 
 namespace bridle::passes {
 
-bool contains(const ir::Region& region, ir::Op op);
+/// Both look inside its branches and loops too.
+std::size_t count_of(const ir::Region& region, ir::Op op);
+inline bool contains(const ir::Region& region, ir::Op op) { return count_of(region, op) != 0; }
 
 inline bool is_rare_branch(const ir::Instruction& instruction) {
   return instruction.op == ir::Op::branch && instruction.immediate != 0;

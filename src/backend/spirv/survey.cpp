@@ -55,9 +55,7 @@ std::uint32_t choose_lanes(const ir::Kernel& kernel, const ir::Function& native,
   if (contains(native.body, Op::loop) || kernel.local_words != 0) return 1;
 
   std::uint64_t lanes = kernel.emitters.empty() && kernel.reductions.empty() ? 1 : collecting_lanes;
-  std::uint64_t loads = 0;
-  ir::for_each_instruction(native.body,
-                           [&](const Instruction& each) { loads += each.op == Op::load ? 1 : 0; });
+  const std::uint64_t loads = passes::count_of(native.body, Op::load);
   std::uint64_t widest = 0;
   const auto suit = [&](const ir::Buffer& buffer) {
     lanes = std::max(lanes, 16 / std::gcd(std::uint64_t{16}, buffer.cell_bytes()));
