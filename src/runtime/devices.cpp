@@ -132,15 +132,18 @@ struct Devices::State {
   cache::Store store;
   Condemned condemned;
   interp::Interpreter interpreter;
+  cpu::Tuning tuning;
   Lazy<cpu::Cpu, has_llvm> lazy_cpu;
   Lazy<vulkan::Gpus, has_vulkan> lazy_gpus;
 
-  cpu::Cpu& cpu() { return lazy_cpu.get("LLVM", cpu::Tuning(), store); }
+  cpu::Cpu& cpu() { return lazy_cpu.get("LLVM", tuning, store); }
   vulkan::Gpus& gpus() { return lazy_gpus.get("Vulkan", validates_vulkan, device_memory, store); }
 };
 
 Devices::Devices(const RuntimeOptions& options, const cache::Store& store)
     : state_(new State{options.validate_vulkan, options.device_memory.value_or(saturated), store}) {}
+
+void Devices::tune_cpu(const cpu::Tuning& tuning) { state_->tuning = tuning; }
 
 std::vector<OpenDevice> Devices::try_to_open(const plan::Device& device, const collect::Workers& workers) {
   if constexpr (has_vulkan) {

@@ -12,6 +12,10 @@
 #include <string>
 #include <vector>
 
+namespace bridle::cpu {
+struct Tuning;
+}
+
 namespace bridle::runtime {
 
 struct OpenDevice {
@@ -24,6 +28,9 @@ class Devices {
  public:
   /// Copies share their devices.
   Devices(const RuntimeOptions& options, const cache::Store& store);
+
+  /// Only before any device is used.
+  void tune_cpu(const cpu::Tuning& tuning);
 
   /// At least one, in the order asked for. Throws `bad_input` for a wrong index, before it opens any.
   std::vector<OpenDevice> try_to_open(const plan::Device& device, const collect::Workers& workers);

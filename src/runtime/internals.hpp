@@ -45,6 +45,8 @@ struct Internals {
 
   static std::shared_ptr<void> memory_of(const Array& array) { return array.memory_; }
 
+  static runtime::Devices& devices_of(Runtime& runtime);
+
   /// For an order that has asked nothing of the ledger yet.
   static JobHandle submit(Runtime& runtime, std::unique_ptr<runtime::Order> order);
 

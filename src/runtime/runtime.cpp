@@ -119,6 +119,8 @@ JobHandle Runtime::submit(Ticket ticket) {
   return guarded([&] { return state_->submit(state_->redeem(ticket), true); });
 }
 
+runtime::Devices& Internals::devices_of(Runtime& runtime) { return runtime.state_->engine.devices; }
+
 JobHandle Internals::submit(Runtime& runtime, std::unique_ptr<Order> order) {
   return runtime.state_->submit(std::move(order), false);
 }

@@ -154,4 +154,9 @@ Job random_job(Random& random, const Signature& signature, int elements) {
   return job;
 }
 
+void give_random_width(Random& random, std::vector<Trial>& trials) {
+  const Width width{random.pick({0U, 0U, 4U, 8U, 16U}), random.pick({0U, 0U, 1U, 1U, 2U, 4U})};
+  for (Trial& trial : trials) trial.job.width = width;
+}
+
 }  // namespace bridle::test

@@ -1,6 +1,7 @@
 // Random data that suits a kernel's signature.
 #pragma once
 
+#include "generator/generate.hpp"
 #include "generator/random.hpp"
 #include "generator/signature.hpp"
 #include "support/job.hpp"
@@ -17,5 +18,8 @@ std::int64_t values_per_element(const Signature& signature);
 
 /// Has about so many elements.
 Job random_job(Random& random, const Signature& signature, int elements);
+
+/// One for all, since each would take a compile of its own.
+void give_random_width(Random& random, std::vector<Trial>& trials);
 
 }  // namespace bridle::test

@@ -56,6 +56,7 @@ Sample generate(std::uint64_t seed) {
   const std::uint64_t memory_unit = std::uint64_t{1024} * (1 + lengths[2] / 5'000);
   if (random.percent(25)) sample.trials.back().job.device_memory = memory_unit * random.between(12, 200);
   if (random.percent(50)) sample.trials.front().job.force["dispatch"] = "persistent_runtime";
+  give_random_width(random, sample.trials);
   return sample;
 }
 

@@ -136,6 +136,7 @@ Sample generate_pipeline(std::uint64_t seed) {
     force_random_plan(random, trial.job);
     sample.trials.push_back(std::move(trial));
   }
+  give_random_width(random, sample.trials);
   return sample;
 }
 

@@ -1,5 +1,6 @@
 // Runs random kernels on the devices under test, and compares them with the interpreter.
 #include "generator/campaign.hpp"
+#include "generator/widths.hpp"
 #include "support/devices.hpp"
 
 #include <fmt/format.h>
@@ -57,7 +58,7 @@ std::string text_of_file(const char* path) {
 }
 
 Options parse(std::span<char*> words) {
-  Options options{{.jobs = cores(), .devices = devices_under_test()}};
+  Options options{{.jobs = cores(), .devices = devices_under_test(), .runner = run_at_width}};
   Campaign& campaign = options.campaign;
   const std::map<std::string_view, std::uint64_t*> numbers = {
       {"--seed", &campaign.seed}, {"--count", &campaign.count}, {"--jobs", &campaign.jobs}};

@@ -66,7 +66,7 @@ RunOptions options_for(const Job& job, const std::string& device) {
   return options;
 }
 
-Outcome run_job(const Kernel& kernel, const Job& job, const std::string& device) {
+Outcome run_job_on(Runtime& runtime, const Kernel& kernel, const Job& job, const std::string& device) {
   Arguments arguments{.params = job.params, .shape = job.shape};
   std::map<std::string, GuardedArray> inputs;
   std::map<std::string, GuardedArray> outputs;
@@ -95,7 +95,7 @@ Outcome run_job(const Kernel& kernel, const Job& job, const std::string& device)
 
   Outcome outcome;
   try {
-    const Report report = shared_runtime().run(kernel, arguments, options);
+    const Report report = runtime.run(kernel, arguments, options);
     if (!report.device.starts_with(options.device)) throw std::logic_error("the job ran on " + report.device);
     outcome.work = report.work;
     outcome.trace = describe(report.trace);
@@ -112,7 +112,11 @@ Outcome run_job(const Kernel& kernel, const Job& job, const std::string& device)
   Job roomier = job;
   roomier.device_memory =
       *job.device_memory < most_doubled_memory ? std::optional(2 * *job.device_memory) : std::nullopt;
-  return run_job(kernel, roomier, device);
+  return run_job_on(runtime, kernel, roomier, device);
+}
+
+Outcome run_job(const Kernel& kernel, const Job& job, const std::string& device) {
+  return run_job_on(shared_runtime(), kernel, job, device);
 }
 
 Estimate estimate_of(const Kernel& kernel, const Job& job) {
@@ -138,6 +142,8 @@ std::optional<std::string> difference(const Outcome& expected, const Outcome& ac
 
 std::string summary(const Job& job) {
   std::string text = fmt::format("threads {}", job.threads);
+  if (job.width.lanes != 0) text += fmt::format(", lanes {}", job.width.lanes);
+  if (job.width.vectors != 0) text += fmt::format(", vectors {}", job.width.vectors);
   if (job.shape) text += fmt::format(", shape {}", fmt::join(*job.shape, "x"));
   if (job.budget) text += fmt::format(", budget {}", *job.budget);
   if (job.emit_limit) text += fmt::format(", emit limit {}", *job.emit_limit);

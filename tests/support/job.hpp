@@ -4,11 +4,20 @@
 #include "support/guarded_array.hpp"
 #include "support/values.hpp"
 
+#include <compare>
 #include <map>
 #include <optional>
 #include <string>
 
 namespace bridle::test {
+
+/// Of the cpu's code. 0 leaves a choice to the device.
+struct Width {
+  unsigned lanes = 0;  ///< In a vector: 4, 8 or 16.
+  unsigned vectors = 0;
+
+  auto operator<=>(const Width&) const = default;
+};
 
 struct Job {
   std::map<std::string, Values> inputs;  ///< And inouts.
@@ -30,6 +39,7 @@ struct Job {
   std::map<std::string, std::string, std::less<>> force;
   bool verify = false;
   std::optional<std::uint64_t> trace;
+  Width width;  ///< The API offers no such choice, so only `run_at_width` heeds it.
 };
 
 struct Outcome {
@@ -43,8 +53,9 @@ struct Outcome {
 
 RunOptions options_for(const Job& job, const std::string& device);
 
-/// Runs on the shared runtime. Throws std::logic_error if the run wrote outside an output, or took place on
-/// another device.
+/// Throws std::logic_error if the run wrote outside an output, or took place on another device.
+Outcome run_job_on(Runtime& runtime, const Kernel& kernel, const Job& job, const std::string& device);
+/// On the shared runtime.
 Outcome run_job(const Kernel& kernel, const Job& job, const std::string& device);
 
 /// What `Runtime::check` says of the job.
