@@ -5,7 +5,7 @@ find_package(PNG REQUIRED)
 # Apart, for the fuzzers.
 file(GLOB sources CONFIGURE_DEPENDS base/*.cpp csv/*.cpp files/*.cpp)
 add_library(bridle_files STATIC ${sources})
-target_include_directories(bridle_files PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(bridle_files PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(bridle_files PUBLIC Bridle::bridle PNG::PNG fmt::fmt Threads::Threads)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp reply/*.cpp)

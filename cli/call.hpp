@@ -45,7 +45,7 @@ struct Call {
   std::optional<bridle::Rows> rows;
   RunOptions options;
   Ledger::Limits limits;
-  std::optional<Stage> emit;
+  std::optional<Listing> emit;
   std::optional<std::string> timeline;
   bool use_cache = true;
   std::string help;

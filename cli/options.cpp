@@ -126,9 +126,9 @@ constexpr Option kernel_options[] = {
 constexpr Option stage_option = {
     "Kernel", "--emit", "STAGE", "Print this stage instead: ir, llvm, asm or spirv",
     [](Call& call, Words words) {
-      using enum Stage;
-      call.emit = parse_choice<Stage>("--emit", words[0],
-                                      {{"ir", ir}, {"llvm", llvm}, {"asm", assembly}, {"spirv", spirv}});
+      using enum Listing;
+      call.emit = parse_choice<Listing>("--emit", words[0],
+                                        {{"ir", ir}, {"llvm", llvm}, {"asm", assembly}, {"spirv", spirv}});
     }};
 
 constexpr Option job_options[] = {

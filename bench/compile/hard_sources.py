@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from source_kinds import NATIVE, READ, Maker
+from source_kinds import NATIVE, READ, Maker, ending_in_a_mistake
 
 PROGRAM = Path(__file__).parents[2] / "build/bridle"
 STACK_BYTES = 512 << 10
@@ -67,16 +67,19 @@ def main() -> None:
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--factor", type=float, default=2, help="from each size to the next")
     options = parser.parse_args()
-    print(f"{'':20}{'The slowest that ran':47}The slowest that was refused")
+    print(f"{'':20}{'The slowest that ran':47}{'The slowest compile_error':47}The slowest other refusal")
     with tempfile.TemporaryDirectory() as name:
         np.save(Path(name) / "a.npy", np.zeros(1, np.float32))
         for kind, make in (READ | NATIVE).items():
             if options.kinds and kind not in options.kinds:
                 continue
             outcomes = grow(make, options.device, options.factor, Path(name))
+            outcomes += grow(ending_in_a_mistake(make), options.device, options.factor, Path(name))
             ran = [each for each in outcomes if each.status in ("ok", "out_of_bounds", "loop_limit")]
-            refused = [each for each in outcomes if each not in ran]
-            print(f"{kind:20}{max(ran, default='')!s:47}{max(refused, default='')}", flush=True)
+            mistaken = [each for each in outcomes if each.status == "compile_error"]
+            refused = [each for each in outcomes if each not in ran + mistaken]
+            slowest = "".join(f"{max(some, default='')!s:47}" for some in (ran, mistaken, refused))
+            print(f"{kind:20}{slowest.rstrip()}", flush=True)
 
 
 if __name__ == "__main__":

@@ -45,12 +45,36 @@ def nested(opening: str, closing: str) -> Maker:
     return lambda count: kernel((opening * 120 + "x += 1.0" + closing * 120 + "\n") * max(count // 120, 1))
 
 
+def specialised(line: str, top: str = "") -> Maker:
+    """Each call has a literal of its own, and so is checked anew."""
+
+    def make(count: int) -> str:
+        levels = count.bit_length() - 1
+        helpers = f"fn g0(v, x) {{ {line}; v + x }}\n"
+        helpers += each(levels, "fn g#(v, x) { g@(v * 2.0, x) + g@(v * 2.0 + 1.0, x) }")
+        return kernel(f"x = g{levels}(1.0, x)", f"{top}\n{helpers}")
+
+    return make
+
+
+def chain_of_selects(count: int) -> str:
+    levels = count.bit_length() - 1
+    helpers = "fn f0(c, v, w) { select(c, v, w) }\nfn g0(s, v) { s + v }\n"
+    helpers += each(levels, "fn f#(c, v, w) { f@(c, f@(c, v, w), w) }\nfn g#(s, v) { g@(g@(s, v), v) }")
+    return kernel(f"let c = j > 3; let v = f{levels}(c, x, f32(j)); if c {{ x = g{levels}(x, v) }}", helpers)
+
+
+def ending_in_a_mistake(make: Maker) -> Maker:
+    """One that shows only when all the rest has been inlined."""
+    return lambda count: make(count).replace("o[i] = x", "loop limit i { break }; o[i] = x")
+
+
+WIDE_RECORD = "struct S0 { a: f32 }\n" + each(12, "struct S# { a: S@, b: S@ }")
+DEEP_RECORD = "struct D0 { a: f32 }\n" + each(240, "struct D# { a: D@ }")
+
 # For the front end.
 READ: dict[str, Maker] = {
     "a late mistake": written("x = x * 1.5 + #.0", last="x = true"),
-    "a late limit": lambda count: repeated("x = x * x + 1.5")(count).replace(
-        "o[i] = x", "loop limit i { break }; o[i] = x"
-    ),
     "dense tokens": lambda count: kernel("x=" + "x+" * count + "true"),
     "a misspelt name": written("let variable_number_# = x", last="x = variable_numbre_#"),
     "a long name": lambda count: kernel(each(64, f"let {'q' * count}# = x") + f"x = {'q' * count}z"),
@@ -64,10 +88,15 @@ READ: dict[str, Maker] = {
     "a table": lambda count: kernel(
         "x = T1[j]", each(max(count // 16000, 1), f"const T# = [{'1.5,' * min(count, 16000)}]")
     ),
-    "wide records": lambda count: kernel(
-        each(count, "let v# = s[i]"),
-        "struct S0 { a: f32 }\n" + each(12, "struct S# { a: S@, b: S@ }") + "let s = input(S12)",
-    ),
+    "wide records": lambda count: kernel(each(count, "let v# = s[i]"), WIDE_RECORD + "let s = input(S12)"),
+    "many records": lambda count: kernel("", WIDE_RECORD + each(count // 32, "let s# = input(S12)")),
+    "deep records": repeated("let v = d[j]; x += float(j)", DEEP_RECORD + "let d = input(D240)"),
+    "a long literal": specialised(f"let w = 0.{'1' * 2**19}"),
+    "a long field": specialised(f"let w = F {{ {'q' * 2**18}: x }}", f"struct F {{ {'q' * 2**18}: f32 }}"),
+    "deep arrays": specialised("let w = f64(D)", f"const D = {'[' * 200}1.0{']' * 200}"),
+    "constructors": specialised(f"let m = mat4(x{', 1' * 15})"),
+    "folded remainders": specialised("let w = f64(1.7e308) % 3e-320"),
+    "many sizes": written("", "let h# = scatter(i32, sum, n + # % 2)"),
     "many params": written("x += p#", "let p# = param(f32, #.0)"),
 }
 # For the passes and the code generator too.
@@ -81,6 +110,8 @@ NATIVE: dict[str, Maker] = {
     "divisions": repeated("j = j * 7 / (j + 3)"),
     "wide divisions": repeated("j = i32(i64(j) * 7 / (i64(j) + 3))"),
     "static divisions": written("j += i32(i64(j) / (i64(n) + #))"),
+    "static remainders": repeated("x += f32(p % 3e-320)", "let p = param(f64, 1.7e308)"),
+    "a chain of selects": chain_of_selects,
     "branches": repeated("if x > 1.0 { x = sqrt(sqrt(sqrt(x))) / x } else { x = x / 3.0 / x }"),
     "returns": written("if x == #.0 { return }; x += 1.0"),
     "loops": repeated("while x > 9.0 limit 2 { x *= 0.5 }"),
@@ -100,4 +131,5 @@ NATIVE: dict[str, Maker] = {
     "many reductions": written("r#.add(x)", "let r# = reduce(f32, argmax)"),
     "many emitters": written("e#.add(x)", "let e# = emit(f32)"),
     "a wide reduction": lambda count: kernel(f"r.add([x; {count}])", f"let r = reduce([f32; {count}], sum)"),
+    "a wide argmax": lambda count: kernel("", f"let r = reduce([f32; {count}], argmax)"),
 }

@@ -85,6 +85,10 @@ class LayoutFinder {
   }
 
   Layout run() const {
+    for (const auto& [separator, sample] : samples_) {
+      if (!sample.empty() && sample.back().damage() && sample.back().cells().size() == Rows::max_cells)
+        return {.body = sample.back(), .is_damaged = true};
+    }
     std::optional<Layout> named = by_names();
     return named ? std::move(*named) : by_form();
   }
@@ -213,6 +217,7 @@ class LayoutFinder {
   }
 
   Layout below(const Rows& header) const {
+    if (header.damage()) return {.body = header, .is_damaged = true};
     const bool is_single = header.cells().size() == 1 && samples_.size() > 1;
     Layout layout{is_single ? after_row(header.number(), no_separator) : header, {}, width_of(header)};
     for (const Cell& cell : header.cells()) layout.headings.push_back(clean_text(cell.text));

@@ -40,6 +40,7 @@ struct Layout {
   std::size_t width = 0;              ///< The columns, up to the last that has a heading.
   bool has_title = false;             ///< Without a header: there is text above the values.
   Doubt doubt = Doubt::none;
+  bool is_damaged = false;  ///< Then `body` stands on the damaged row, and nothing else is known.
 };
 
 /// The header is the row that has most of the wanted headings, or else the row of words above the first

@@ -119,7 +119,7 @@ bool Rows::next() {
     }
     if (at == end || *at == '\n' || *at == '\r') break;
     if (cells_.size() == max_cells) {
-      damage_ = "a table has no more columns than that";
+      damage_ = "a table has at most 2^20 columns";
       at = end;
       break;
     }

@@ -93,6 +93,7 @@ class Table {
   void for_each_row(const std::function<bool(const Rows&)>& visit) const;
   void release_pages(const Rows& row, std::size_t& released_at) const;
   bool holds_values(const Rows& row) const;
+  void require_undamaged(const Rows& row) const;
   void require_width(const Rows& row) const;
   void count_rows();
   void look_for_totals(Rows row);

@@ -45,6 +45,7 @@ Table::Table(std::string path, std::vector<TableInput> inputs, const Dialect& di
     : text_(std::move(path)),
       layout_(find_layout(text_.text(), hints_for(inputs, dialect))),
       mark_(dialect.mark.value_or(unknown_mark)) {
+  if (layout_.is_damaged) require_undamaged(layout_.body);
   if (layout_.width == 0) refuse("`{}` is empty", this->path());
   report_doubts(inputs[0]);
   const Headings headings(this->path(), layout_.headings, names_in(inputs));

@@ -35,8 +35,12 @@ void Table::for_each_row(const std::function<bool(const Rows&)>& visit) const {
   }
 }
 
-bool Table::holds_values(const Rows& row) const {
+void Table::require_undamaged(const Rows& row) const {
   if (row.damage()) refuse_at(row.number(), row.cells().size() - 1, row.damage());
+}
+
+bool Table::holds_values(const Rows& row) const {
+  require_undamaged(row);
   if (row.is_blank()) return false;
   if (row.cells().size() != layout_.width) require_width(row);
   return true;
@@ -69,7 +73,7 @@ void Table::count_rows() {
       pieces_.push_back({row.rest(), rows_});
     if (!row.skip_plain()) {
       row.next();
-      if (row.damage()) refuse_at(row.number(), row.cells().size() - 1, row.damage());
+      require_undamaged(row);
       if (row.is_blank()) {
         if (gap == 0 && (rows_ > 0 || is_single) && row.cells().size() >= layout_.width) gap = row.number();
         continue;

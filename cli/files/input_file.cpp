@@ -9,14 +9,16 @@
 #include <cctype>
 #include <filesystem>
 
+#include "base/limits.hpp"
 #include "base/refuse.hpp"
 #include "files/mapping.hpp"
 
 namespace bridle::cli {
 namespace {
 
-/// Stops a data file or an endless pipe, given in the kernel's place, from filling memory.
-constexpr std::size_t max_source_bytes = std::size_t{64} << 20;
+/// Stops a data file or an endless pipe, given in the kernel's place, from filling memory. The library does
+/// not count a byte order mark, or the CR of a CRLF.
+constexpr std::size_t max_source_bytes = 2 * Limits{}.source_bytes + 3;
 
 struct OpenFile {
   OpenFile(const std::string& path, int flags)
@@ -49,8 +51,11 @@ std::string read_source(const std::string& path) {
   while (const ssize_t count = ::read(file.descriptor, chunk.data(), chunk.size())) {
     if (count < 0) fail_on_file("read", path, errno);
     source.append(chunk.data(), static_cast<std::size_t>(count));
-    if (source.size() > max_source_bytes)
-      refuse("`{}` is over {} MiB, too long for a kernel", path, max_source_bytes >> 20);
+    if (source.size() > max_source_bytes) {
+      throw Error(Status::compile_error,
+                  fmt::format("`{}` is too long for a kernel: the most allowed is {} bytes", path,
+                              Limits{}.source_bytes));
+    }
   }
   return source;
 }

@@ -4,6 +4,7 @@
 #include <png.h>
 
 #include <csetjmp>
+#include <cstdint>
 #include <exception>
 #include <string>
 #include <utility>
@@ -11,6 +12,9 @@
 #include "base/refuse.hpp"
 
 namespace bridle::cli {
+
+/// What programs that use libpng take by default.
+inline constexpr std::int64_t max_png_side = 1'000'000;
 
 /// libpng leaves by longjmp when it fails, so no exception may cross it and no destructor may be skipped.
 /// This is its error pointer.

@@ -67,6 +67,10 @@ class HeaderParser {
 
  private:
   [[noreturn]] void damaged() const { refuse("`{}` has a damaged .npy header", path_); }
+  [[noreturn]] void too_many_axes() const { refuse("`{}` has more than {} axes", path_, max_axes); }
+  [[noreturn]] void unknown_type(std::string_view code) const {
+    refuse("`{}` has the type `{}`, which is not one that NumPy writes", path_, excerpt(code, 40));
+  }
 
   void skip_space() { rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t\r\n"), rest_.size())); }
 
@@ -116,7 +120,7 @@ class HeaderParser {
     Shape shape;
     expect("(");
     while (!next_is(")")) {
-      if (shape.size() == max_axes) damaged();
+      if (shape.size() == max_axes) too_many_axes();
       shape.push_back(take_count(rest_));
       take("L");  // And this.
       if (!take(",")) break;
@@ -143,7 +147,7 @@ class HeaderParser {
     if (take(",") && !next_is(")")) {
       const Shape outer = next_is("(") ? tuple() : Shape{take_count(rest_)};
       type.shape.insert(type.shape.begin(), outer.begin(), outer.end());
-      if (type.shape.size() > max_axes) damaged();
+      if (type.shape.size() > max_axes) too_many_axes();
       take(",");
     }
     expect(")");
@@ -182,12 +186,12 @@ class HeaderParser {
   Dtype plain(std::string_view code) const {
     std::string_view rest = plain_code(code);
     if (rest.starts_with('O')) refuse("`{}` holds Python objects, which only Python can read", path_);
-    if (rest.find_first_of("biufcmMSUV") != 0) damaged();
+    if (rest.find_first_of("biufcmMSUV") != 0 || rest.find_first_of("0123456789") != 1) unknown_type(code);
     const char kind = rest[0];
     rest.remove_prefix(1);
     const std::int64_t bytes = times(kind == 'U' ? 4 : 1, take_count(rest));
     const bool has_unit = (kind == 'm' || kind == 'M') && rest.starts_with('[') && rest.ends_with(']');
-    if (!rest.empty() && !has_unit) damaged();
+    if (!rest.empty() && !has_unit) unknown_type(code);
     return {.item_bytes = bytes, .code = code};
   }
 

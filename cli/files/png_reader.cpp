@@ -51,10 +51,14 @@ class Decoder {
     guard_.call(png_, [this] {
       // Text and profiles are skipped unread, so they can take no memory.
       png_set_keep_unknown_chunks(png_, PNG_HANDLE_CHUNK_NEVER, nullptr, -1);
+      png_set_user_limits(png_, PNG_UINT_31_MAX, PNG_UINT_31_MAX);  // Its own refusal would not say why.
       png_read_info(png_, info_);
     });
     const std::int64_t rows = png_get_image_height(png_, info_);
     const std::int64_t columns = png_get_image_width(png_, info_);
+    if (rows > max_png_side || columns > max_png_side)
+      refuse("`{}` has {}x{} pixels, and a side may have at most {}", file_.path(), rows, columns,
+             max_png_side);
     if (rows * png_get_rowbytes(png_, info_) > max_inflation * file_.bytes().size())
       refuse("`{}` is too short for the {}x{} pixels that it claims", file_.path(), rows, columns);
     is_wide_ = png_get_bit_depth(png_, info_) == 16;

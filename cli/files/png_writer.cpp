@@ -12,9 +12,6 @@
 namespace bridle::cli {
 namespace {
 
-/// Readers built on libpng refuse a longer side.
-constexpr std::int64_t max_side = 1'000'000;
-
 template <class T>
 std::uint64_t to_samples(const T* values, std::span<png_byte> samples) {
   std::uint64_t clipped = 0;
@@ -82,8 +79,8 @@ bool is_picture(const Shape& shape) {
   const auto within = [&](std::size_t axis, std::int64_t most) {
     return shape[axis] >= 1 && shape[axis] <= most;
   };
-  return (shape.size() == 2 || (shape.size() == 3 && within(2, 4))) && within(0, max_side) &&
-         within(1, max_side);
+  return (shape.size() == 2 || (shape.size() == 3 && within(2, 4))) && within(0, max_png_side) &&
+         within(1, max_png_side);
 }
 
 }  // namespace
@@ -93,7 +90,7 @@ void require_picture(const Shape& shape, std::string_view path) {
   refuse(
       "`{}` cannot hold the shape {}: a PNG is ROWSxCOLUMNS or ROWSxCOLUMNSxCHANNELS, with sides of 1 to {} "
       "and 1 to 4 channels",
-      path, shape_text(shape), max_side);
+      path, shape_text(shape), max_png_side);
 }
 
 std::uint64_t write_png(const StoredArray& array, OutputFile& file) {

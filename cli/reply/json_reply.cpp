@@ -147,7 +147,7 @@ void add_fields(Json& json, const Checked& checked) {
   json["missing"] = estimate.missing;
   json["default_limits"] = Json::array();
   for (const Estimate::DefaultLimit& loop : estimate.default_limits) {
-    json["default_limits"].push_back({{"line", loop.line}, {"column", loop.column}, {"limit", loop.turns}});
+    json["default_limits"].push_back({{"line", loop.line}, {"column", loop.column}, {"limit", loop.limit}});
   }
   json["warnings"] = checked.warnings;
 }

@@ -5,10 +5,10 @@
 #include <limits>
 #include <utility>
 
+#include "base/text.hpp"
 #include "base/values.hpp"
 #include "reply/batches.hpp"
 #include "reply/reply.hpp"
-#include "reply/terminal.hpp"
 
 namespace bridle::cli {
 namespace {
@@ -190,7 +190,7 @@ Streams text_of(const Checked& checked) {
   if (!missing.empty()) text += fmt::format("a run still needs: {}\n", missing);
   for (const Estimate::DefaultLimit& loop : estimate.default_limits) {
     text += fmt::format("the loop at line {}, column {} has the default limit of {} turns\n", loop.line,
-                        loop.column, loop.turns);
+                        loop.column, loop.limit);
   }
   return {text,
           warnings_text(checked.warnings) + (estimate.refusal ? as_lines(describe(*estimate.refusal)) : "")};

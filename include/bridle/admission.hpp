@@ -79,7 +79,7 @@ struct Estimate {
   struct DefaultLimit {
     int line;
     int column;
-    std::uint64_t turns;
+    std::uint64_t limit;
   };
   /// A helper's lines count for all its calls.
   struct LineCost {

@@ -34,6 +34,12 @@ typedef struct bridle_device_array bridle_device_array;  ///< An array that stay
 
 #pragma GCC visibility push(default)
 
+/// Of this header.
+#define BRIDLE_VERSION_MAJOR 0
+#define BRIDLE_VERSION_MINOR 1
+#define BRIDLE_VERSION_PATCH 0
+
+/// Of the library that is loaded, as in "1.2.3".
 const char* bridle_version(void);
 
 // ---- Statuses ----
@@ -271,33 +277,33 @@ void bridle_device_array_free(bridle_device_array* array);
 
 // ---- The packer ----
 
-typedef struct bridle_item {
+typedef struct bridle_item_bytes {
   uint64_t bytes_in;
   uint64_t bytes_out;
-} bridle_item;
+} bridle_item_bytes;
 
 /// The items from `first` up to, but not including, `end`.
-typedef struct bridle_span {
+typedef struct bridle_batch_span {
   uint64_t index;
   uint64_t first;
   uint64_t end;
   uint64_t bytes;
-} bridle_span;
+} bridle_batch_span;
 
 /// Cuts items into batches, in order, and fills each to `target` bytes (NULL: 92% of the budget). A larger
 /// item goes alone, and one past the budget is BRIDLE_OVER_MEMORY. `spans` must have room for one for each
 /// item.
-bridle_status bridle_pack(const bridle_item* items, size_t item_count, uint64_t budget,
-                          const uint64_t* target, bridle_span* spans, size_t* span_count,
-                          bridle_report** error);
+bridle_status bridle_pack_batches(const bridle_item_bytes* items, size_t item_count, uint64_t budget,
+                                  const uint64_t* target, bridle_batch_span* spans, size_t* span_count,
+                                  bridle_report** error);
 /// The same for so many equal items, in constant time. Unless `span` is NULL, it gets the batch at `index`.
-bridle_status bridle_pack_uniform(bridle_item each, uint64_t item_count, uint64_t budget,
-                                  const uint64_t* target, uint64_t index, bridle_span* span,
-                                  uint64_t* span_count, bridle_report** error);
+bridle_status bridle_pack_uniform_batches(bridle_item_bytes each, uint64_t item_count, uint64_t budget,
+                                          const uint64_t* target, uint64_t index, bridle_batch_span* span,
+                                          uint64_t* span_count, bridle_report** error);
 /// BRIDLE_BAD_INPUT unless they are numbered from 0, contiguous and not empty, and cover exactly so many
 /// items.
-bridle_status bridle_validate_spans(const bridle_span* spans, size_t span_count, uint64_t item_count,
-                                    bridle_report** error);
+bridle_status bridle_validate_batches(const bridle_batch_span* spans, size_t span_count, uint64_t item_count,
+                                      bridle_report** error);
 
 // ---- Running ----
 

@@ -75,7 +75,7 @@ class BRIDLE_API Runtime {
 
   /// A stage as text. Arguments may be left out; `spirv` is for the GPU that `options` names, if it names
   /// one.
-  std::string emit(const Kernel& kernel, Stage stage, const Arguments& arguments = {},
+  std::string emit(const Kernel& kernel, Listing stage, const Arguments& arguments = {},
                    const RunOptions& options = {});
 
   /// An array of zeros on one GPU, `gpu` or `gpu:N`. Throws `device_error` if it would pass the GPU's budget.

@@ -9,7 +9,7 @@
 namespace bridle {
 
 /// A form that a kernel takes on its way to a device.
-enum class Stage : std::uint8_t { ir, llvm, assembly, spirv };
+enum class Listing : std::uint8_t { ir, llvm, assembly, spirv };
 
 /// What a GPU has. Sizes are in bytes.
 struct GpuInfo {

@@ -86,7 +86,8 @@ class BRIDLE_API Error : public std::exception {
   Facts facts_;
 };
 
-/// The failure for a person to read: its place, message, excerpt and fix, on several lines.
+/// The failure for a person to read: its place, message, excerpt and fix, on several lines. Unlike those, it
+/// holds no character that could drive a terminal.
 BRIDLE_API std::string describe(const Error& error);
 
 }  // namespace bridle

@@ -10,18 +10,11 @@ from typing import Any
 import numpy as np
 
 from . import _core
+from ._arrow import from_arrow, is_arrow
+from ._dtypes import DTYPES, TYPE_NAMES, Array, DType, Masked
 from ._errors import Error, bad_input
 from ._options import show
 
-Array = np.ndarray[Any, np.dtype[Any]]
-DType = np.dtype[Any]
-# Values, and which of them are null. There is no mask if none is.
-Masked = tuple[Array, Array | None]
-
-# In the order of bridle::DataType.
-TYPE_NAMES = ("bool", "i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64", "f16", "f32", "f64")
-DTYPES = [np.dtype(code) for code in ("?", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8")]
-_ARROW_TYPES = dict(zip("bcCsSiIlLefg", DTYPES, strict=True))
 _MOST_AXES = 64  # NumPy's.
 
 
@@ -103,8 +96,11 @@ def _with_nulls(value: Any, label: str, dtype: DType | None, fill: Any) -> Maske
         return _from_pandas(value, label, dtype, fill)
     if is_pandas:
         value = getattr(value, "array", value).__arrow_array__()
-    if _is_arrow(type(value)):
-        return _from_arrow(value, label)
+    if isinstance(value, getattr(sys.modules.get("pyarrow"), "Scalar", ())):
+        # One of text has a buffer, whose bytes are not its value.
+        return _from_objects(np.array(value.as_py(), object), label, dtype)
+    if is_arrow(type(value)):
+        return from_arrow(value, label)
     array = _same_memory(value, label)
     if array is None:
         is_list = isinstance(value, Sequence) and not isinstance(value, str)
@@ -117,18 +113,12 @@ def _with_nulls(value: Any, label: str, dtype: DType | None, fill: Any) -> Maske
     return _from_objects(array, label, dtype) if array.dtype == object else (array, None)
 
 
-def _is_arrow(kind: type) -> bool:
-    """An image of Pillow's has both interfaces, and through Arrow's it is one long row of padded pixels."""
-    has_arrow = hasattr(kind, "__arrow_c_array__") or hasattr(kind, "__arrow_c_stream__")
-    return has_arrow and not hasattr(kind, "__array_interface__")
-
-
 def _holds_columns(items: Sequence[Any]) -> bool:
     """At any depth. NumPy would read what lies under their nulls, or round their integers to make a NaN."""
     for _ in range(_MOST_AXES):
         kinds = set(map(type, items))
         if any(
-            issubclass(kind, np.ma.MaskedArray) or _is_arrow(kind) or hasattr(kind, "isna") for kind in kinds
+            issubclass(kind, np.ma.MaskedArray) or is_arrow(kind) or hasattr(kind, "isna") for kind in kinds
         ):
             return True
         if not any(issubclass(kind, list | tuple) for kind in kinds):
@@ -204,63 +194,6 @@ def _from_objects(objects: Array, label: str, dtype: DType | None) -> Masked:
                 )
         values = np.array([int(item) for item in items], dtype)
     return values.reshape(objects.shape), nulls
-
-
-def _from_arrow(value: Any, label: str) -> Masked:
-    import nanoarrow  # Slow to import, and most programs never need it.
-
-    with nanoarrow.c_array_stream(value) as stream:
-        schema = stream.get_schema()
-        if schema.format == "n":  # The type of a column that has only nulls.
-            count = sum(chunk.length for chunk in stream)
-            return np.zeros(count), np.ones(count, bool)
-        chunks = [_from_chunk(schema, chunk, label) for chunk in stream if chunk.length > 0]
-    if len(chunks) <= 1:
-        return chunks[0] if chunks else _from_chunk(schema, None, label)
-    values = np.concatenate([values for values, _ in chunks])
-    if all(nulls is None for _, nulls in chunks):
-        return values, None
-    return values, np.concatenate(
-        [np.zeros(each.shape, bool) if nulls is None else nulls for each, nulls in chunks]
-    )
-
-
-def _from_chunk(schema: Any, chunk: Any, label: str) -> Masked:
-    """A list of fixed size is one more axis. An empty column has no chunk."""
-    view: Any = None if chunk is None else chunk.view()
-    rows = slice(0, 0) if view is None else slice(view.offset, view.offset + view.length)
-    count = rows.stop - rows.start
-
-    def bits(buffer: int) -> Array:
-        packed = np.frombuffer(view.buffer(buffer), np.uint8)
-        return np.unpackbits(packed, count=rows.stop, bitorder="little")[rows].view(bool)
-
-    # What it stores is not what it means: a period is a count, and a tensor may be transposed.
-    if extension := dict((schema.metadata or {}).items()).get(b"ARROW:extension:name"):
-        kind = extension.decode(errors="replace")
-        raise bad_input(f"{label} is an Arrow column of {kind}, and must hold plain numbers or bools")
-    nulls: Array | None = None
-    if schema.format.startswith("+w:"):
-        width = int(schema.format.removeprefix("+w:"))
-        # The chunk's child keeps the memory alive, and the view's does not.
-        values, nulls = _from_chunk(schema.child(0), None if chunk is None else chunk.child(0), label)
-        cells, shape = slice(rows.start * width, rows.stop * width), (count, width, *values.shape[1:])
-        values, nulls = values[cells].reshape(shape), None if nulls is None else nulls[cells].reshape(shape)
-    elif schema.format not in _ARROW_TYPES or schema.dictionary is not None:
-        kind = sys.modules["nanoarrow"].schema(schema).type.name.lower()
-        raise bad_input(f"{label} is an Arrow column of {kind}, and must hold numbers or bools")
-    elif count == 0:
-        values = np.zeros(0, _ARROW_TYPES[schema.format])
-    else:
-        values = (
-            bits(1)
-            if schema.format == "b"
-            else np.frombuffer(view.buffer(1), _ARROW_TYPES[schema.format])[rows]
-        )
-    if count > 0 and view.null_count != 0 and view.buffer(0).size_bytes > 0:
-        absent = np.broadcast_to(~bits(0).reshape(count, *[1] * (values.ndim - 1)), values.shape)
-        nulls = absent if nulls is None else absent | nulls
-    return values, nulls
 
 
 def _filled(values: Array, nulls: Array, label: str, dtype: DType | None, fill: Any) -> Array:

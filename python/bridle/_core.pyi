@@ -1,7 +1,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ._arrays import Array
+from ._dtypes import Array
 from ._hosts import Definition
 
 _Usage = tuple[int, int, int]

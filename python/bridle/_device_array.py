@@ -3,7 +3,8 @@
 from typing import Any
 
 from . import _core
-from ._arrays import Array, DType, readable, writable
+from ._arrays import readable, writable
+from ._dtypes import Array, DType
 from ._errors import bad_input
 
 

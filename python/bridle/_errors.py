@@ -1,7 +1,11 @@
 """One class for each group of statuses."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
+
+# What could drive a terminal, as in the library's `describe`.
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 class Error(Exception):
@@ -29,7 +33,7 @@ class Error(Exception):
     trace: str | None = None
 
     def __init__(self, status: str, message: str, facts: Mapping[str, int | str], description: str) -> None:
-        super().__init__(description)
+        super().__init__(_CONTROLS.sub("?", description))
         vars(self).update(facts)
         self.status = status
         self.message = message

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from . import _core
-from ._arrays import Array
 from ._device_array import DeviceArray, as_input, as_output
+from ._dtypes import Array
 from ._errors import bad_input
 from ._jobs import Delivery, Runnable
 from ._options import Options, encoded, native_options, plain_name, shape_of, unknown
@@ -34,6 +34,11 @@ class Formula(Runnable):
 
     def __call__(self, /, **values: Any) -> Any:
         """Runs with the default options, and gives the array."""
+        for name in values.keys() & Options.__optional_keys__ - set(self.names):
+            raise bad_input(
+                f"`{name}` is an option, and a call takes only values",
+                fix=f"write `formula.run(values, {name}=…)`",
+            )
         return self.run(values)["result"]
 
     def __reduce__(self) -> tuple[Any, ...]:

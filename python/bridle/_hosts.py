@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from ._arrays import DTYPES, TYPE_NAMES, Array, converted, readable
+from ._arrays import converted, readable
+from ._dtypes import DTYPES, TYPE_NAMES, Array
 from ._errors import Error, bad_input
 from ._options import plain_name, show, unknown
 

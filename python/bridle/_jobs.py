@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Self, Unpack
 
 from . import _core
-from ._arrays import Array
+from ._dtypes import Array
 from ._errors import NoSuchResultError, RunError, bad_input
 from ._hosts import Definition, cause_of
-from ._options import Options, Stage, choice, show
+from ._options import Listing, Options, choice, show
 from ._reports import (
     Batch,
     Estimate,
@@ -217,6 +217,6 @@ class Runnable:
         """The plan that `run` would follow."""
         return make_plan(self._bind(values, options)[0].explain())
 
-    def emit(self, stage: Stage, values: Any = None, /, **options: Unpack[Options]) -> str:
+    def emit(self, stage: Listing, values: Any = None, /, **options: Unpack[Options]) -> str:
         """A stage of the compiler, as text."""
-        return self._bind(values, options)[0].emit(choice(stage, "stage", Stage))
+        return self._bind(values, options)[0].emit(choice(stage, "stage", Listing))

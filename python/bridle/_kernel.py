@@ -6,8 +6,9 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from . import _core
-from ._arrays import DTYPES, Array, readable
+from ._arrays import readable
 from ._device_array import as_input, as_output
+from ._dtypes import DTYPES, Array
 from ._errors import bad_input
 from ._jobs import Delivery, Runnable
 from ._options import Options, cut_to_rows, encoded, native_options, plain_name, shape_of, unknown

@@ -12,7 +12,7 @@ from ._errors import Error, bad_input
 Origin = Literal["host", "ai", "store", "lan", "livecode"]
 Priority = Literal["low", "normal", "high", "urgent"]
 WhenBusy = Literal["wait", "refuse"]
-Stage = Literal["ir", "llvm", "asm", "spirv"]
+Listing = Literal["ir", "llvm", "asm", "spirv"]
 
 
 class Options(TypedDict, total=False):

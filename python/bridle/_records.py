@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ._arrays import Array
+from ._dtypes import Array
 from ._errors import bad_input
 from ._reports import Declaration
 

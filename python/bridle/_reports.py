@@ -137,7 +137,7 @@ class DefaultLimit:
 
     line: int
     column: int
-    turns: int
+    limit: int
 
 
 @dataclass(frozen=True)

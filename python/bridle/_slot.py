@@ -31,7 +31,9 @@ class Slot:
                 run = offered.run(_declared_by(offered, values), **on_trial)
             except Error as error:
                 is_load = error.status in ("too_many_jobs", "device_busy", "over_memory")
-                if is_load and offered.check(_declared_by(offered, values), **on_trial).refusal is None:
+                if error.status in ("cancelled", "device_error") or (
+                    is_load and offered.check(_declared_by(offered, values), **on_trial).refusal is None
+                ):
                     raise
                 if self._offered is offered:
                     self._offered, self.failure = None, error

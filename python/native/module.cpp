@@ -203,7 +203,7 @@ void bind_call(nb::module_& module) {
            })
       .def("emit", [](const Call& self, int stage) {
         return to_text(briefly_without_gil([&] {
-          return self.context.runtime->emit(*self.kernel, static_cast<Stage>(stage), self.arguments,
+          return self.context.runtime->emit(*self.kernel, static_cast<Listing>(stage), self.arguments,
                                             self.options);
         }));
       });

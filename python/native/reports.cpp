@@ -119,7 +119,7 @@ nb::dict to_python(const Estimate& estimate) {
   });
   fields["missing"] = list_of(estimate.missing, to_text);
   fields["default_limits"] = list_of(estimate.default_limits, [](const Estimate::DefaultLimit& limit) {
-    return nb::make_tuple(limit.line, limit.column, limit.turns);
+    return nb::make_tuple(limit.line, limit.column, limit.limit);
   });
   fields["refusal"] = estimate.refusal ? to_python(*estimate.refusal) : nb::none();
   return fields;

@@ -35,8 +35,8 @@ Piece range_of(ir::Type type) {
 }
 
 Whole number_of(ir::Type type, ir::Bits bits) {
+  if (!is_float(type)) return whole_of(type, bits);
   const bool is_negative = (bits & sign_bit(type)) != 0;
-  if (!is_float(type)) return is_signed(type) && is_negative ? Whole{bits} - all_ones(type) - 1 : bits;
   const Whole size = bits & ~sign_bit(type);
   if (size > infinity_of(type)) return infinity_of(type) + 1;
   return is_negative ? -1 - size : size;

@@ -10,7 +10,7 @@
 namespace bridle::analysis {
 
 /// An integer's true value, 0 or 1 for a bool, or a float's rank: +0 has 0, -0 has -1, and NaN follows +inf.
-using Whole = __int128_t;
+using ir::Whole;
 
 /// Both ends are in it. It is empty if they are out of order.
 struct Piece {

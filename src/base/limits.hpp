@@ -8,15 +8,14 @@ namespace bridle {
 
 struct Limits {
   std::uint64_t source_bytes = std::uint64_t{2} << 20;
-  /// Names, numbers and symbols. Keeps reading and checking to a tenth of a second.
+  /// Names, numbers and symbols.
   std::uint64_t tokens = 200'000;
   /// Brackets, blocks and calls, after inlining. It bounds the compiler's own recursion.
   unsigned nesting = 256;
   /// After inlining; and again for evaluating all constants.
   std::uint64_t operations = std::uint64_t{1} << 20;
-  /// Each branch and loop exit passes on the variables that it may change, which can come to the square of
-  /// the operations.
-  std::uint64_t passed_variables = std::uint64_t{1} << 22;
+  /// Of reading, checking and lowering together, as lang/effort.hpp counts them.
+  std::uint64_t steps = std::uint64_t{1} << 22;
   /// Of one type; and again of the arrays that an element holds in memory at once, since every lane of every
   /// thread has its own.
   std::uint32_t local_bytes = std::uint32_t{64} << 10;

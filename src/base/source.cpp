@@ -1,5 +1,7 @@
 #include "base/source.hpp"
 
+#include "base/text.hpp"
+
 #include <algorithm>
 
 namespace bridle {
@@ -8,27 +10,7 @@ namespace {
 // An excerpt of a long line shows this many bytes on each side of the mistake's start.
 constexpr std::size_t excerpt_reach = 80;
 
-bool continues_character(char byte) { return (static_cast<unsigned char>(byte) & 0xC0) == 0x80; }
-
-// A control character could drive the terminal that shows the excerpt.
-bool is_control(std::string_view character) {
-  const auto first = static_cast<unsigned char>(character[0]);
-  return first < 0x20 || first == 0x7F || (first == 0xC2 && static_cast<unsigned char>(character[1]) < 0xA0);
-}
-
 }  // namespace
-
-std::size_t utf8_length(std::string_view text) {
-  const auto first = static_cast<unsigned char>(text[0]);
-  if (first < 0x80) return 1;
-  if (first < 0xC2 || first > 0xF4) return 0;
-  const std::size_t length = first < 0xE0 ? 2 : first < 0xF0 ? 3 : 4;
-  if (text.size() < length || !std::ranges::all_of(text.substr(1, length - 1), continues_character)) return 0;
-  const auto second = static_cast<unsigned char>(text[1]);
-  const bool overlong = (first == 0xE0 && second < 0xA0) || (first == 0xF0 && second < 0x90);
-  const bool no_character = (first == 0xED && second >= 0xA0) || (first == 0xF4 && second >= 0x90);
-  return overlong || no_character ? 0 : length;
-}
 
 Span Source::add(std::string_view name, std::string_view text) {
   // One place is left between texts, for a mistake at the end of the earlier.
@@ -89,7 +71,7 @@ std::string Source::File::excerpt(Span span) const {
   while (at < std::min(stop, span.begin + excerpt_reach)) {
     const std::string_view rest = std::string_view(text).substr(at);
     const std::size_t length = utf8_length(rest);
-    line += rest[0] == '\t' ? " " : length == 0 || is_control(rest) ? "?" : rest.substr(0, length);
+    line += rest[0] == '\t' ? " " : fit_for_terminal(rest.substr(0, std::max<std::size_t>(length, 1)));
     if (at < span.end) carets += at < span.begin ? ' ' : '^';
     at += std::max<std::size_t>(length, 1);
   }

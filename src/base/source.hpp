@@ -72,7 +72,4 @@ class Source {
   std::deque<File> files_;
 };
 
-/// The length of the UTF-8 character that starts `text`, or 0 if it is not valid.
-std::size_t utf8_length(std::string_view text);
-
 }  // namespace bridle

@@ -84,7 +84,7 @@ Node line_cost(const Estimate::LineCost& cost) {
 }
 
 Node default_limit(const Estimate::DefaultLimit& loop) {
-  return map({{"line", small(loop.line)}, {"column", small(loop.column)}, {"limit", number(loop.turns)}});
+  return map({{"line", small(loop.line)}, {"column", small(loop.column)}, {"limit", number(loop.limit)}});
 }
 
 std::string_view word(Declaration::Kind kind) {

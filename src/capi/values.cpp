@@ -36,11 +36,11 @@ Origin read_origin(bridle_origin origin) {
   return read_enum<Origin>(origin, BRIDLE_ORIGIN_HOST, BRIDLE_ORIGIN_LIVECODE, "bridle_origin");
 }
 
-Stage read_stage(std::string_view stage) {
-  if (stage == "ir") return Stage::ir;
-  if (stage == "llvm") return Stage::llvm;
-  if (stage == "asm") return Stage::assembly;
-  if (stage == "spirv") return Stage::spirv;
+Listing read_stage(std::string_view stage) {
+  if (stage == "ir") return Listing::ir;
+  if (stage == "llvm") return Listing::llvm;
+  if (stage == "asm") return Listing::assembly;
+  if (stage == "spirv") return Listing::spirv;
   throw Error(Status::bad_input, fmt::format("there is no stage named `{}`", stage),
               {{"fix", "use `ir`, `llvm`, `asm` or `spirv`"}});
 }

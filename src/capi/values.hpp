@@ -45,7 +45,7 @@ Enum read_enum(std::int32_t value, std::int32_t first, std::int32_t last, std::s
 
 DataType read_type(bridle_type type);
 Origin read_origin(bridle_origin origin);
-Stage read_stage(std::string_view stage);
+Listing read_stage(std::string_view stage);
 Shape read_shape(std::uint32_t rank, const std::int64_t* shape);
 ArrayView read_view(const bridle_view* view);
 Runtime& runtime_of(const bridle_runtime* runtime);

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <vector>
 
 namespace bridle::collect {
@@ -48,6 +49,11 @@ struct Emitted {
   std::vector<Array> columns;
   std::uint64_t first_cell = 0;
   std::shared_ptr<void> lease;  ///< Once it has gone, whoever made the columns may write them again.
+
+  std::span<const std::byte> values(std::size_t column, std::uint64_t cell_bytes) const {
+    return {static_cast<const std::byte*>(columns[column].data()) + first_cell * cell_bytes,
+            count * cell_bytes};
+  }
 };
 
 }  // namespace bridle::collect

@@ -1,6 +1,7 @@
 #include "formula/lexer.hpp"
 
-#include "formula/wording.hpp"
+#include "base/text.hpp"
+#include "lang/suggest.hpp"
 
 #include <fmt/core.h>
 
@@ -120,7 +121,8 @@ class Lexer {
     for (const auto& [symbol, fix] : stray_symbols) {
       if (!rest().starts_with(symbol)) continue;
       at_ += symbol.size();
-      throw Mistake{span(), fmt::format("{} has no meaning in a formula", quoted(symbol)), std::string(fix)};
+      throw Mistake{span(), fmt::format("{} has no meaning in a formula", lang::quoted(symbol)),
+                    std::string(fix)};
     }
     const std::size_t length = utf8_length(rest());
     at_ += std::max<std::size_t>(length, 1);
@@ -157,7 +159,7 @@ class Lexer {
     if (skip_letters() || digits.empty()) {
       if (at_ == end + 1 && (text_[end] | 0x20) == 'j')
         throw Mistake{span(), "a formula has no complex numbers"};
-      throw Mistake{span(), fmt::format("{} is not a number", quoted(word())),
+      throw Mistake{span(), fmt::format("{} is not a number", lang::quoted(word())),
                     base == 10 ? "a product needs its `*`" : ""};
     }
     return token(Token::Kind::constant, digits.size() == whole ? integer(digits, base) : real(digits));

@@ -3,7 +3,7 @@
 #include "formula/constants.hpp"
 #include "formula/functions.hpp"
 #include "formula/lexer.hpp"
-#include "formula/wording.hpp"
+#include "lang/suggest.hpp"
 
 #include <fmt/core.h>
 
@@ -68,8 +68,8 @@ Mistake unknown_function(const Token& name) {
   std::vector<std::string_view> known(std::begin(Reduction::names), std::end(Reduction::names));
   for (const Function& function : functions()) known.push_back(function.name);
   const std::string fix = fix_in(foreign_functions, name.text);
-  return {name.span, fmt::format("there is no function named {}", quoted(name.text)),
-          fix.empty() ? nearest_name_fix(name.text, known) : fix};
+  return {name.span, fmt::format("there is no function named {}", lang::quoted(name.text)),
+          fix.empty() ? lang::nearest_name_fix(name.text, known) : fix};
 }
 
 // Each rule leaves its value as the last node.
@@ -101,7 +101,7 @@ class Parser {
     const Token& found = peek();
     if (found.kind == Token::Kind::end)
       throw Mistake{found.span, fmt::format("the formula ends where {} is needed", wanted)};
-    throw Mistake{found.span, fmt::format("{} is needed here, not {}", wanted, quoted(found.text)),
+    throw Mistake{found.span, fmt::format("{} is needed here, not {}", wanted, lang::quoted(found.text)),
                   found.text == "=" ? "a comparison is `==`" : fix_in(keywords, found.text)};
   }
 

@@ -15,11 +15,13 @@ Function Builder::finish(Values yields) {
 }
 
 Value Builder::define(Type type, ValueInfo info) {
+  if (on_growth_) on_growth_();
   function_.values.push_back(info);
   return {static_cast<std::uint32_t>(function_.values.size() - 1), type};
 }
 
 Instruction& Builder::append(Instruction instruction) {
+  if (on_growth_) on_growth_();
   instruction.at = at_;
   instruction.prices_before = static_cast<std::uint32_t>(function_.prices.size());
   return open_.back().code.emplace_back(std::move(instruction));
@@ -28,6 +30,7 @@ Instruction& Builder::append(Instruction instruction) {
 Value Builder::constant(Type type, Bits bits) {
   const auto [entry, is_new] = constants_.try_emplace({type, bits});
   if (is_new) {
+    if (on_growth_) on_growth_();
     entry->second = define(type, {.is_static = true, .constant = bits});
     function_.prologue.code.push_back({Op::constant, {}, {entry->second}, bits});
   }
@@ -55,6 +58,7 @@ Value Builder::emit(Op op, Type type, Values operands, std::uint64_t immediate) 
   const bool is_static = would_be_static(op, operands);
   const Value result = define(type, {.is_static = is_static});
   Instruction instruction{op, std::move(operands), {result}, immediate};
+  if (is_static && on_growth_) on_growth_();
   is_static ? function_.prologue.code.emplace_back(std::move(instruction)) : append(std::move(instruction));
   return result;
 }

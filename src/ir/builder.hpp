@@ -4,6 +4,7 @@
 #include "ir/function.hpp"
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <utility>
 #include <vector>
@@ -14,12 +15,15 @@ class Builder {
  public:
   /// Starts with the body open.
   Builder() : open_(1) {}
+  /// `on_growth` is called for each value and each instruction, and may throw.
+  explicit Builder(std::function<void()> on_growth) : on_growth_(std::move(on_growth)), open_(1) {}
 
   const Function& function() const { return function_; }
   Function finish(Values yields = {});
 
   /// In the source, of the instructions that follow.
   void set_place(std::uint32_t at) { at_ = at; }
+  std::uint32_t place() const { return at_; }
 
   Value constant(Type type, Bits bits);
   Value boolean(bool value) { return constant(Type::boolean, pack(value)); }
@@ -63,6 +67,7 @@ class Builder {
   Instruction& append(Instruction instruction);
   Values construct(Instruction instruction, const Values& results_like);
 
+  std::function<void()> on_growth_;
   Function function_;
   std::vector<Region> open_;
   std::uint32_t at_ = 0;

@@ -1,6 +1,7 @@
 #include "ir/evaluate.hpp"
 
 #include "base/failure.hpp"
+#include "base/saturating.hpp"
 #include "ir/arithmetic.hpp"
 
 #include <algorithm>
@@ -12,27 +13,27 @@ namespace {
 
 class Evaluator {
  public:
-  Evaluator(const Function& function, const Library& library, std::span<const Bits> arguments = {})
-      : library_(library), arguments_(arguments), values_(function.values.size()) {
-    run(function.prologue);
+  Evaluator(const Function& function, const Library& library, Spent most = {saturated, saturated})
+      : function_(function), library_(library), most_(most), values_(function.values.size()) {}
+
+  std::vector<Bits> run_prologue(std::span<const Bits> arguments) {
+    arguments_ = arguments;
+    run(function_.prologue);
+    return std::move(values_);
   }
 
-  Evaluation run_entry(const Kernel& kernel, std::uint64_t& fuel) {
+  Evaluation run_entry(const Kernel& kernel) {
     tables_ = kernel.inputs;
     locals_.resize(kernel.local_words);
-    fuel_ = fuel;
-    is_metered_ = true;
-    outcome_.results = call(kernel.entry.body, {});
-    fuel = fuel_;
-    return std::move(outcome_);
+    return call({});
   }
 
-  std::vector<Bits> take_values() { return std::move(values_); }
-
-  std::vector<Bits> call(const Region& body, std::span<const Bits> params) {
-    set(body.params, params);
-    run(body);
-    return get(body.yields);
+  Evaluation call(std::span<const Bits> params) {
+    run(function_.prologue);
+    set(function_.body.params, params);
+    run(function_.body);
+    outcome_.results = get(function_.body.yields);
+    return std::move(outcome_);
   }
 
  private:
@@ -49,28 +50,24 @@ class Evaluator {
   // Gives the exit that ended the region, if one did.
   const Instruction* run(const Region& region) {
     for (const Instruction& instruction : region.code) {
+      outcome_.spent.instructions += 1 + instruction.operands.size() / 4;
       if (instruction.op != Op::exit_if) {
         step(instruction);
-      } else if (values_[instruction.operands[0].id] != 0 || outcome_.out_of_fuel) {
+      } else if (values_[instruction.operands[0].id] != 0 || has_given_up()) {
         return &instruction;
       }
     }
+    outcome_.spent.instructions += 1 + region.yields.size() / 4;
     return nullptr;
   }
 
-  void burn(std::uint64_t ops) {
-    outcome_.out_of_fuel |= ops > fuel_;
-    fuel_ -= std::min(ops, fuel_);
-  }
+  bool has_given_up() const { return outcome_.spent.exceeds(most_); }
 
   void repeat(const Instruction& loop) {
     const Region& turn = loop.regions[0];
     set(turn.params, get(loop.operands));
     const Instruction* exit = nullptr;
-    for (std::uint64_t before = fuel_; (exit = run(turn)) == nullptr; before = fuel_) {
-      if (is_metered_ && fuel_ == before) burn(1);  // A loop that copies counts nothing in its turns.
-      set(turn.params, get(turn.yields));
-    }
+    while ((exit = run(turn)) == nullptr) set(turn.params, get(turn.yields));
     set(loop.results, get(std::span(exit->operands).subspan(1)));
   }
 
@@ -88,7 +85,10 @@ class Evaluator {
     } else if (op == Op::argument) {
       give(arguments_[instruction.immediate]);
     } else if (op == Op::call) {
-      give(evaluate_call(library_, instruction.immediate, get(instruction.operands)));
+      if (has_given_up()) return;
+      const Evaluation called = evaluate_call(library_, instruction.immediate, get(instruction.operands));
+      outcome_.spent.instructions += called.spent.instructions;
+      give(called.results.front());
     } else if (op == Op::locate) {
       // A constant's arrays are indexed one axis at a time.
       const bool inside = operand(0) < operand(1);
@@ -107,7 +107,7 @@ class Evaluator {
     } else if (op == Op::set_local) {
       if (operand(1) != 0) locals_[operand(0)] = operand(2);
     } else if (op == Op::count) {
-      burn(operand(0) * instruction.immediate);
+      outcome_.spent.work = saturating_add(outcome_.spent.work, operand(0) * instruction.immediate);
     } else if (op == Op::fault) {
       if (operand(0) != 0 && !outcome_.fault_site) outcome_.fault_site = instruction.immediate;
     } else if (op == Op::branch) {
@@ -121,11 +121,11 @@ class Evaluator {
     }
   }
 
+  const Function& function_;
   const Library& library_;
+  Spent most_;
   std::span<const Bits> arguments_;
   std::span<const Buffer> tables_;
-  bool is_metered_ = false;  // A prologue and the library count nothing.
-  std::uint64_t fuel_ = 0;
   std::vector<Bits> locals_;
   std::vector<Bits> values_;
   Evaluation outcome_;
@@ -135,16 +135,15 @@ class Evaluator {
 
 std::vector<Bits> evaluate_prologue(const Function& function, const Library& library,
                                     std::span<const Bits> arguments) {
-  return Evaluator(function, library, arguments).take_values();
+  return Evaluator(function, library).run_prologue(arguments);
 }
 
-Bits evaluate_call(const Library& library, std::size_t function, std::span<const Bits> params) {
-  const Function& called = library[function].function;
-  return Evaluator(called, library).call(called.body, params).front();
+Evaluation evaluate_call(const Library& library, std::size_t function, std::span<const Bits> params) {
+  return Evaluator(library[function].function, library).call(params);
 }
 
-Evaluation evaluate(const Kernel& kernel, const Library& library, std::uint64_t& fuel) {
-  return Evaluator(kernel.entry, library).run_entry(kernel, fuel);
+Evaluation evaluate(const Kernel& kernel, const Library& library, Spent most) {
+  return Evaluator(kernel.entry, library, most).run_entry(kernel);
 }
 
 }  // namespace bridle::ir

@@ -14,16 +14,25 @@ namespace bridle::ir {
 std::vector<Bits> evaluate_prologue(const Function& function, const Library& library,
                                     std::span<const Bits> arguments);
 
-/// What one of the library's functions gives.
-Bits evaluate_call(const Library& library, std::size_t function, std::span<const Bits> params);
+/// What an evaluation has taken.
+struct Spent {
+  std::uint64_t work = 0;          ///< Counted work.
+  std::uint64_t instructions = 0;  ///< The library's too.
+
+  bool exceeds(const Spent& most) const { return work > most.work || instructions > most.instructions; }
+};
 
 struct Evaluation {
   std::vector<Bits> results;
-  bool out_of_fuel = false;
+  Spent spent;
   std::optional<std::uint32_t> fault_site;
 };
 
-/// What the entry of a kernel yields whose only arrays are constant. Its counted work is taken from `fuel`.
-Evaluation evaluate(const Kernel& kernel, const Library& library, std::uint64_t& fuel);
+/// What one of the library's functions gives.
+Evaluation evaluate_call(const Library& library, std::size_t function, std::span<const Bits> params);
+
+/// What the entry of a kernel yields whose only arrays are constant. It gives up soon after it exceeds
+/// `most`.
+Evaluation evaluate(const Kernel& kernel, const Library& library, Spent most);
 
 }  // namespace bridle::ir

@@ -91,6 +91,8 @@ struct Param {
   std::vector<Bits> default_value;  ///< Each of these is empty if the source has none.
   std::vector<Bits> least;
   std::vector<Bits> most;
+  std::uint32_t table =
+      0;  ///< Its place among the inputs, if it is long enough to have one. Only for lowering.
 };
 
 enum class Edge : std::uint8_t { fault, clamp, wrap, zero };

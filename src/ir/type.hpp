@@ -55,4 +55,12 @@ constexpr T unpack(Bits bits) {
   }
 }
 
+/// Holds a value of any integer type.
+__extension__ using Whole = __int128;
+
+constexpr Whole whole_of(Type type, Bits bits) {
+  const bool is_negative = is_signed(type) && (bits & sign_bit(type)) != 0;
+  return Whole{bits} - (is_negative ? Whole{1} << width(type) : 0);
+}
+
 }  // namespace bridle::ir

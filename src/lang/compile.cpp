@@ -73,20 +73,22 @@ ir::Kernel compile(Source& source, const CompileOptions& options, const Limits& 
                     .index_type = index_type_of(program.items[entry])};
 
   Library library;
-  Checker checker(program, library, limits);
+  Effort effort(limits);
+  effort.spend(steps::token * program.tokens, program.items[entry].name.span);
+  Checker checker(program, library, effort);
   checker.index_type = kernel.index_type;
   // In this order no const or type waits for another, so a long chain of them needs no deep recursion.
   for (const std::uint32_t index : dependencies.order) {
     if (program.items[index].kind != Item::Kind::function) checker.annotations(index);
     if (program.items[index].kind == Item::Kind::constant) checker.constant(index);
   }
-  const Declarations declarations = declare(program, checker, limits, kernel);
+  const Declarations declarations = declare(program, checker, effort, kernel);
   const typed::Function& typed_entry =
       checker.specialise(entry, std::vector(kernel.axes, scalar(kernel.index_type)));
   check_annotated_helpers(program, dependencies, checker, limits);
 
-  lower_sizes(declarations.sizes, declarations.typed, limits, library, kernel);
-  lower_entry(typed_entry, declarations.typed, limits, library, kernel);
+  lower_sizes(declarations.sizes, declarations.typed, effort, library, kernel);
+  lower_entry(typed_entry, declarations.typed, effort, library, kernel);
   library.hand_over(kernel);
   kernel.inlined_size = ir::measure_inlined(kernel, ir::weight);
   ir::verify(kernel.entry);

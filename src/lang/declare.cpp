@@ -52,8 +52,8 @@ ir::Collector collector_for(const ir::Declared& declared) {
 
 class Declarer {
  public:
-  Declarer(Checker& checker, const Limits& limits, ir::Kernel& kernel)
-      : checker_(checker), limits_(limits), kernel_(kernel) {}
+  Declarer(Checker& checker, Effort& effort, ir::Kernel& kernel)
+      : checker_(checker), effort_(effort), kernel_(kernel) {}
 
   Declarations run(const syntax::Program& program) {
     for (std::uint32_t k = 0; k < program.items.size(); ++k) {
@@ -94,8 +94,9 @@ class Declarer {
     const Type* type = checker_.annotations(index).type;
     made_.typed.push_back({type, item.edge});
     // Each field's name holds those of the records around it.
-    spend(type->values + std::uint64_t{type->columns} * (item.name.text.size() + type->longest_path) / 16,
-          item);
+    const std::uint64_t each_field = steps::declared_field + steps::level_of_type * type->depth +
+                                     (item.name.text.size() + type->longest_path) / steps::bytes_in_a_step;
+    effort_.spend(type->values + type->columns * each_field, item.name.span);
 
     const std::string name(item.name.text);
     ir::Declared declared{{name, static_cast<Kind>(item.kind), fields_of(type, name)}, item.name.span};
@@ -117,20 +118,13 @@ class Declarer {
     return declared;
   }
 
-  void spend(std::uint64_t values, const Item& item) {
-    values_ += values;
-    if (values_ > limits_.operations)
-      throw Mistake{item.name.span,
-                    fmt::format("the declarations have more than {} values in all", limits_.operations)};
-  }
-
   void param(std::uint32_t index, ir::Declared& declared) {
     const Item& item = checker_.item(index);
     declared.first = end_of(kernel_.params);
     for (const Field& field : declared.fields) {
+      kernel_.params.push_back({.field = field, .table = end_of(kernel_.inputs)});
       if (width_of(field) > Column::most_held)
-        kernel_.inputs.emplace_back(buffer_for(field)).param = end_of(kernel_.params);
-      kernel_.params.push_back({field});
+        kernel_.inputs.emplace_back(buffer_for(field)).param = end_of(kernel_.params) - 1;
     }
     const std::span<ir::Param> params = std::span(kernel_.params).subspan(declared.first);
     const auto set = [&](const syntax::Node* node, std::vector<ir::Bits> ir::Param::* setting) {
@@ -194,17 +188,15 @@ class Declarer {
   }
 
   Checker& checker_;
-  const Limits& limits_;
+  Effort& effort_;
   ir::Kernel& kernel_;
   Declarations made_;
-  std::uint64_t values_ = 0;
 };
 
 }  // namespace
 
-Declarations declare(const syntax::Program& program, Checker& checker, const Limits& limits,
-                     ir::Kernel& kernel) {
-  return Declarer(checker, limits, kernel).run(program);
+Declarations declare(const syntax::Program& program, Checker& checker, Effort& effort, ir::Kernel& kernel) {
+  return Declarer(checker, effort, kernel).run(program);
 }
 
 }  // namespace bridle::lang

@@ -13,7 +13,6 @@ struct Declarations {
 };
 
 /// Gives the kernel its declarations, and the buffers, params and collectors behind them. Throws Mistake.
-Declarations declare(const syntax::Program& program, Checker& checker, const Limits& limits,
-                     ir::Kernel& kernel);
+Declarations declare(const syntax::Program& program, Checker& checker, Effort& effort, ir::Kernel& kernel);
 
 }  // namespace bridle::lang

@@ -11,10 +11,11 @@ std::uint32_t Library::find(const std::string& name, ir::Type type) {
   const auto& [source, program] = library_excerpt(name);
   try {
     constexpr Limits limits;
-    Checker checker(program, *this, limits);
+    Effort effort(limits);
+    Checker checker(program, *this, effort);
     const typed::Function& function =
         checker.specialise(0, std::vector(program.items[0].arity, scalar(type)));
-    ir::Function lowered = lower_library_function(function, limits, *this);
+    ir::Function lowered = lower_library_function(function, effort, *this);
     functions_.push_back({name, std::move(lowered)});
   } catch (const Mistake& mistake) {
     broken_library(source, mistake);

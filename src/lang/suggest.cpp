@@ -1,5 +1,7 @@
 #include "lang/suggest.hpp"
 
+#include "base/text.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -48,7 +50,11 @@ bool is_within(std::string_view a, std::string_view b, std::size_t edits) {
 }  // namespace
 
 std::string quoted(std::string_view text) {
-  return fmt::format("`{}{}`", text.substr(0, longest_name), text.size() > longest_name ? "..." : "");
+  if (text.size() <= longest_name) return fmt::format("`{}`", text);
+  // A formula's names may be in any script, so the cut is between characters.
+  std::size_t length = longest_name;
+  while (length > 0 && continues_character(text[length])) --length;
+  return fmt::format("`{}...`", text.substr(0, length));
 }
 
 std::string foreign_word_fix(std::string_view word) {
@@ -57,13 +63,18 @@ std::string foreign_word_fix(std::string_view word) {
 }
 
 std::string nearest_name_fix(std::string_view unknown, std::span<const std::string_view> known) {
-  if (std::string fix = foreign_word_fix(unknown); !fix.empty() || unknown.size() > longest_name) return fix;
+  if (unknown.size() > longest_name) return "";
   for (std::size_t edits = 0; edits <= std::min<std::size_t>(unknown.size() / 3, 2); ++edits) {
     for (const std::string_view name : known) {
       if (is_within(unknown, name, edits)) return fmt::format("did you mean {}?", quoted(name));
     }
   }
   return "";
+}
+
+std::string unknown_name_fix(std::string_view unknown, std::span<const std::string_view> known) {
+  const std::string fix = foreign_word_fix(unknown);
+  return fix.empty() ? nearest_name_fix(unknown, known) : fix;
 }
 
 }  // namespace bridle::lang

@@ -20,9 +20,11 @@ Type repeated(Kind kind, std::string_view word, const Type* item, std::uint32_t 
           .word = word,
           .stored = item->stored,
           .item = item,
+          .inside = item->innermost(),
           .length = length,
           .values = item->values * length,
           .columns = item->columns,
+          .all_fields = item->all_fields,
           .bytes = item->bytes * length,
           .depth = item->depth + 1,
           .longest_path = item->longest_path};
@@ -98,7 +100,7 @@ std::uint32_t find_field(const Type* record, std::string_view name, Span span) {
   std::vector<std::string_view> known(record->fields.size());
   std::ranges::transform(record->fields, known.begin(), &Type::Field::name);
   throw Mistake{span, fmt::format("{} has no field {}", quoted(record->word), quoted(name)),
-                nearest_name_fix(name, known)};
+                unknown_name_fix(name, known)};
 }
 
 std::vector<Column> columns_of(const Type* type) {
@@ -146,6 +148,7 @@ const Type* Types::record(std::string_view name, std::vector<Type::Field> fields
     field.first_column = made.columns;
     made.values += field.type->values;
     made.columns += field.type->columns;
+    made.all_fields += 1 + field.type->all_fields;
     made.bytes += field.type->bytes;
     made.depth = std::max(made.depth, field.type->depth + 1);
     made.longest_path = std::max(made.longest_path, field.name.size() + 1 + field.type->longest_path);

@@ -28,12 +28,14 @@ struct Type {
   std::string_view word;            ///< Its name, unless it is an array.
   DataType stored = DataType::f32;  ///< Of its scalars, unless it holds a record.
   const Type* item = nullptr;       ///< What indexing gives: a matrix's is a column.
+  const Type* inside = nullptr;     ///< Of an array: see `innermost`.
   std::uint32_t length = 0;
   std::vector<Field> fields;
   std::map<std::string_view, std::uint32_t> field_numbers;
 
   std::uint32_t values = 1;  ///< Its scalars.
   std::uint32_t columns = 1;
+  std::uint32_t all_fields = 0;  ///< Those of the records in it too: what a walk over its columns visits.
   std::uint32_t bytes = 0;
   unsigned depth = 0;
   std::size_t longest_path = 0;  ///< In bytes, of the dotted name of a field.
@@ -44,7 +46,7 @@ struct Type {
   /// What its scalars read as, unless it holds a record.
   ir::Type lane() const { return ir::read_type(stored); }
   /// What is inside all of its arrays.
-  const Type* innermost() const { return kind == Kind::array ? item->innermost() : this; }
+  const Type* innermost() const { return kind == Kind::array ? inside : this; }
 };
 
 std::string name(const Type* type);

@@ -41,7 +41,7 @@ struct Changes {
   };
 
   std::set<Part> locals;
-  std::set<std::uint32_t> declared;  ///< Outputs, inouts, reduces and scans.
+  std::set<std::uint32_t> declared;  ///< Outputs, inouts and collectors.
   bool returns = false;
 };
 

@@ -21,8 +21,9 @@ bool commutes(Op op) {
 
 }  // namespace
 
-Algebra::Definition Algebra::definition(Value value) const {
-  return value.id < definitions_.size() ? definitions_[value.id] : Definition{};
+const Algebra::Definition& Algebra::definition(Value value) const {
+  static const Definition none;
+  return value.id < definitions_.size() ? definitions_[value.id] : none;
 }
 
 Value Algebra::make(Op op, Type type, ir::Values operands, std::uint64_t immediate) {
@@ -62,7 +63,7 @@ void Algebra::assume(Value condition, bool holds) {
     if (assumed_.emplace(known.id, truth).second) scopes_.back().assumed.push_back(known.id);
   };
   note(condition, holds);
-  const Definition from = definition(condition);
+  const Definition& from = definition(condition);
   if (from.op == Op::bit_not) note(from.operands[0], !holds);
   if (from.op == (holds ? Op::bit_and : Op::bit_or)) {
     for (const Value part : from.operands) note(part, holds);
@@ -70,10 +71,11 @@ void Algebra::assume(Value condition, bool holds) {
 }
 
 Value Algebra::resolve(Value value) {
-  while (!assumed_.empty()) {
+  constexpr unsigned most_selects = 16;  // Or each use of a long chain would walk all of it.
+  for (unsigned selects = 0; selects < most_selects && !assumed_.empty(); ++selects) {
     if (const auto known = assumed_.find(value.id); known != assumed_.end())
       return builder_.boolean(known->second);
-    const Definition from = definition(value);
+    const Definition& from = definition(value);
     const auto condition = from.op == Op::select ? assumed_.find(from.operands[0].id) : assumed_.end();
     if (condition == assumed_.end()) break;
     value = from.operands[condition->second ? 1 : 2];
@@ -89,7 +91,7 @@ std::optional<Value> Algebra::identity(Op op, Type type, const ir::Values& opera
            (cast == Op::convert && is_integer(from) && is_integer(to) && width(from) == width(to));
   };
   if (operands.size() == 1 && keeps_bits(op, operands[0].type, type)) {
-    const Definition from = definition(operands[0]);
+    const Definition& from = definition(operands[0]);
     const bool undoes = from.operands.size() == 1 && from.operands[0].type == type &&
                         keeps_bits(from.op, type, operands[0].type);
     if (undoes) return from.operands[0];
@@ -126,7 +128,7 @@ std::optional<Value> Algebra::integer_identity(Op op, Value a, Value b) {
 }
 
 std::optional<Value> Algebra::negation_identity(Value operand) {
-  const Definition from = definition(operand);
+  const Definition& from = definition(operand);
   if (from.op == Op::bit_not) return from.operands[0];
   if (from.op == Op::eq || from.op == Op::ne)
     return make(from.op == Op::eq ? Op::ne : Op::eq, Type::boolean, from.operands);
@@ -142,7 +144,7 @@ std::optional<Value> Algebra::select_identity(Value condition, Value if_true, Va
     if (builder_.is(if_true, 1)) return make(Op::bit_or, Type::boolean, {condition, if_false});
     if (builder_.is(if_false, 1)) return make(Op::bit_or, Type::boolean, {negation(condition), if_true});
   }
-  const Definition from = definition(condition);
+  const Definition& from = definition(condition);
   if (from.op == Op::bit_not) return make(Op::select, if_true.type, {from.operands[0], if_false, if_true});
   return std::nullopt;
 }

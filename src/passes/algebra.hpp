@@ -5,6 +5,7 @@
 #include "ir/builder.hpp"
 
 #include <cstdint>
+#include <deque>
 #include <map>
 #include <optional>
 #include <set>
@@ -45,7 +46,7 @@ class Algebra {
     std::vector<std::uint32_t> faulted;
   };
 
-  Definition definition(ir::Value value) const;
+  const Definition& definition(ir::Value value) const;
   std::optional<ir::Value> identity(ir::Op op, ir::Type type, const ir::Values& operands);
   std::optional<ir::Value> float_identity(ir::Op op, ir::Value a, ir::Value b);
   std::optional<ir::Value> integer_identity(ir::Op op, ir::Value a, ir::Value b);
@@ -53,7 +54,7 @@ class Algebra {
   std::optional<ir::Value> select_identity(ir::Value condition, ir::Value if_true, ir::Value if_false);
 
   ir::Builder& builder_;
-  std::vector<Definition> definitions_;
+  std::deque<Definition> definitions_;
   Made made_;
   std::map<std::uint32_t, bool> assumed_;
   std::set<std::uint32_t> faulted_;

@@ -113,14 +113,16 @@ std::optional<Term> mend(ir::Builder& builder, Op op, Type result, const std::ve
 
 bool needs_mends(const ir::Kernel& kernel, const Target& target) {
   bool found = false;
-  ir::for_each_instruction(kernel.entry.body, [&](const ir::Instruction& instruction) {
-    const Op op = instruction.op;
-    if (found || info(op).kind != ir::Kind::arithmetic || !is_float(instruction.result().type)) return;
+  const auto visit = [&](const ir::Instruction& instruction) {
+    if (found || !is_computed(instruction.op)) return;
     ir::Builder scratch;
-    const Type type = instruction.result().type;
-    found =
-        mend(scratch, op, type, std::vector(3, Term(scratch, scratch.add_param(type))), target).has_value();
-  });
+    std::vector<Term> terms;
+    for (const ir::Value operand : instruction.operands)
+      terms.emplace_back(scratch, scratch.add_param(operand.type));
+    found = mend(scratch, instruction.op, instruction.result().type, terms, target).has_value();
+  };
+  ir::for_each_instruction(kernel.entry.body, visit);
+  for (const auto& called : kernel.library) ir::for_each_instruction(called.function.body, visit);
   return found;
 }
 

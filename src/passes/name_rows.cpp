@@ -57,11 +57,12 @@ std::optional<std::size_t> row_length_argument(const ir::Kernel& kernel) {
 
 ir::Function name_rows(const ir::Function& function, const ir::Kernel& kernel) {
   if (!can_be_stacked(function, kernel)) return function;
+  const std::optional<std::size_t> row_length = row_length_argument(kernel);
   std::vector<bool> is_length(function.values.size());
   for (const Instruction& each : function.prologue.code) {
     is_length[each.result().id] =
         each.op == Op::argument
-            ? each.immediate == row_length_argument(kernel)
+            ? each.immediate == row_length
             : each.op == Op::convert && is_length[each.operands[0].id] && is_integer(each.result().type);
   }
   std::vector<bool> is_element(function.values.size());

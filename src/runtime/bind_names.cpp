@@ -55,7 +55,7 @@ void check_role(const ir::Kernel& kernel, Kind role, const Given& given) {
     }
     const std::string fix = lang::nearest_name_fix(name, names);
     throw Error(Status::bad_input, fmt::format("the kernel has no {} named {}", name_of(role), quoted(name)),
-                fix.starts_with("did") ? Error::Facts{{"fix", fix}} : Error::Facts{});
+                fix.empty() ? Error::Facts{} : Error::Facts{{"fix", fix}});
   }
 }
 

@@ -15,8 +15,7 @@ constexpr std::uint64_t cells_past_a_scan = 16;
 bool suits(const ArrayView& view, const ir::Buffer& buffer) {
   const Array& whole = view.on_device->mirror;
   const std::uint64_t overhang = buffer.cell_bytes() * (buffer.scan ? cells_past_a_scan : 1);
-  return view.data == whole.data() &&
-         count_of(view.shape, {}) * size_of(view.type) == bytes_of(whole).size() &&
+  return view.data == whole.data() && byte_count(view.type, view.shape) == bytes_of(whole).size() &&
          overhang <= backend::DeviceBuffer::margin;
 }
 

@@ -1,3 +1,5 @@
+#include "base/text.hpp"
+
 #include <bridle/error.hpp>
 #include <bridle/report.hpp>
 
@@ -21,7 +23,7 @@ std::string describe(const Error& error) {
   }
   if (const std::string fix = fact("fix"); !fix.empty()) text += "\n  fix: " + fix;
   if (const std::string trace = fact("trace"); !trace.empty()) text += "\n" + trace;
-  return text;
+  return fit_for_terminal(text);
 }
 
 std::string describe(const Trace& trace) {
@@ -30,7 +32,7 @@ std::string describe(const Trace& trace) {
     text += fmt::format("\n{:8}  {:23} {:15} {}", work, fmt::format("{}:{}", source, line), operation,
                         std::visit([](auto number) { return fmt::format("{}", number); }, value));
   }
-  return text + (trace.is_whole ? "" : "\nand so on");
+  return fit_for_terminal(text) + (trace.is_whole ? "" : "\nand so on");
 }
 
 }  // namespace bridle

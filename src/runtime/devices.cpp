@@ -236,21 +236,21 @@ std::vector<DeviceInfo> Devices::describe([[maybe_unused]] const collect::Worker
   return found;
 }
 
-std::string Devices::emit(const ir::Kernel& kernel, const backend::Variant& variant, Stage stage,
+std::string Devices::emit(const ir::Kernel& kernel, const backend::Variant& variant, Listing stage,
                           const plan::Device& device) {
-  if (stage == Stage::ir) return ir::print(kernel, passes::prepare(kernel, variant.covered, {}));
+  if (stage == Listing::ir) return ir::print(kernel, passes::prepare(kernel, variant.covered, {}));
   if constexpr (has_llvm) {
-    if (stage == Stage::llvm) return state_->cpu().list(kernel, variant, cpu::Cpu::Listing::llvm);
-    if (stage == Stage::assembly) return state_->cpu().list(kernel, variant, cpu::Cpu::Listing::assembly);
+    if (stage == Listing::llvm) return state_->cpu().list(kernel, variant, cpu::Cpu::Listing::llvm);
+    if (stage == Listing::assembly) return state_->cpu().list(kernel, variant, cpu::Cpu::Listing::assembly);
   }
   if constexpr (has_vulkan) {
-    if (stage == Stage::spirv && device.kind != plan::Device::Kind::gpu)
+    if (stage == Listing::spirv && device.kind != plan::Device::Kind::gpu)
       return vulkan::disassemble(kernel, variant);
-    if (stage == Stage::spirv)
+    if (stage == Listing::spirv)
       return vulkan::Gpus::disassemble(*open(device, collect::in_turn)[0].backend, kernel, variant);
   }
   fail(Status::unsupported, "this build of Bridle was made without {}",
-       stage == Stage::spirv ? "Vulkan" : "LLVM");
+       stage == Listing::spirv ? "Vulkan" : "LLVM");
 }
 
 }  // namespace bridle::runtime

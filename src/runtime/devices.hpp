@@ -65,7 +65,7 @@ class Devices {
   DeviceInfo describe(const std::string& name);
 
   /// `device` matters only if it is a GPU and the stage is SPIR-V.
-  std::string emit(const ir::Kernel& kernel, const backend::Variant& variant, Stage stage,
+  std::string emit(const ir::Kernel& kernel, const backend::Variant& variant, Listing stage,
                    const plan::Device& device);
 
  private:

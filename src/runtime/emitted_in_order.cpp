@@ -16,11 +16,6 @@ constexpr std::uint64_t least_piece_values = 4096;
 constexpr std::uint64_t least_reserved_values = 1 << 17;
 constexpr std::size_t most_reserved_columns = 16;
 
-std::span<const std::byte> values_of(const collect::Emitted& piece, std::size_t column,
-                                     std::uint64_t cell_bytes) {
-  return bytes_of(piece.columns[column]).subspan(piece.first_cell * cell_bytes, piece.count * cell_bytes);
-}
-
 }  // namespace
 
 void EmittedInOrder::add(backend::Range ran, std::vector<collect::Emitted> pieces) {
@@ -38,7 +33,7 @@ void EmittedInOrder::add(backend::Range ran, std::vector<collect::Emitted> piece
   for (const auto& [piece, place] : moves) {
     for (std::size_t k = 0; k < piece.columns.size(); ++k) {
       const std::uint64_t bytes = kernel_.emitters[piece.emitter][k].cell_bytes();
-      const std::span<const std::byte> values = values_of(piece, k, bytes);
+      const std::span<const std::byte> values = piece.values(k, bytes);
       std::memcpy(results_[piece.emitter].columns[k].whole().data() + place * bytes, values.data(),
                   values.size());
     }
@@ -97,7 +92,7 @@ void EmittedInOrder::gather(collect::Emitted piece) {
   gathered.count += piece.count;
   gathered.columns.resize(piece.columns.size());
   for (std::size_t k = 0; k < piece.columns.size(); ++k) {
-    const auto values = values_of(piece, k, kernel_.emitters[piece.emitter][k].cell_bytes());
+    const auto values = piece.values(k, kernel_.emitters[piece.emitter][k].cell_bytes());
     gathered.columns[k].insert(gathered.columns[k].end(), values.begin(), values.end());
   }
   if (gathered.count >= least_piece_values) seal(piece.emitter);

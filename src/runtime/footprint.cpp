@@ -27,7 +27,7 @@ std::uint64_t own_share(std::uint64_t whole, const Binding& binding) {
   return whole / *binding.elements * binding.portion->count;
 }
 
-std::uint64_t value_bytes(const Field& field) { return count_of(field.shape, {}) * size_of(field.type); }
+std::uint64_t value_bytes(const Field& field) { return byte_count(field.type, field.shape); }
 
 bool words_fit(const ir::Collector& collector, const Field& result) {
   return cell_bytes(collector) == value_bytes(result);

@@ -52,7 +52,7 @@ plan::Record foresee(Engine& engine, const Assignment& job) {
   return record;
 }
 
-std::string code_of(Engine& engine, const Assignment& job, Stage stage) {
+std::string code_of(Engine& engine, const Assignment& job, Listing stage) {
   const plan::Device device =
       begin_plan(engine, job, *engine.dossier(*job.kernel, job.binding.variant)).placement.device;
   std::string code;

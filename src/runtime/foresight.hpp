@@ -13,6 +13,6 @@ namespace bridle::runtime {
 plan::Record foresee(Engine& engine, const Assignment& job);
 
 /// For a pipeline, that of each kernel that it becomes, in turn.
-std::string code_of(Engine& engine, const Assignment& job, Stage stage);
+std::string code_of(Engine& engine, const Assignment& job, Listing stage);
 
 }  // namespace bridle::runtime

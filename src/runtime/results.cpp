@@ -1,5 +1,6 @@
 #include "runtime/results.hpp"
 
+#include "base/rounding.hpp"
 #include "collect/exact_sum.hpp"
 #include "collect/keys.hpp"
 #include "ir/arithmetic.hpp"
@@ -103,7 +104,7 @@ void decode_words(const ir::Declared& declared, DataType type, std::span<std::by
   const std::size_t count = values.size() / size;
   const std::size_t held = words.size() / count;  // The bytes that become one value.
   const std::size_t share = share_bytes / held;
-  workers((count + share - 1) / share, [&](std::uint64_t k) {
+  workers(divide_up(count, share), [&](std::uint64_t k) {
     const std::size_t length = std::min(share, count - k * share);
     decode_share(declared, type, words.subspan(k * share * held, length * held),
                  values.subspan(k * share * size, length * size));
@@ -126,8 +127,7 @@ std::map<std::string, Array, std::less<>> join_emitted(const ir::Kernel& kernel,
     for (std::size_t column = 0; column < declared.fields.size(); ++column) {
       const Field& field = declared.fields[column];
       const Shape shape = concatenated({count}, field.shape);
-      if (own.size() == 1 &&
-          bytes_of(own[0].columns[column]).size() == count_of(shape, {}) * size_of(field.type)) {
+      if (own.size() == 1 && bytes_of(own[0].columns[column]).size() == byte_count(field.type, shape)) {
         results.emplace(field.name, Internals::make_array(field.type, shape,
                                                           Internals::memory_of(own[0].columns[column])));
         continue;
@@ -135,13 +135,11 @@ std::map<std::string, Array, std::less<>> join_emitted(const ir::Kernel& kernel,
       const Array& joined = results.try_emplace(field.name, field.type, shape).first->second;
       std::byte* to = bytes_of(joined).data();
       for (const collect::Emitted& piece : own) {
-        const std::size_t cell_bytes = kernel.emitters[declared.first][column].cell_bytes();
-        const std::size_t start = piece.first_cell * cell_bytes;
-        const std::size_t bytes = piece.count * cell_bytes;
+        const auto values = piece.values(column, kernel.emitters[declared.first][column].cell_bytes());
+        const std::size_t bytes = values.size();
         for (std::size_t at = 0; at < bytes; at += share_bytes) {
           const Array& from = piece.columns[column];
-          copies.push_back(
-              {from, bytes_of(from).subspan(start + at, std::min(share_bytes, bytes - at)), to + at});
+          copies.push_back({from, values.subspan(at, std::min(share_bytes, bytes - at)), to + at});
         }
         to += bytes;
       }

@@ -160,7 +160,7 @@ Plan Runtime::explain(const Kernel& kernel, const Arguments& arguments, const Ru
   });
 }
 
-std::string Runtime::emit(const Kernel& kernel, Stage stage, const Arguments& arguments,
+std::string Runtime::emit(const Kernel& kernel, Listing stage, const Arguments& arguments,
                           const RunOptions& options) {
   return guarded([&] {
     const std::shared_ptr<runtime::CompiledKernel> compiled = Internals::state(kernel);
@@ -176,7 +176,7 @@ DeviceArray Runtime::device_array(DataType type, Shape shape, std::string_view d
       fail(Status::bad_input, "a device array lives on one GPU, so its device is `gpu` or `gpu:N`, not `{}`",
            device);
     if (type > DataType::f64) fail(Status::bad_input, "the array has no known type");
-    const std::uint64_t bytes = saturating_mul(runtime::count_of(shape, {"the array"}), size_of(type));
+    const std::uint64_t bytes = runtime::byte_count(type, shape, {"the array"});
     const collect::Workers workers = state_->engine.workers();
     const runtime::OpenDevice gpu = state_->engine.devices.open(*named, workers)[0];
     std::unique_ptr<backend::DeviceBuffer> buffer = runtime::Devices::allocate(gpu, bytes);

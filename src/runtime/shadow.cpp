@@ -39,8 +39,7 @@ std::vector<std::byte> column_of(const backend::Tally& tally, std::size_t emitte
   std::vector<std::byte> bytes;
   for (const collect::Emitted& piece : tally.emitted) {
     if (piece.emitter != emitter) continue;
-    const auto values =
-        bytes_of(piece.columns[column]).subspan(piece.first_cell * cell_bytes, piece.count * cell_bytes);
+    const auto values = piece.values(column, cell_bytes);
     bytes.insert(bytes.end(), values.begin(), values.end());
   }
   return bytes;

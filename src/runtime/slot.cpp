@@ -40,7 +40,7 @@ struct Slot::State {
   bool is_kernels_own(const Error& error, const Kernel& kernel, const Arguments& arguments,
                       const RunOptions& options) const {
     const Status status = error.status();
-    if (status == Status::cancelled) return false;
+    if (status == Status::cancelled || status == Status::device_error) return false;
     if (status != Status::too_many_jobs && status != Status::device_busy && status != Status::over_memory)
       return true;
     return runtime.check(kernel, arguments, options).refusal.has_value();

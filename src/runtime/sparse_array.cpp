@@ -39,7 +39,7 @@ void SparseArray::will_fill(std::uint64_t offset, std::uint64_t bytes) const {
 
 Array SparseArray::piece(std::uint64_t offset, DataType type, Shape shape) {
   const std::uint64_t low = offset / page_bytes() * page_bytes();
-  const std::uint64_t high = round_up(offset + count_of(shape, {}) * size_of(type) + 1, page_bytes());
+  const std::uint64_t high = round_up(offset + byte_count(type, shape) + 1, page_bytes());
   after_ = Pages(whole_.data() + high, {std::exchange(before_.get_deleter().bytes, low) - high});
   const std::shared_ptr<void> kept = Pages(whole_.data() + low, {high - low});
   return Internals::make_array(type, std::move(shape), {kept, whole_.data() + offset});

@@ -1,6 +1,7 @@
 #include "runtime/staged_job.hpp"
 
 #include "base/failure.hpp"
+#include "base/rounding.hpp"
 #include "runtime/binding_steps.hpp"
 #include "runtime/convert.hpp"
 #include "runtime/footprint.hpp"
@@ -19,7 +20,7 @@ using Kind = Declaration::Kind;
 
 void zero(std::span<std::byte> bytes, const collect::Workers& workers) {
   constexpr std::size_t share = std::size_t{1} << 20;
-  workers((bytes.size() + share - 1) / share, [&](std::uint64_t k) {
+  workers(divide_up(bytes.size(), share), [&](std::uint64_t k) {
     std::memset(&bytes[k * share], 0, std::min(share, bytes.size() - k * share));
   });
 }
@@ -109,7 +110,7 @@ std::span<const std::byte> StagedJob::stage_input(const ir::Declared& declared, 
                                                   const BoundField& bound) {
   const ArrayView& view = *bound.input;
   if (!bound.input_is_copied)
-    return {static_cast<const std::byte*>(view.data), count_of(view.shape, {}) * size_of(view.type)};
+    return {static_cast<const std::byte*>(view.data), byte_count(view.type, view.shape)};
   const std::span<std::byte> copy = allocate(field.type, view.shape);
   if (view.type == field.type) {
     before_.pack(view, copy.data());
@@ -123,7 +124,7 @@ std::span<std::byte> StagedJob::place_result(const Field& field, const Shape& sh
                                              const BoundField& bound) {
   const MutableView* view = bound.output;
   if (is_written_in_place(bound, all_or_nothing_))
-    return {static_cast<std::byte*>(view->data), count_of(shape, {}) * size_of(field.type)};
+    return {static_cast<std::byte*>(view->data), byte_count(field.type, shape)};
   if (view == nullptr) return bytes_of(results_.try_emplace(field.name, field.type, shape).first->second);
   const std::span<std::byte> detour = allocate(field.type, shape);
   after_.unpack(detour.data(), *view);
@@ -191,7 +192,7 @@ void StagedJob::stage_portion_result(const ir::Declared& declared, const BoundAr
     job_.tables[place] = bytes_of(results_.try_emplace(result.name, type, cell).first->second);
     return;
   }
-  const std::uint64_t each = saturating_mul(count_of(cell, {}), size_of(type));
+  const std::uint64_t each = byte_count(type, cell);
   const auto [first, count] = *binding_.portion;
   SparseArray& values = sparse_.emplace_back(saturating_mul(each, job_.elements));
   values.will_fill(each * first, each * count);

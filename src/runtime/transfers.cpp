@@ -1,5 +1,6 @@
 #include "runtime/transfers.hpp"
 
+#include "base/rounding.hpp"
 #include "runtime/views.hpp"
 
 #include <cstring>
@@ -81,7 +82,7 @@ void Transfers::Transfer::copy_share(std::uint64_t share, std::uint64_t shares) 
 }
 
 void Transfers::run(const collect::Workers& workers) const {
-  const std::uint64_t shares = (bytes_ + share_bytes - 1) / share_bytes;
+  const std::uint64_t shares = divide_up(bytes_, share_bytes);
   workers(shares, [&](std::uint64_t share) {
     for (const Transfer& transfer : transfers_) transfer.copy_share(share, shares);
   });

@@ -1,6 +1,7 @@
 // Where the values of a caller's array lie in memory.
 #pragma once
 
+#include "base/saturating.hpp"
 #include "runtime/label.hpp"
 
 #include <bridle/array.hpp>
@@ -16,6 +17,10 @@ namespace bridle::runtime {
 
 /// Saturates. Throws `bad_input`, naming `label`, for a negative length.
 std::uint64_t count_of(const Shape& shape, const Label& label);
+
+inline std::uint64_t byte_count(DataType type, const Shape& shape, const Label& label = {}) {
+  return saturating_mul(count_of(shape, label), size_of(type));
+}
 
 /// As the command line spells it: `1080x1920`.
 std::string shape_text(const Shape& shape);

@@ -50,7 +50,7 @@ void expect_result(const std::string& body, int expected) {
       EXPECT_FALSE(runtime.check(kernel, arguments, options).refusal);
       EXPECT_EQ(runtime.run(kernel, arguments, options)["o"].values<int>()[2], expected) << device;
     }
-    EXPECT_FALSE(runtime.emit(kernel, Stage::ir, arguments).empty());
+    EXPECT_FALSE(runtime.emit(kernel, Listing::ir, arguments).empty());
   });
 }
 
@@ -75,7 +75,7 @@ TEST(SmallStack, HoldsAGpusCompiling) {
       const Kernel kernel = runtime.compile(
           "let a = input(i32); let o = output(i32)\nfn element(i) { let x = a[i]\n" + body + "\no[i] = x }");
       const Arguments arguments = Arguments().input("a", ones);
-      EXPECT_FALSE(runtime.emit(kernel, Stage::spirv, arguments).empty());
+      EXPECT_FALSE(runtime.emit(kernel, Listing::spirv, arguments).empty());
       const RunOptions options{
           .device = "gpu", .threads = 1, .fallback = fallback, .force = {{"dispatch", "compiled_pipeline"}}};
       return runtime.run(kernel, arguments, options)["o"].values<int>()[2];

@@ -42,20 +42,22 @@ TEST_F(Gpus, AreProbedByName) {
 }
 
 TEST(Packer, CutsItemsAndValidatesSpans) {
-  const std::array<bridle_item, 4> items{{{40, 10}, {30, 12}, {1, 0}, {95, 0}}};
-  std::array<bridle_span, 4> spans{};
+  const std::array<bridle_item_bytes, 4> items{{{40, 10}, {30, 12}, {1, 0}, {95, 0}}};
+  std::array<bridle_batch_span, 4> spans{};
   std::size_t count = 0;
-  ASSERT_EQ(bridle_pack(items.data(), items.size(), 100, nullptr, spans.data(), &count, nullptr), BRIDLE_OK);
+  ASSERT_EQ(bridle_pack_batches(items.data(), items.size(), 100, nullptr, spans.data(), &count, nullptr),
+            BRIDLE_OK);
   EXPECT_EQ(count, 3);
   EXPECT_THAT(spans[0], testing::FieldsAre(0, 0, 2, 92));
-  EXPECT_EQ(bridle_validate_spans(spans.data(), count, 4, nullptr), BRIDLE_OK);
-  EXPECT_EQ(bridle_validate_spans(spans.data(), count, 5, nullptr), BRIDLE_BAD_INPUT);
-  EXPECT_EQ(bridle_pack(items.data(), items.size(), 94, nullptr, spans.data(), &count, nullptr),
+  EXPECT_EQ(bridle_validate_batches(spans.data(), count, 4, nullptr), BRIDLE_OK);
+  EXPECT_EQ(bridle_validate_batches(spans.data(), count, 5, nullptr), BRIDLE_BAD_INPUT);
+  EXPECT_EQ(bridle_pack_batches(items.data(), items.size(), 94, nullptr, spans.data(), &count, nullptr),
             BRIDLE_OVER_MEMORY);
 
   const std::uint64_t target = 50;
   std::uint64_t batches = 0;
-  ASSERT_EQ(bridle_pack_uniform({4, 4}, 20, 100, &target, 3, spans.data(), &batches, nullptr), BRIDLE_OK);
+  ASSERT_EQ(bridle_pack_uniform_batches({4, 4}, 20, 100, &target, 3, spans.data(), &batches, nullptr),
+            BRIDLE_OK);
   EXPECT_EQ(batches, 4);
   EXPECT_THAT(spans[0], testing::FieldsAre(3, 18, 20, 16));
 }

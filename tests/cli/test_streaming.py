@@ -157,11 +157,13 @@ def test_an_input_that_is_cut_short_during_the_run(bridle, lost):
     assert sorted(os.listdir()) == ["a.npy", "k.bridle"]
 
 
-def test_a_killed_run_leaves_no_file(bridle):
+def test_a_killed_run_leaves_the_files_as_they_were(bridle):
     try:
         os.close(os.open(".", os.O_TMPFILE | os.O_RDWR))
     except OSError:
         pytest.skip("this file system has no files without names")
+    Path("o.npy").write_text("an earlier result")
     with start_slow_run(bridle) as process:
         process.kill()
-    assert sorted(os.listdir()) == ["a.npy", "k.bridle"]
+    assert sorted(os.listdir()) == ["a.npy", "k.bridle", "o.npy"]
+    assert Path("o.npy").read_text() == "an earlier result"

@@ -52,5 +52,18 @@ TEST_P(Isolation, AJobFindsNothingOfTheOneBefore) {
   }
 }
 
+// The earlier elements leave sevens where the later ones, whose loop ends at its limit, have their result.
+TEST_P(Isolation, AnElementFindsNothingOfAnotherAfterAFault) {
+  for (const std::string body :
+       {"loop limit 1 { if i < 300 { return [7; 20] } }", "if i >= 300 { loop limit 1 { } } else { [7; 20] }",
+        "match i / 300 { 0 => [7; 20], _ => loop limit 1 { } }"}) {
+    const std::string source = "let sent = emit(i32)\nfn f(i) { " + body +
+                               " }\nfn element(i) { if f(i)[i % 20] == 7 && i >= 300 { sent.add(i) } }";
+    EXPECT_TRUE(failed_with(run(source, {.shape = Shape{1000}, .threads = 1, .emit_limit = 4}),
+                            Status::loop_limit, {{"element", 300}}))
+        << body;
+  }
+}
+
 }  // namespace
 }  // namespace bridle::test

@@ -31,7 +31,7 @@ void run_on(const Kernel& kernel, const Shape& domain) {
     }
   }
   const Estimate estimate = runtime.check(kernel, arguments, options);
-  runtime.emit(kernel, Stage::ir, arguments, options);
+  runtime.emit(kernel, Listing::ir, arguments, options);
   require(runtime.run(kernel, arguments, options).work <= estimate.worst_case,
           "work is within the worst case");
 }

@@ -147,13 +147,13 @@ TEST_F(Names, AreOpenOnlyToTheOriginsThatTheHostChose) {
 TEST_F(Names, AreWhyAGpuDeclines) {
   const Kernel kernel = runtime.compile("let o = output(f32)\nfn element(i) { o[i] = world.count() }");
   for (const Error& error : {failure_of([&] { runtime.run(kernel, one, {.device = "gpu"}); }),
-                             failure_of([&] { runtime.emit(kernel, Stage::spirv); }), failure_of([&] {
-                               runtime.emit(kernel, Stage::spirv, {}, {.device = "gpu"});
+                             failure_of([&] { runtime.emit(kernel, Listing::spirv); }), failure_of([&] {
+                               runtime.emit(kernel, Listing::spirv, {}, {.device = "gpu"});
                              })}) {
     EXPECT_EQ(error.status(), Status::unsupported);
     EXPECT_THAT(error.what(), HasSubstr("it calls `world.count`"));
   }
-  EXPECT_THAT(runtime.emit(kernel, Stage::ir), HasSubstr("host[world.count]"));
+  EXPECT_THAT(runtime.emit(kernel, Listing::ir), HasSubstr("host[world.count]"));
 }
 
 }  // namespace

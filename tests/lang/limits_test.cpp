@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
+#include <algorithm>
+
 namespace bridle::test {
 namespace {
 
@@ -56,17 +58,16 @@ TEST(Limits, NoKindOfNestingOverflowsTheStack) {
 }
 
 TEST(Limits, LengthIsNotNesting) {
-  EXPECT_EQ(verdict(kernel_with("o[i] = i" + repeated(" + i", 50'000))), "accepted");
-  EXPECT_EQ(verdict(kernel_with("o[i] = 0" + repeated(" + (1 << i)", 30'000))), "accepted");
-  EXPECT_EQ(verdict(kernel_with("o[i] = int(true" + repeated(" && i > n", 20'000) + ")")), "accepted");
-  EXPECT_EQ(verdict(kernel_with(repeated("if i == n { return }\no[i] += 1\n", 14'000))), "accepted");
+  EXPECT_EQ(verdict(kernel_with("o[i] = i" + repeated(" + i", 30'000))), "accepted");
+  EXPECT_EQ(verdict(kernel_with("o[i] = 0" + repeated(" + (1 << i)", 10'000))), "accepted");
+  EXPECT_EQ(verdict(kernel_with("o[i] = int(true" + repeated(" && i > n", 10'000) + ")")), "accepted");
   EXPECT_EQ(verdict(kernel_with("o[i] = int(vec2(a[i])" + repeated(".yx", 50'000) + ".x)")), "accepted");
   std::string arms;
-  for (int k = 0; k < 20'000; ++k) arms += fmt::format("{0} => i + {0}\n", k);
+  for (int k = 0; k < 5000; ++k) arms += fmt::format("{0} => i + {0}\n", k);
   EXPECT_EQ(verdict(kernel_with("o[i] = match i {\n" + arms + "_ => 0 }")), "accepted");
   std::string constants = "const C0 = 1\n";
-  for (int k = 20'000; k > 0; --k) constants += fmt::format("const C{} = C{} * C{}\n", k, k - 1, k - 1);
-  EXPECT_EQ(verdict(constants + kernel_with("o[i] = C20000")), "accepted");
+  for (int k = 15'000; k > 0; --k) constants += fmt::format("const C{} = C{} * C{}\n", k, k - 1, k - 1);
+  EXPECT_EQ(verdict(constants + kernel_with("o[i] = C15000")), "accepted");
 }
 
 TEST(Limits, OnOperationsAfterInlining) {
@@ -111,32 +112,63 @@ TEST(Limits, OnAnElementsArrays) {
       "accepted");
 }
 
-TEST(Limits, OnAggregatesWrittenOut) {
-  const std::string source = kernel_with("let m = mat4(a[i])\n" + repeated("m = m * m\n", 10));
-  EXPECT_EQ(verdict(source, {.operations = 2000}), "accepted");
-  EXPECT_THAT(verdict(source, {.operations = 500}), HasSubstr("written out"));
+constexpr const char* too_large = "compiling it has taken the most allowed";
 
-  std::string wide = "struct S0 { a: f32 }\n";
-  for (int k = 1; k <= 14; ++k) wide += fmt::format("struct S{0} {{ a: S{1}, b: S{1} }}\n", k, k - 1);
-  EXPECT_THAT(verdict(wide + "let s = input(S14)\n" + kernel_with(repeated("let v = s[i]\n", 10'000))),
-              HasSubstr("written out"));
-  std::string declarations;
-  for (int k = 0; k < 1000; ++k) declarations += fmt::format("let s{} = input(S14)\n", k);
-  EXPECT_THAT(verdict(wide + declarations + kernel_with("")), HasSubstr("values in all"));
+std::string doubled_records(int height) {
+  std::string source = "struct S0 { a: f32 }\n";
+  for (int k = 1; k <= height; ++k) source += fmt::format("struct S{0} {{ a: S{1}, b: S{1} }}\n", k, k - 1);
+  return source;
 }
 
-// Lowering would stop at the loop, which comes first.
-TEST(Limits, AggregatesAreCountedBeforeTheyAreWrittenOut) {
-  const auto doubled = [](int height, const char* statement) {
-    std::string source = fmt::format("let h = scatter(f64, sum, 4)\nfn g0(k) {{ {} }}\n", statement);
-    for (int k = 1; k <= height; ++k) source += fmt::format("fn g{0}(k) {{ g{1}(k); g{1}(k) }}\n", k, k - 1);
-    return source + kernel_with(fmt::format("loop limit i {{ break }}\ng{}(i)", height));
+TEST(Limits, OnSteps) {
+  const std::string source = kernel_with("let m = mat4(a[i])\n" + repeated("m = m * m\n", 10));
+  EXPECT_EQ(verdict(source, {.steps = 100'000}), "accepted");
+  EXPECT_THAT(verdict(source, {.steps = 10'000}), HasSubstr("the most allowed, 10000 steps"));
+}
+
+// A later release must take what this one does.
+TEST(Limits, StepsLeaveRoomForTheSizesInTheManual) {
+  EXPECT_EQ(verdict(kernel_with("o[i] = i" + repeated(" + i", 40'000))), "accepted");
+  EXPECT_EQ(verdict(kernel_with(repeated("if i == n { return }\no[i] += 1\n", 5000))), "accepted");
+  EXPECT_EQ(verdict(tower(15, 2) + kernel_with("o[i] = g15(i)")), "accepted");
+}
+
+TEST(Limits, AggregatesCountAsTheyAreWrittenOut) {
+  const std::string wide = doubled_records(14);
+  EXPECT_THAT(verdict(wide + "let s = input(S14)\n" + kernel_with(repeated("let v = s[i]\n", 10'000))),
+              HasSubstr(too_large));
+  std::string declarations;
+  for (int k = 0; k < 1000; ++k) declarations += fmt::format("let s{} = input(S14)\n", k);
+  EXPECT_THAT(verdict(wide + declarations + kernel_with("")), HasSubstr(too_large));
+  EXPECT_THAT(verdict("let h = scatter([f64; 8000], sum, 4)\n" + kernel_with("h[i].add([f64(i); 8000])")),
+              HasSubstr(too_large));
+}
+
+// Each call has a literal of its own, and so the helper is checked anew.
+TEST(Limits, AHelperCountsForEachTimeThatItIsChecked) {
+  const auto specialised = [](int height, const std::string& statement) {
+    std::string source = "fn g0(v) { " + statement + "; v }\n";
+    for (int k = 1; k <= height; ++k)
+      source += fmt::format("fn g{0}(v) {{ g{1}(v * 2.0) + g{1}(v * 2.0 + 1.0) }}\n", k, k - 1);
+    return source + kernel_with(fmt::format("o[i] = int(g{}(1.0))", height));
   };
-  for (const char* statement : {"let m = mat4(f32(k)); m = m * m", "let t = [k; 16]; t[k] = t[k + 1]",
-                                "h[k].add(1.0); h[k].add(2.0)"}) {
-    EXPECT_THAT(verdict(doubled(2, statement)), HasSubstr("a limit must be static")) << statement;
-    EXPECT_THAT(verdict(doubled(15, statement)), HasSubstr("written out")) << statement;
+  for (const std::string& statement :
+       {"let w = 0." + repeated("1", 100'000), repeated("{ let m = mat4(v" + repeated(", 1", 15) + ") }", 20),
+        "let w = f64(" + repeated("[", 200) + "1.0" + repeated("]", 200) + ")",
+        repeated("{ let w = f64(1.7e308) % 3e-320 }", 100)}) {
+    EXPECT_EQ(verdict(specialised(2, statement)), "accepted") << statement.substr(0, 30);
+    EXPECT_THAT(verdict(specialised(10, statement)), HasSubstr(too_large)) << statement.substr(0, 30);
   }
+}
+
+// A run evaluates them before it is admitted.
+TEST(Limits, OnStaticCalls) {
+  const auto remainders = [](const char* operand) {
+    return "let p = param(f64)\n" +
+           kernel_with("let x = f64(i)\n" + repeated(fmt::format("x += {} % p\n", operand), 9000));
+  };
+  EXPECT_EQ(verdict(remainders("x")), "accepted");
+  EXPECT_THAT(verdict(remainders("p")), HasSubstr(too_large));
 }
 
 TEST(Limits, OnVariablesTimesExits) {
@@ -149,18 +181,18 @@ TEST(Limits, OnVariablesTimesExits) {
     }
     return kernel_with(declared + "loop {\n" + turn + "}");
   };
-  EXPECT_EQ(verdict(square(10), {.passed_variables = 1000}), "accepted");
-  EXPECT_THAT(verdict(square(10), {.passed_variables = 100}), HasSubstr("more than 100 times"));
-  EXPECT_THAT(verdict(square(10'000)), HasSubstr("pass on variables"));
+  EXPECT_EQ(verdict(square(500)), "accepted");
+  EXPECT_THAT(verdict(square(2000)), HasSubstr(too_large));
 }
 
 TEST(Limits, ALoopPassesOnOnlyTheFieldsThatItAssigns) {
-  const auto assigning = [](const std::string& part) {
-    return "struct P { big: mat4, more: mat4, x: f32 }\nlet ps = input(P)\n" +
-           kernel_with("let p = ps[i]\nfor k in 0..n { p" + part + " = ps[k]" + part + " }");
+  const auto carried = [](const std::string& part) {
+    const ir::Kernel kernel =
+        compiled("struct P { big: mat4, more: mat4, x: f32 }\nlet ps = input(P)\n" +
+                 kernel_with("let p = ps[i]\nfor k in 0..n { p" + part + " = ps[k]" + part + " }"));
+    return std::ranges::find(kernel.entry.body.code, ir::Op::loop, &ir::Instruction::op)->operands.size();
   };
-  EXPECT_EQ(verdict(assigning(".x"), {.passed_variables = 30}), "accepted");
-  EXPECT_THAT(verdict(assigning(""), {.passed_variables = 30}), HasSubstr("pass on variables"));
+  EXPECT_EQ(carried("") - carried(".x"), 32);
 }
 
 TEST(Limits, OnEvaluatingConstants) {
@@ -182,7 +214,7 @@ TEST(Limits, OnCopiesInConstants) {
            place + "[k & 7] }\ns }\n" + kernel_with("");
   };
   EXPECT_EQ(verdict(reading("t[1]")), "accepted");
-  EXPECT_THAT(verdict(reading("f32(t[1])")), HasSubstr("evaluating the constants"));
+  EXPECT_THAT(verdict(reading("f32(t[1])")), HasSubstr(too_large));
 }
 
 TEST(Limits, OnFoldingPartsOfLargeConstants) {
@@ -195,9 +227,8 @@ TEST(Limits, OnFoldingPartsOfLargeConstants) {
     }
     return source + "fn g0(x) { x + C10" + repeated(".a", 11) + " }\n" + kernel_with("o[i] = int(g10(1.0))");
   };
-  EXPECT_EQ(verdict(doubling("1.0", "2.0"), {.operations = 100'000}), "accepted");
-  EXPECT_THAT(verdict(doubling("x * 2.0", "x * 2.0 + 1.0"), {.operations = 100'000}),
-              HasSubstr("evaluating the constants"));
+  EXPECT_EQ(verdict(doubling("1.0", "2.0")), "accepted");
+  EXPECT_THAT(verdict(doubling("x * 2.0", "x * 2.0 + 1.0")), HasSubstr(too_large));
   EXPECT_EQ(verdict("const T: [i32; 16000] = [1; 16000]\n" + kernel_with(repeated("o[i] += T[9]\n", 5000))),
             "accepted");
 }

@@ -226,6 +226,17 @@ TEST(Wiring, UntrustedStepsAreBoundedThoughTheyCountNothing) {
             Status::over_ceiling);
 }
 
+TEST(Wiring, UntrustedStepsPayForTheirParams) {
+  const auto refusal_with = [](const std::string& length) {
+    const std::string source = std::string(counter) + "\nlet p = param([f32; " + length + "], 1.0)";
+    const Kernel kernel = Kernel::pipeline(std::vector{shared_runtime().compile(source)}, {.repeat = 80'000});
+    std::vector<std::int32_t> s(1);
+    return shared_runtime().check(kernel, Arguments().output("s", s), {.origin = Origin::ai}).refusal;
+  };
+  EXPECT_FALSE(refusal_with("20"));
+  EXPECT_TRUE(refusal_with("16384"));
+}
+
 TEST(Wiring, KeepsTheParamsThatWereAdmitted) {
   Runtime& runtime = shared_runtime();
   const Kernel kernel = pipeline_of(

@@ -42,6 +42,22 @@ TEST_F(Worker, LeavesWhenIdleAndComesBack) {
   EXPECT_EQ(count_calls("QueueSubmit"), 1U);
 }
 
+TEST_F(Worker, IsNotBuiltAgainForAJobThatComesWhileItStarts) {
+  add(0);
+  pretend::plan({});
+  std::vector<std::jthread> threads(4);
+  for (std::jthread& thread : threads) {
+    thread = std::jthread([&] {
+      for (int k = 0; k < 150; ++k) {
+        add(1, 16, resident);
+        std::this_thread::sleep_for(std::chrono::microseconds(k * 997 % 3000));
+      }
+    });
+  }
+  threads.clear();
+  EXPECT_EQ(count_calls("CreateComputePipelines"), 0U);
+}
+
 TEST_F(Worker, ServesManyThreadsBesideCompiledJobs) {
   std::vector<std::jthread> threads;
   threads.reserve(12);

@@ -154,5 +154,22 @@ TEST(Budget, AnArrayPastTheLargestAllocationOrBufferTravelsOrIsDeclined) {
   }
 }
 
+TEST(Emitters, AWideOneThatEmitsLittleTakesNoMoreRunsOfABatch) {
+  Runtime runtime = runtime_on({}, limit);
+  const auto dispatches_with = [&](const std::string& width) {
+    pretend::plan(std::nullopt);
+    run_as_interpreted(runtime,
+                       {"let a = input(f32)\nlet many = emit(f32)\nlet one = emit([f32; " + width +
+                            "])\nfn element(i) {\n"
+                            "for k in 0..1000 { many.add(a[i] + k) }\nif i == 7 { one.add([a[i]; " +
+                            width + "]) } }",
+                        {512}},
+                       {.device = "gpu"});
+    return pretend::dispatches();
+  };
+  const std::uint64_t narrow = dispatches_with("1");
+  EXPECT_LE(dispatches_with("200"), 2 * narrow);
+}
+
 }  // namespace
 }  // namespace bridle::test

@@ -228,3 +228,22 @@ def test_pandas_and_polars_need_no_pyarrow():
             print(*bridle.compile(SCALE)(a=column))
     """)
     assert printed == ["2.0", "nan"] * 2
+
+
+@pytest.mark.parametrize("start", [0, 7, 8, 61])
+def test_a_slice_of_arrows_bools_and_nulls(start):
+    values = [None if k % 5 == 0 else k % 3 == 0 for k in range(100)]
+    got = bridle.evaluate("a", {"a": pa.array(values).slice(start, 30)}, fill=True)
+    assert got.tolist() == [each is not False for each in values[start : start + 30]]
+
+
+def test_an_arrow_scalar_is_its_value():
+    assert bridle.evaluate("a + 1", {"a": pa.scalar(1.5)}) == 2.5
+    with fails("bad_input", "must hold real numbers"):
+        bridle.evaluate("a + 1", {"a": pa.scalar("12")})
+
+
+def test_lists_of_arrows_null_type():
+    got = bridle.evaluate("a", {"a": pa.array([[None, None]] * 3, pa.list_(pa.null(), 2))})
+    assert got.shape == (3, 2)
+    assert np.isnan(got).all()

@@ -161,3 +161,18 @@ def test_other_wrong_calls(call):
 def test_a_result_too_large_for_memory_is_refused():
     with fails("over_memory"):
         bridle.compile("let o = output(f64)\nfn element(i: i64) { o[i] = 1.0 }").run(shape=2**58)
+
+
+@pytest.mark.parametrize("control", ["\x1b", "\x9b", "\u202e"])
+@pytest.mark.parametrize(
+    "fail",
+    [
+        lambda text: bridle.evaluate("abcdefghij + 1", {f"abcdefghij{text}": 1}),
+        lambda text: bridle.compile(f"/* {text} */ wrong"),
+        lambda text: bridle.compile(SCALE).run({}, origin=text),
+    ],
+)
+def test_an_error_can_be_printed_to_a_terminal(fail, control):
+    with pytest.raises(bridle.Error) as caught:
+        fail(control)
+    assert control not in str(caught.value)

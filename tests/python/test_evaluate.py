@@ -125,3 +125,9 @@ def test_a_formula_is_used_as_a_kernel_is():
 
 def test_a_structured_array_is_a_table():
     same(bridle.evaluate("u * v", np.array([(2, 1.5)], [("u", "i4"), ("v", "f8")])), [3], "f8")
+
+
+def test_an_option_is_not_taken_for_a_spare_value():
+    with fails("bad_input", "`origin` is an option"):
+        bridle.Formula("a + 1")(a=1, origin="ai")
+    assert bridle.Formula("budget + 1")(budget=2, spare=0) == 3

@@ -12,7 +12,7 @@ import numpy as np
 from distributed import Future
 
 from .. import _core
-from .._arrays import Array
+from .._dtypes import Array
 from .._kernel import Kernel
 from .._records import is_record, structured
 from .._reports import Declaration, Estimate

@@ -10,7 +10,8 @@ import numpy as np
 from dask.base import is_dask_collection, optimize
 
 from .. import _core
-from .._arrays import DTYPES, Array, readable
+from .._arrays import readable
+from .._dtypes import DTYPES, Array
 from .._errors import bad_input
 from .._kernel import Kernel
 from .._options import Options

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import _core
-from .._arrays import DTYPES, Array, DType, converted, readable
+from .._arrays import converted, readable
+from .._dtypes import DTYPES, Array, DType
 from .._errors import CompileError, Error, InputError, RunError, bad_input
 from .._jobs import Delivery, Job
 from .._kernel import Kernel

@@ -77,12 +77,7 @@ Cells<std::byte> output_cells(const ir::Kernel& kernel, const backend::Job& job,
           job.skipped_bytes.empty() ? 0 : job.skipped_bytes[output]};
 }
 
-using Whole = __int128_t;  // Holds any index.
-
-Whole value_of(ir::Type type, Bits bits) {
-  if (type == ir::Type::i32) return ir::unpack<std::int32_t>(bits);
-  return type == ir::Type::i64 ? Whole{ir::unpack<std::int64_t>(bits)} : Whole{bits};
-}
+using ir::Whole;
 
 // For an index that is outside.
 std::optional<Bits> moved_inside(Whole index, Whole length, ir::Edge edge) {
@@ -166,7 +161,7 @@ std::optional<backend::Fault> Memory::locate(const Step& step) const {
     const Bits* indices = step.operand(2 * axis);
     const Bits* lengths = step.operand(2 * axis + 1);
     for (const std::size_t lane : step.lanes) {
-      const Whole index = value_of(type, indices[lane]);
+      const Whole index = whole_of(type, indices[lane]);
       const std::optional<Bits> place =
           index >= 0 && index < lengths[lane] ? indices[lane] : moved_inside(index, lengths[lane], edge);
       cell[lane] = (cell[lane] * lengths[lane] + place.value_or(0)) & cell_mask;

@@ -1,5 +1,6 @@
 // A group is a block of the tree in collect/tree.hpp. Its total is found in registers, and only that is
 // stored.
+#include "backend/llvm/effort.hpp"
 #include "backend/llvm/emit_collectors.hpp"
 #include "collect/tree.hpp"
 
@@ -118,7 +119,10 @@ void emit_reduce(Frame& frame, const ir::Instruction& instruction) {
                          frame.address_in(frame.layout.totals(instruction.immediate)),
                          code.CreateUDiv(frame.offset, code.getInt64(group.shape.lanes())));
   Tree tree(group, combine);
+  constexpr std::size_t totals_between_checks = 128;
   for (std::size_t first = 0; first < collector.width; first += together) {
+    if (first / together % totals_between_checks == totals_between_checks - 1)
+      require_quick_to_compile(frame.function);
     const auto words = std::span(instruction.operands).subspan(first, together);
     const auto store_total = [&] {
       Words total = tree.total(leaves_of(frame, collector, words));

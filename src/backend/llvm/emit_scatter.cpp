@@ -2,6 +2,8 @@
 #include "backend/llvm/cells.hpp"
 #include "backend/llvm/emit_collectors.hpp"
 
+#include <algorithm>
+
 namespace bridle::cpu {
 namespace {
 
@@ -65,6 +67,16 @@ Value* within_vector(Value* lane) {
 
 using ByLane = std::function<Value*(Value*)>;
 
+// A key that is read a second time may have changed since its check, so it must need none.
+bool has_slot_for_any(const ir::Kernel& kernel, std::size_t table, std::size_t keys) {
+  const auto scatter = std::ranges::find_if(kernel.declared, [&](const ir::Declared& each) {
+    return each.kind == Declaration::Kind::scatter && each.first == table;
+  });
+  const std::uint64_t bytes = kernel.inputs[keys].stride();
+  if (bytes > 2 || scatter == kernel.declared.end() || scatter->sizes.size() != 1) return false;
+  return kernel.sizes.constant(kernel.sizes.body.yields[scatter->sizes[0]]).value_or(0) >> (8 * bytes) != 0;
+}
+
 // The address of each valid lane's word. A key that comes straight from an input is read there again, which
 // is quicker than passing it through the stack.
 ByLane words_of(Frame& frame, const ir::Instruction& scatter, const Cells& cells, const Place& place,
@@ -73,7 +85,8 @@ ByLane words_of(Frame& frame, const ir::Instruction& scatter, const Cells& cells
   const std::size_t table = scatter.immediate;
   const bool is_small = frame.blueprint.small_tables[table];
   const ir::Instruction* key = frame.values.own_load_behind(scatter.operands[0]);
-  if (key == nullptr || !is_uniform(place.component)) {
+  if (key == nullptr || !is_uniform(place.component) ||
+      !has_slot_for_any(frame.blueprint.kernel, table, key->immediate)) {
     const Parts offsets = cells.offsets(place);
     const ByLane offset_in =
         group.by_lane(is_small ? offsets_in_copies(frame, table, offsets) : offsets, Group::Scratch::places);

@@ -281,23 +281,32 @@ class BatchRun {
       bay_.window = workshop_.memory->take(Buffer::Use::shaders, wanted, setting_.limit, "what is emitted");
     }
     const std::uint64_t room = std::min(bay_.window->bytes() - padding, workshop_.capacity.window_bytes);
-    const std::uint64_t most = std::ranges::max(emitted_);
-    const std::uint64_t each =
-        bytes <= room ? most : std::max<std::uint64_t>(room / (emitted_bytes(kernel_, 1) - padding), 1);
     tally_.device_bytes = std::min(bytes, room);
-    for (std::uint64_t first = 0; first < most; first += each) {
-      if (*job_.cancel) return;
-      write_window({first, each});
-    }
+    std::vector<backend::Range> window(emitted_.size());
+    while (move_on(window, room) && !*job_.cancel) write_window(window);
   }
 
-  void write_window(backend::Range values) {
+  // To the next values of each emitter, as many as fit. Says whether there are any.
+  bool move_on(std::vector<backend::Range>& window, std::uint64_t room) const {
+    bool has_values = false;
+    for (std::size_t k = 0; k < window.size(); ++k) {
+      const std::uint64_t first = window[k].first + window[k].count;
+      const std::uint64_t row = row_bytes(kernel_.emitters[k]);
+      window[k] = {first,
+                   std::min(emitted_[k] - first, std::max<std::uint64_t>(room / row, has_values ? 0 : 1))};
+      room -= std::min(room, window[k].count * row);
+      has_values |= window[k].count > 0;
+    }
+    return has_values;
+  }
+
+  void write_window(const std::vector<backend::Range>& window) {
     spirv::Bindings bound = bindings(spirv::Pass::write);
     std::vector<std::pair<std::span<std::byte>, Place>> columns;
     Place next = bay_.window->start();
     for (std::size_t k = 0; k < emitted_.size(); ++k) {
-      const std::uint64_t count = std::min(values.count, emitted_[k] - std::min(emitted_[k], values.first));
-      bound.emitters[k].skipped = values.first;
+      const std::uint64_t count = window[k].count;
+      bound.emitters[k].skipped = window[k].first;
       bound.emitters[k].room = static_cast<std::uint32_t>(count);
       if (count == 0) continue;
       collect::Emitted& piece = tally_.emitted.emplace_back(k, range_.first, count);

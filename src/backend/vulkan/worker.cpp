@@ -72,9 +72,8 @@ Worker::~Worker() {
 
 bool Worker::has_left() const { return read(*words_of(*answers_, signal_offset)) != 0; }
 
-void Worker::start() {
-  if (is_spent_.exchange(true) && !stream_.is_idle())
-    fail(Status::device_error, "the resident worker has failed");
+void Worker::start() try {
+  if (is_spent_ && !stream_.is_idle()) fail(Status::device_error, "the resident worker has failed");
   for (const Buffer* ring : {packets_.get(), answers_.get()}) write(*words_of(*ring, signal_offset), 0);
   push_writes();
   stream_.begin(0);
@@ -86,7 +85,10 @@ void Worker::start() {
   });
   stream_.submit();
   is_running_ = true;
-  is_spent_ = next_job_ >= last_job;
+  if (next_job_ >= last_job) is_spent_ = true;
+} catch (...) {
+  is_spent_ = true;
+  throw;
 }
 
 void Worker::see_off() {

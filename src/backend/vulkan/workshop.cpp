@@ -23,16 +23,25 @@ StreamPool::Loan Workshop::borrow_stream() {
 }
 
 std::shared_ptr<Worker> Workshop::worker() {
-  const std::scoped_lock lock(mutex_);
-  if (worker_ && worker_->is_spent()) worker_.reset();
+  std::unique_lock lock(mutex_);
+  if (worker_ && worker_->is_spent()) {
+    drop_worker(lock);
+    lock.lock();
+  }
   if (!worker_ && memory->unclaimed() >= Worker::bytes())
     worker_ = std::make_shared<Worker>(device, *memory, caps_loops);
   return worker_;
 }
 
+// Its memory wakes the jobs that wait, and an executor may run those on this thread.
+void Workshop::drop_worker(std::unique_lock<std::mutex>& lock) {
+  const std::shared_ptr<Worker> dropped = std::move(worker_);
+  lock.unlock();
+}
+
 void Workshop::drop_spares() {
-  const std::scoped_lock lock(mutex_);
-  worker_.reset();
+  std::unique_lock lock(mutex_);
+  drop_worker(lock);
   memory->drop_spares();
   streams_.drop_spares();
 }

@@ -41,6 +41,9 @@ struct Workshop {
   bool caps_loops = true;
 
  private:
+  /// Unlocks.
+  void drop_worker(std::unique_lock<std::mutex>& lock);
+
   StreamPool streams_;
   std::mutex mutex_;
   std::shared_ptr<Worker> worker_;

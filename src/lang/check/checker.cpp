@@ -38,9 +38,9 @@ void require_fit(const Expr& given, const Expr& stored, DataType type, Span span
 
 }  // namespace
 
-Checker::Checker(const syntax::Program& program, Library& library, const Limits& limits)
+Checker::Checker(const syntax::Program& program, Library& library, Effort& effort)
     : program_(program),
-      typing_(library, limits),
+      typing_(library, effort),
       annotations_(program.items.size()),
       constants_(program.items.size()) {
   std::uint32_t declarations = 0;
@@ -84,6 +84,10 @@ const typed::Function& Checker::specialise(std::uint32_t index, const std::vecto
   for (const Expr*& literal : literals) literal = first_like(literal);
   auto key = std::tuple(index, arguments, literals);
   if (const auto known = functions_.find(key); known != functions_.end()) return known->second;
+  const Span text = item(index).body->span;
+  typing_.effort.spend(
+      (text.end - text.begin) / steps::bytes_in_a_step + steps::checked_expression * (1 + arguments.size()),
+      text);
   try {
     typed::Function checked =
         BodyChecker(*this, item(index)).function(arguments, literals, annotations(index).type);

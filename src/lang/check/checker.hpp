@@ -1,7 +1,6 @@
 // Gives types to a resolved program's items, each when it is first asked for.
 #pragma once
 
-#include "base/limits.hpp"
 #include "lang/check/typing.hpp"
 #include "lang/read/syntax.hpp"
 
@@ -21,7 +20,7 @@ class Checker {
     const Type* type = nullptr;  ///< A declaration's or a const's; a function's result; or the record itself.
   };
 
-  Checker(const syntax::Program& program, Library& library, const Limits& limits);
+  Checker(const syntax::Program& program, Library& library, Effort& effort);
 
   const Annotations& annotations(std::uint32_t index);
   /// Where `literals` has an open constant, each use of that parameter stands for it.

@@ -1,6 +1,5 @@
 #include "lang/check/folder.hpp"
 
-#include "base/saturating.hpp"
 #include "ir/arithmetic.hpp"
 #include "ir/evaluate.hpp"
 #include "lang/lower/lower.hpp"
@@ -93,15 +92,8 @@ std::vector<ir::Bits> scalars_of(const Expr& constant, std::size_t column, std::
   return scalars;
 }
 
-void Folder::spend(std::uint64_t operations, Span span) {
-  if (operations > fuel_)
-    throw Mistake{span,
-                  fmt::format("evaluating the constants takes more than {} operations", limits_.operations)};
-  fuel_ -= operations;
-}
-
 ir::Bits Folder::compute(const Builtin& builtin, std::span<const ir::Type> types, std::vector<ir::Bits> bits,
-                         ir::Type result) {
+                         ir::Type result, Span span) {
   for (std::size_t k = 0; k < bits.size(); ++k) {
     const ir::Type handed = builtin.handed_as(k, types[0], types[k]);
     if (handed != types[k]) bits[k] = ir::compute(Op::convert, types[k], handed, bits[k]);
@@ -113,7 +105,9 @@ ir::Bits Folder::compute(const Builtin& builtin, std::span<const ir::Type> types
     return ir::compute(*op, operand, result, bits[0], bits[1], bits[2]);
   }
   const std::uint32_t function = library_.find(builtin.function(operand), operand);
-  return ir::evaluate_call(library_.functions(), function, bits);
+  const ir::Evaluation called = ir::evaluate_call(library_.functions(), function, bits);
+  effort_.spend(called.spent.instructions, span);
+  return called.results.front();
 }
 
 ir::Bits Folder::scalars(const Builtin& builtin, std::span<Expr* const> operands, ir::Type result) {
@@ -129,7 +123,7 @@ Literal::Outcome Folder::in_type(ir::Type type, const Builtin& builtin, std::spa
     types.push_back(operand->is_open() ? type : operand->type->lane());
     bits.push_back(operand->is_open() ? literal_of(operand).in(type).bits : operand->bits);
   }
-  return {compute(builtin, types, std::move(bits), type)};
+  return {compute(builtin, types, std::move(bits), type, operands.front()->span)};
 }
 
 Literal Folder::reals(const Builtin& builtin, std::span<Expr* const> operands) {
@@ -189,10 +183,14 @@ Literal Folder::integers(const Builtin& builtin, std::span<Expr* const> operands
 
 std::optional<Expr> Folder::evaluate(const typed::Function& function, bool may_fault) {
   const Span span = function.body->span;
-  const auto [lowered, operations] = lower_constant(function, limits_, library_);
-  spend(operations, span);
-  const ir::Evaluation evaluation = ir::evaluate(lowered, library_.functions(), fuel_);
-  if (evaluation.out_of_fuel) spend(saturated, span);
+  const ir::Kernel lowered = lower_constant(function, effort_, library_);
+  const ir::Evaluation evaluation = ir::evaluate(lowered, library_.functions(), {fuel_, effort_.left()});
+  if (evaluation.spent.work > fuel_) {
+    throw Mistake{span, fmt::format("evaluating the constants takes more than {} operations",
+                                    effort_.limits.operations)};
+  }
+  fuel_ -= evaluation.spent.work;
+  effort_.spend(evaluation.spent.instructions, span);
   if (!evaluation.fault_site) return constant_of(function.result, evaluation.results, span);
   if (may_fault) return std::nullopt;
 

@@ -1,8 +1,8 @@
 // Works out, while compiling, what depends only on constants.
 #pragma once
 
-#include "base/limits.hpp"
 #include "lang/check/literal.hpp"
+#include "lang/effort.hpp"
 #include "lang/library.hpp"
 #include "lang/typed.hpp"
 
@@ -16,8 +16,8 @@ class Folder {
  public:
   using Expr = typed::Expr;
 
-  Folder(Library& library, const Limits& limits)
-      : library_(library), limits_(limits), fuel_(limits.operations) {}
+  Folder(Library& library, Effort& effort)
+      : library_(library), effort_(effort), fuel_(effort.limits.operations) {}
 
   /// A built-in on scalar constants.
   ir::Bits scalars(const Builtin& builtin, std::span<Expr* const> operands, ir::Type result);
@@ -30,17 +30,14 @@ class Folder {
   /// The same for an operation on constants, unless it faults: that counts only if an element gets there.
   std::optional<Expr> try_operation(const Expr& expr);
 
-  /// Counts towards the limit on evaluating constants.
-  void spend(std::uint64_t operations, Span span);
-
  private:
   ir::Bits compute(const Builtin& builtin, std::span<const ir::Type> types, std::vector<ir::Bits> bits,
-                   ir::Type result);
+                   ir::Type result, Span span);
   Literal::Outcome in_type(ir::Type type, const Builtin& builtin, std::span<Expr* const> operands);
   std::optional<Expr> evaluate(const typed::Function& function, bool may_fault);
 
   Library& library_;
-  const Limits& limits_;
+  Effort& effort_;
   std::uint64_t fuel_;
 };
 

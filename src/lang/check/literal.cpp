@@ -72,11 +72,6 @@ std::string_view integer_fix(Type type, bool negative, bool fits_64_bits, std::u
 
 }  // namespace
 
-Whole whole_of(Type type, ir::Bits bits) {
-  const bool is_negative = is_signed(type) && (bits & sign_bit(type)) != 0;
-  return Whole{bits} - (is_negative ? Whole{1} << width(type) : 0);
-}
-
 Literal Literal::parse_integer(std::string_view digits, bool negative, Span span) {
   const bool hexadecimal = digits.starts_with("0x") || digits.starts_with("0X");
   const std::string plain = without_separators(digits.substr(hexadecimal ? 2 : 0));

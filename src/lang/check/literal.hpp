@@ -13,10 +13,7 @@
 
 namespace bridle::lang {
 
-/// Holds a value of any integer type.
-__extension__ using Whole = __int128;
-
-Whole whole_of(ir::Type type, ir::Bits bits);
+using ir::Whole;
 
 /// An expression made only of literals, worked out in each type that it might meet.
 class Literal {

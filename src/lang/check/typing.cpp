@@ -63,6 +63,13 @@ bool Typing::converts(const Type* from, const Type* to) {
 
 bool Typing::are_open(std::span<Expr* const> values) { return std::ranges::all_of(values, &Expr::is_open); }
 
+Expr* Typing::make(Expr expr) {
+  effort.spend(
+      steps::checked_expression + steps::level_of_type * (expr.type != nullptr ? expr.type->depth : 0),
+      expr.span);
+  return expressions_.add(std::move(expr));
+}
+
 Expr* Typing::constant(ir::Type type, ir::Bits bits, Span span) {
   return make({.kind = Expr::Kind::constant,
                .gives = Gives::value,

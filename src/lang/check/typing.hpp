@@ -17,9 +17,9 @@ class Typing {
  public:
   using Expr = typed::Expr;
 
-  Typing(Library& library, const Limits& limits) : types(limits), folder(library, limits) {}
+  Typing(Library& library, Effort& effort) : effort(effort), types(effort.limits), folder(library, effort) {}
 
-  Expr* make(Expr expr) { return expressions_.add(std::move(expr)); }
+  Expr* make(Expr expr);
   Expr* constant(ir::Type type, ir::Bits bits, Span span);
   /// `lane` is i32 for an integer, and else f32.
   Expr* literal(ir::Type lane, Literal value, Span span);
@@ -48,6 +48,7 @@ class Typing {
   static bool converts(const Type* from, const Type* to);
   static bool are_open(std::span<Expr* const> values);
 
+  Effort& effort;
   Types types;
   Folder folder;
 

@@ -3,7 +3,6 @@
 #include "base/failure.hpp"
 #include "lang/lower/geometry.hpp"
 #include "lang/lower/lowering.hpp"
-#include "lang/lower/written_out.hpp"
 
 #include <algorithm>
 #include <ranges>
@@ -28,9 +27,9 @@ Form form_of(const Operands& operands) {
 }  // namespace
 
 ir::Function Lowering::entry(const typed::Function& function) {
-  builder_.set_place(at_ = function.body->span.begin);
+  move_to(function.body->span);
   element_ = builder_.emit(Op::element, kernel_.cell_type(), {});
-  builder_.count(price::element, at_);
+  builder_.count(price::element, at_.begin);
   const auto has_leaf = [&](std::uint32_t k) {
     return kernel_.declared[k].kind == Declaration::Kind::reduce ||
            kernel_.declared[k].kind == Declaration::Kind::scan;
@@ -73,42 +72,37 @@ ir::Function Lowering::value_of(const typed::Function& function) {
     arguments.push_back({Operand{builder_.add_param(parameter.type->lane())}});
   const Span span = function.body->span;
   const Operands result = inline_call(function, std::move(arguments), span);
-  return builder_.finish(values_of(scalars_in(function.result, result, span)));
+  return builder_.finish(values_of(scalars_in(function.result, result)));
 }
 
 void Lowering::count(std::uint64_t price) {
   if (purpose_ == Purpose::library || price == 0) return;
   if_running([&] {
-    builder_.count(price, at_);
+    builder_.count(price, at_.begin);
     return Operands{};
   });
 }
 
 // Every device moves them, whether or not they were assigned this time.
 void Lowering::count_passing(std::size_t values) {
-  if (purpose_ != Purpose::library) builder_.count(values / price::passed_values_in_an_op, at_);
+  if (purpose_ != Purpose::library) builder_.count(values / price::passed_values_in_an_op, at_.begin);
 }
 
-// The source's own size is bounded before lowering starts. This bounds what aggregates multiply it by.
-void Lowering::spend(std::uint64_t operations, Span span) {
-  spent_ += operations;
-  require_few_written_out(spent_ + memory_.table_values(), limits_, span);
+void Lowering::move_to(Span span) {
+  at_ = span;
+  builder_.set_place(span.begin);
 }
 
 Operands Lowering::lower(const Expr& expr) {
-  const std::uint32_t outer = std::exchange(at_, expr.span.begin);
-  builder_.set_place(at_);
+  const Span outer = at_;
+  move_to(expr.span);
   Operands operands = is_running() ? dispatch(expr) : if_running([&] { return dispatch(expr); });
-  builder_.set_place(at_ = outer);
-  if (variables_.passed() > limits_.passed_variables) {
-    throw Mistake{expr.span,
-                  fmt::format("branches and loop exits pass on variables more than {} times in all",
-                              limits_.passed_variables),
-                  "change fewer variables inside them"};
-  }
+  spend(steps::lowered_expression + steps::slot * operands.size() +
+        steps::passed_variable * variables_.take_passed());
+  move_to(outer);
   if (expr.gives != typed::Gives::value) return {};
+  spend_on_columns(expr.type);
   if (operands.empty()) operands = zeros(expr.type);
-  if (!expr.type->is_scalar()) spend(operands.size(), expr.span);
   return operands;
 }
 
@@ -199,7 +193,7 @@ Operands Lowering::apply(const Expr& expr, Operands first) {
 
   const std::size_t lanes = std::ranges::max(operands | std::views::transform(&Operands::size));
   count(lanes * builtin.price(operands[0][0].value->type));
-  spend(lanes - 1, expr.span);
+  spend(steps::lowered_expression * lanes);
   Operands results;
   Operands in_lane(operands.size());
   for (std::size_t lane = 0; lane < lanes; ++lane) {
@@ -229,6 +223,7 @@ Operand Lowering::apply_to_lane(const Builtin& builtin, const Operands& operands
                     : builder_.emit(Op::call, result_type, std::move(values),
                                     library_.find(builtin.function(type), type)),
                  form_of(operands)};
+  if (!op && builder_.function().is_static(*result.value)) spend(steps::static_call * builtin.price(type));
   const bool widens = op == Op::convert && is_integer(type) && width(type) == 32 &&
                       (result_type == ir::Type::i64 || (result_type == ir::Type::u64 && !is_signed(type)));
   if (widens) result.anchor = operands[0].anchor;
@@ -243,7 +238,7 @@ Operands Lowering::apply_geometry(const Expr& expr, const std::vector<Operands>&
   const Computed computed = compute_geometry(builder_, expr.builtin->geometry, values_of(operands.front()),
                                              values_of(operands.back()), expr.operands[0]->type->length);
   count(computed.price);
-  spend(computed.price, expr.span);
+  spend(steps::lowered_expression * computed.price);
   const Form form = combined(form_of(operands.front()), form_of(operands.back()));
   Operands results;
   for (const ir::Value value : computed.values) results.push_back({value, form});
@@ -264,27 +259,25 @@ void Lowering::note_offset(Op op, const Operand& left, const Operand& right, Ope
 }
 
 void lower_sizes(std::span<const typed::Function> sizes, std::span<const typed::Declared> declared,
-                 const Limits& limits, Library& library, ir::Kernel& kernel) {
-  kernel.sizes = Lowering(Lowering::Purpose::size, limits, library, kernel, declared).sizes(sizes);
+                 Effort& effort, Library& library, ir::Kernel& kernel) {
+  kernel.sizes = Lowering(Lowering::Purpose::size, effort, library, kernel, declared).sizes(sizes);
 }
 
-void lower_entry(const typed::Function& entry, std::span<const typed::Declared> declared,
-                 const Limits& limits, Library& library, ir::Kernel& kernel) {
-  require_few_written_out(entry, kernel, limits);
-  kernel.entry = Lowering(Lowering::Purpose::entry, limits, library, kernel, declared).entry(entry);
+void lower_entry(const typed::Function& entry, std::span<const typed::Declared> declared, Effort& effort,
+                 Library& library, ir::Kernel& kernel) {
+  kernel.entry = Lowering(Lowering::Purpose::entry, effort, library, kernel, declared).entry(entry);
 }
 
-LoweredConstant lower_constant(const typed::Function& value, const Limits& limits, Library& library) {
-  LoweredConstant lowered;
-  Lowering lowering(Lowering::Purpose::constant, limits, library, lowered.kernel);
-  lowered.kernel.entry = lowering.value_of(value);
-  lowered.operations = lowering.effort();
+ir::Kernel lower_constant(const typed::Function& value, Effort& effort, Library& library) {
+  ir::Kernel lowered;
+  effort.spend(steps::evaluated_constant, value.body->span);
+  lowered.entry = Lowering(Lowering::Purpose::constant, effort, library, lowered).value_of(value);
   return lowered;
 }
 
-ir::Function lower_library_function(const typed::Function& function, const Limits& limits, Library& library) {
+ir::Function lower_library_function(const typed::Function& function, Effort& effort, Library& library) {
   ir::Kernel unused;
-  ir::Function lowered = Lowering(Lowering::Purpose::library, limits, library, unused).value_of(function);
+  ir::Function lowered = Lowering(Lowering::Purpose::library, effort, library, unused).value_of(function);
   ensure(unused.inputs.empty() && unused.local_words == 0, "a library function keeps an array in memory");
   return lowered;
 }

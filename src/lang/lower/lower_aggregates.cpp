@@ -80,8 +80,8 @@ Operands Lowering::own(const Type* type, Operands value, Area::Hold loosest, Spa
   return move_into(room, type, std::move(value));
 }
 
-Operands Lowering::scalars_in(const Type* type, const Operands& value, Span span) {
-  spend(type->values, span);
+Operands Lowering::scalars_in(const Type* type, const Operands& value) {
+  spend(steps::lowered_expression * type->values);
   Operands scalars;
   for_each_column(type, [&](const Column& column, std::size_t slot) {
     for (std::uint32_t k = 0; k < column.count; ++k) {

@@ -40,7 +40,7 @@ Operands Lowering::add(const Expr& expr) {
   const Operands value = lower(added);
   return if_running([&] {
     const ir::Declared& declared = kernel_.declared[expr.index];
-    const Operands scalars = scalars_in(added.type, value, expr.span);
+    const Operands scalars = scalars_in(added.type, value);
     if (declared.kind == Kind::scatter) {
       add_to_table(expr, indices, scalars);
     } else if (declared.kind == Kind::emit) {
@@ -101,7 +101,6 @@ void Lowering::add_to_table(const Expr& expr, const Operands& indices, const Ope
       combine(memory_.word(lane), to_word(declared, *lanes[lane].value));
       continue;
     }
-    spend(price::add_exactly, expr.span);
     const collect::Digits digits = collect::to_digits(builder_, *lanes[lane].value);
     for (std::uint32_t k = 0; k < digits.amounts.size(); ++k)
       combine(builder_.emit(Op::add, {digits.first_word, memory_.word(lane * lane_words + k)}),

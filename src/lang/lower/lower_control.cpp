@@ -83,10 +83,12 @@ Operands Lowering::call(const Expr& expr) {
 }
 
 Operands Lowering::inline_call(const typed::Function& function, std::vector<Operands> arguments, Span span) {
+  spend(steps::inlined_call);
   Frame frame{&function};
   for (const typed::Local& local : function.locals) {
     const std::uint32_t slots = local.type != nullptr ? slots_of(local.type) : 0;
-    if (slots > 1) spend(slots, span);
+    spend(steps::slot * (slots + 1));
+    if (local.type != nullptr) spend_on_columns(local.type);
     frame.locals.push_back(variables_.push(slots));
   }
   frame.returned = frame.locals.emplace_back(variables_.push());
@@ -105,6 +107,8 @@ Operands Lowering::inline_call(const typed::Function& function, std::vector<Oper
       give_result(last);
       return Operands{};
     });
+  } else {
+    fill_unreached(frame_.room, function.result);
   }
   Operands result = variables_.get(frame_.result, result_slots);
   if (!result.empty() && !result[0].value && !result[0].area) result = zeros(function.result);
@@ -114,6 +118,12 @@ Operands Lowering::inline_call(const typed::Function& function, std::vector<Oper
   frame_ = std::move(caller);
   in_loop_bounds_ = in_callers_bounds;
   return result;
+}
+
+// After code that gives no value. It goes on all the same if a `loop` in it ends at its limit, and must not
+// then see what an earlier element left in the room.
+void Lowering::fill_unreached(const Operands& room, const Type* type) {
+  if (has_area(room) && !builder_.is(*stopped().value, 1)) move_into(room, type, zeros(type));
 }
 
 void Lowering::give_result(const Operands& value) {
@@ -141,6 +151,7 @@ Operands Lowering::arm(const Expr& choice, std::size_t number, const Operands& r
   if (number + 1 == choice.operands.size()) return {};
   const std::uint32_t mark = memory_.mark();
   Operands value = move_into(room, choice.type, lower(*choice.operands[number + 1]));
+  if (value.empty()) fill_unreached(room, choice.type);
   memory_.release_to(mark);
   return value;
 }

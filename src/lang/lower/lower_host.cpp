@@ -51,7 +51,7 @@ Operands Lowering::host_call(const Expr& expr) {
     std::vector<ir::Type> types(call.results, host.result ? unsigned_like(expr.type->lane()) : ir::Type::u32);
     types.push_back(ir::Type::u32);
 
-    builder_.allow_for(host.options.worst_cost, at_);
+    builder_.allow_for(host.options.worst_cost, at_.begin);
     const ir::Values bits =
         builder_.effect(ir::Op::host, std::move(operands), kernel_.host_calls.size(), types);
     builder_.effect(ir::Op::fault, {builder_.convert(ir::Type::boolean, bits.back()), memory_.word(0)},

@@ -108,7 +108,7 @@ Lowering::Turns Lowering::turns_of(const Expr& loop, std::span<const Operand> bo
   return turns;
 }
 
-std::vector<Variable> Lowering::changed_by(const typed::Changes& changes, Span span) {
+std::vector<Variable> Lowering::changed_by(const typed::Changes& changes) {
   std::vector<Variable> changed;
   const auto add = [&](Variable first, std::size_t end) {
     for (; first < end; ++first) changed.push_back(first);
@@ -117,7 +117,7 @@ std::vector<Variable> Lowering::changed_by(const typed::Changes& changes, Span s
   for (auto part = changes.locals.begin(); part != changes.locals.end();) {
     const std::uint32_t local = part->local;
     const Type* type = frame_.function->locals[local].type;
-    spend(type->columns - 1, span);
+    spend_on_columns(type);
     Variable slot = frame_.locals[local];
     std::uint32_t number = 0;
     std::uint32_t changed_until = 0;
@@ -142,7 +142,7 @@ void Lowering::repeat(const Expr& loop, std::span<const Operand> bounds, const T
 
   const bool returns = loop.parts->changes.returns;
   if (returns) clear_return();
-  std::vector<Variable> changed = changed_by(loop.parts->changes, loop.span);
+  std::vector<Variable> changed = changed_by(loop.parts->changes);
   changed.insert(changed.begin(), {position, taken});
 
   const auto step = [&](Variable counter) {

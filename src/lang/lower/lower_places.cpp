@@ -41,7 +41,7 @@ Lowering::Route Lowering::route_to(const Expr& expr) {
 
 Lowering::Place Lowering::start_of(const Route& route, Access access) {
   const Expr& root = *route.root;
-  spend(root.type->columns - 1, root.span);
+  spend_on_columns(root.type);
   if (root.kind == Expr::Kind::cell) {
     const bool is_input = kernel_.declared[root.index].kind == Declaration::Kind::input;
     return is_input ? input_cell(root, route.start) : output_cell(root, route.start, access);
@@ -141,7 +141,7 @@ Operands Lowering::read(const Route& route, Span span) {
     auto source = place.sources.begin();
     for (const Column& column : columns_of(place.type)) {
       const std::optional<Area> area = source->slots[0].area;
-      if (is_computed && !area) spend(source->whole.count, span);
+      if (is_computed && !area) spend(steps::slot * source->whole.count);
       if (column.is_held()) {
         const Form form =
             place.may_change || (area && area->kind == Area::Kind::local) ? Form::varying : place.form;
@@ -185,7 +185,7 @@ void Lowering::write(const Route& route, const Operands& value) {
                        Operand{builder_.select(is_chosen, *slots[k].value, *variables_.get(held).value)});
       }
     }
-    if (place.form != Form::fixed && !is_in_memory) spend(source->whole.count, route.root->span);
+    if (place.form != Form::fixed && !is_in_memory) spend(steps::slot * source->whole.count);
     slots = slots.subspan(given);
     ++source;
   }

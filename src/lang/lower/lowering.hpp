@@ -7,7 +7,6 @@
 // memory.
 #pragma once
 
-#include "base/limits.hpp"
 #include "ir/builder.hpp"
 #include "ir/kernel.hpp"
 #include "lang/library.hpp"
@@ -27,22 +26,20 @@ class Lowering {
  public:
   enum class Purpose : std::uint8_t { entry, domain, size, constant, library };
 
-  Lowering(Purpose purpose, const Limits& limits, Library& library, ir::Kernel& kernel,
+  Lowering(Purpose purpose, Effort& effort, Library& library, ir::Kernel& kernel,
            std::span<const typed::Declared> declared = {})
       : purpose_(purpose),
-        limits_(limits),
+        effort_(effort),
         library_(library),
         kernel_(kernel),
         declared_(declared),
+        builder_([this] { spend(steps::growth); }),
         variables_(builder_, [this](std::size_t values) { count_passing(values); }),
-        memory_(builder_, kernel, limits) {}
+        memory_(builder_, kernel, effort) {}
 
   ir::Function entry(const typed::Function& function);
   ir::Function sizes(std::span<const typed::Function> functions);
   ir::Function value_of(const typed::Function& function);
-
-  /// What aggregates have taken so far. A table's values are only copied, which is far quicker than lowering.
-  std::uint64_t effort() const { return spent_ + memory_.table_values() / 16; }
 
  private:
   using Expr = typed::Expr;
@@ -99,6 +96,7 @@ class Lowering {
   };
 
   // lower.cpp
+  void move_to(Span span);
   Operands lower(const Expr& expr);
   Operand lower_scalar(const Expr& expr) { return lower(expr).front(); }
   Operands lower_scalars(std::span<Expr* const> expressions);
@@ -107,7 +105,8 @@ class Lowering {
   Operand fixed(ir::Type type, ir::Bits bits) { return {builder_.constant(type, bits), Form::fixed}; }
   void count(std::uint64_t price);
   void count_passing(std::size_t values);
-  void spend(std::uint64_t operations, Span span);
+  void spend(std::uint64_t steps) { effort_.spend(steps, at_); }
+  void spend_on_columns(const Type* type) { spend(steps::slot * type->all_fields); }
   Operands operations(const Expr& outermost);
   Operands apply(const Expr& expr, Operands first);
   Operand apply_to_lane(const Builtin& builtin, const Operands& operands, ir::Type result);
@@ -120,7 +119,7 @@ class Lowering {
   Operands room_for(const Type* type, Span span);
   Operands move_into(const Operands& room, const Type* type, Operands value);
   Operands own(const Type* type, Operands value, Area::Hold loosest, Span span);
-  Operands scalars_in(const Type* type, const Operands& value, Span span);
+  Operands scalars_in(const Type* type, const Operands& value);
   void write_run(const Run& to, const Column& column, std::span<const Operand> slots);
   Operands convert(const Expr& expr);
   Operands construct(const Expr& expr);
@@ -181,6 +180,7 @@ class Lowering {
   void unbind(std::uint32_t local);
   Operands call(const Expr& expr);
   Operands inline_call(const typed::Function& function, std::vector<Operands> arguments, Span span);
+  void fill_unreached(const Operands& room, const Type* type);
   void give_result(const Operands& value);
   Operands short_circuit(const Expr& expr, const Operand& left);
   Operands room_for_choice(const Expr& choice);
@@ -194,13 +194,13 @@ class Lowering {
   // lower_loops.cpp
   Operands loop(const Expr& expr);
   Turns turns_of(const Expr& loop, std::span<const Operand> bounds, const Operand& limit);
-  std::vector<Variable> changed_by(const typed::Changes& changes, Span span);
+  std::vector<Variable> changed_by(const typed::Changes& changes);
   void repeat(const Expr& loop, std::span<const Operand> bounds, const Turns& turns);
   void take_exit();
   void clear_return();
 
   Purpose purpose_;
-  const Limits& limits_;
+  Effort& effort_;
   Library& library_;
   ir::Kernel& kernel_;
   std::span<const typed::Declared> declared_;
@@ -211,9 +211,8 @@ class Lowering {
   ir::Value element_;
   Frame frame_;
   const Route* target_ = nullptr;  // Of the assignment whose value is being lowered.
-  std::uint32_t at_ = 0;           // Where the expression that is being lowered starts.
+  Span at_;                        // The expression that is being lowered.
   bool in_loop_bounds_ = false;
-  std::uint64_t spent_ = 0;
 };
 
 }  // namespace bridle::lang

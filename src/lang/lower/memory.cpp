@@ -35,10 +35,10 @@ Value Memory::argument(ir::Type type, const ir::Argument& argument) {
 Area Memory::allocate(const Column& column, Span span) {
   const Area area{Area::Kind::local, Area::Hold::fresh, top_};
   top_ += column.count * words_in(column.type());
-  if (top_ * sizeof(std::uint32_t) > limits_.local_bytes) {
+  if (top_ * sizeof(std::uint32_t) > effort_.limits.local_bytes) {
     throw Mistake{span,
                   fmt::format("with this, an element's arrays take {} bytes, and the most allowed is {}",
-                              top_ * sizeof(std::uint32_t), limits_.local_bytes),
+                              top_ * sizeof(std::uint32_t), effort_.limits.local_bytes),
                   "make fewer copies, or keep large data in the rows of an `output`"};
   }
   kernel_.local_words = std::max(kernel_.local_words, top_);
@@ -61,7 +61,7 @@ std::uint32_t Memory::table_for(Constant& constant) {
   const std::vector<ir::Bits>& pattern = *constant.pattern;
   for (std::size_t k = 0; k < table.width; ++k)
     std::memcpy(&table.constant[k * table.stride()], &pattern[k % pattern.size()], table.stride());
-  table_values_ += table.width;
+  effort_.spend(table.width, {builder_.place(), builder_.place()});
   return *constant.table;
 }
 
@@ -104,8 +104,7 @@ Value Memory::load(const Run& run, Value offset) {
     case Area::Kind::param: {
       if (known && builder_.is(run.valid, 1))
         return argument(run.type, {ir::Argument::Kind::param, index, static_cast<std::uint32_t>(*known)});
-      const auto input = std::ranges::find(kernel_.inputs, index, &ir::Buffer::param);
-      return load_input(input - kernel_.inputs.begin(), run, component);
+      return load_input(kernel_.params[index].table, run, component);
     }
     case Area::Kind::input: return load_input(index, run, component);
     case Area::Kind::output: break;

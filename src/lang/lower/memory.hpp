@@ -2,9 +2,9 @@
 // element's own memory.
 #pragma once
 
-#include "base/limits.hpp"
 #include "ir/builder.hpp"
 #include "ir/kernel.hpp"
+#include "lang/effort.hpp"
 #include "lang/lower/operand.hpp"
 #include "lang/typed.hpp"
 
@@ -25,8 +25,8 @@ struct Run {
 
 class Memory {
  public:
-  Memory(ir::Builder& builder, ir::Kernel& kernel, const Limits& limits)
-      : builder_(builder), kernel_(kernel), limits_(limits) {}
+  Memory(ir::Builder& builder, ir::Kernel& kernel, Effort& effort)
+      : builder_(builder), kernel_(kernel), effort_(effort) {}
 
   ir::Value argument(ir::Type type, const ir::Argument& argument);
   ir::Value word(std::uint32_t value) { return builder_.constant(ir::Type::u32, value); }
@@ -37,8 +37,6 @@ class Memory {
   void release_to(std::uint32_t mark) { top_ = mark; }
 
   Area constant(const typed::Pattern& pattern, const Column& column);
-  /// The scalars of the tables that have been made of constants.
-  std::uint64_t table_values() const { return table_values_; }
 
   Run whole(Area area, const Column& column) {
     return {area, column.type(), word(0), builder_.boolean(true), word(0)};
@@ -69,9 +67,8 @@ class Memory {
 
   ir::Builder& builder_;
   ir::Kernel& kernel_;
-  const Limits& limits_;
+  Effort& effort_;
   std::uint32_t top_ = 0;
-  std::uint64_t table_values_ = 0;
   std::vector<Constant> constants_;
   std::map<std::tuple<const void*, std::uint32_t, ir::Type>, std::uint32_t> constant_numbers_;
   std::map<std::tuple<ir::Argument::Kind, std::uint32_t, std::uint32_t>, ir::Value> arguments_;

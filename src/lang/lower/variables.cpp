@@ -121,6 +121,7 @@ Variables::Arm Variables::build(const std::function<Operands()>& arm) {
 
 Operands Variables::branch(const Operand& condition, const std::function<Operands()>& if_true,
                            const std::function<Operands()>& if_false, bool rare) {
+  constexpr std::uint64_t dearness_of_merging = 10;  // Beside passing a variable at a loop's exit.
   Merger merger(builder_, condition);
   Arm first = build(if_true);
   Arm second = build(if_false);
@@ -132,7 +133,7 @@ Operands Variables::branch(const Operand& condition, const std::function<Operand
   first.result.resize(std::max(first.result.size(), second.result.size()));
   second.result.resize(first.result.size());
   for (std::size_t k = 0; k < first.result.size(); ++k) merger.add(first.result[k], second.result[k]);
-  passed_ += second.assigned.size() + (first.result.size() > 1 ? first.result.size() : 0);
+  passed_ += dearness_of_merging * (1 + second.assigned.size() + first.result.size());
   pay_(second.assigned.size());
 
   const std::vector<Operand> merged = merger.finish(std::move(first.region), std::move(second.region), rare);

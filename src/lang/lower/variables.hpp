@@ -39,8 +39,8 @@ class Variables {
   /// Only directly in a loop's turn.
   void exit_if(ir::Value condition);
 
-  /// How often a variable has been passed through a branch or a loop so far.
-  std::uint64_t passed() const { return passed_; }
+  /// How often a variable has been passed through a branch or a loop since this was last called.
+  std::uint64_t take_passed() { return std::exchange(passed_, 0); }
 
  private:
   struct Arm;

@@ -56,7 +56,7 @@ void refuse_near_host(const Hosts& hosts, const DottedName& name, bool is_known)
     known.push_back(host->name);
     has_family |= host->name.starts_with(family);
   }
-  std::string fix = nearest_name_fix(name.text, known);
+  std::string fix = unknown_name_fix(name.text, known);
   if (has_family || (!is_known && !fix.empty()))
     refuse(word, "is not one of the host's functions", std::move(fix));
 }

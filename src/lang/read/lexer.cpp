@@ -1,5 +1,7 @@
 #include "lang/read/lexer.hpp"
 
+#include "base/text.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>

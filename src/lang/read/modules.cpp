@@ -91,7 +91,7 @@ class Reader {
       listed += quoted(name) + ", ";
     }
     for (const std::string& name : options_.modules | std::views::keys) known.push_back(name);
-    const std::string fix = nearest_name_fix(used.module, known);
+    const std::string fix = unknown_name_fix(used.module, known);
     throw Mistake{used.alias.span, fmt::format("there is no module {}", quoted(used.module)),
                   fix.empty() ? fmt::format("there are {}and those that the host supplies", listed) : fix};
   }

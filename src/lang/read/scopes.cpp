@@ -86,7 +86,7 @@ std::uint32_t Scopes::item_of(const Word& module, const Word& name) const {
   for (const std::string_view each : items | std::views::keys) {
     if (!each.starts_with('_')) known.push_back(each);
   }
-  refuse(name, fmt::format("is not defined in {}", quoted(module.text)), nearest_name_fix(name.text, known));
+  refuse(name, fmt::format("is not defined in {}", quoted(module.text)), unknown_name_fix(name.text, known));
 }
 
 void Scopes::unknown(const Word& word, std::string_view otherwise) const {
@@ -103,7 +103,7 @@ void Scopes::unknown(const Word& word, std::string_view otherwise) const {
   for (const Builtin& each : builtins()) {
     if (builtin(each.name) != nullptr) known.push_back(each.name);
   }
-  const std::string fix = nearest_name_fix(word.text, known);
+  const std::string fix = unknown_name_fix(word.text, known);
   refuse(word, "is not defined", fix.empty() ? std::string(otherwise) : fix);
 }
 

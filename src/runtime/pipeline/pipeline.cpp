@@ -64,7 +64,7 @@ const auto& find_named(const Named& all, const std::string& name, std::string_vi
   for (const std::string& each : all | std::views::keys) names.push_back(each);
   const std::string fix = lang::nearest_name_fix(name, names);
   throw Error(Status::bad_input, fmt::format("the pipeline has no {} named {}", what, quoted(name)),
-              fix.starts_with("did") ? Error::Facts{{"fix", fix}} : Error::Facts{});
+              fix.empty() ? Error::Facts{} : Error::Facts{{"fix", fix}});
 }
 
 ir::Declared bare(const ir::Declared& declared) {

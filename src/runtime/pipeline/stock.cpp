@@ -16,13 +16,10 @@ namespace {
 using Kind = Declaration::Kind;
 using Side = DeviceMemory::Side;
 
-template <class View>
-std::uint64_t byte_count(const View& view) {
-  return count_of(view.shape, {}) * size_of(view.type);
-}
-
 // A Field's declaration has the name up to its first dot.
-std::string_view declared_name(std::string_view field) { return field.substr(0, field.find('.')); }
+std::string_view declared_name(std::string_view field) {
+  return field.substr(0, field.find('.'));
+}
 
 // From a packed view, `skipped` bytes into it.
 void copy_out(const MutableView& from, std::uint64_t skipped, const MutableView& to,
@@ -30,7 +27,7 @@ void copy_out(const MutableView& from, std::uint64_t skipped, const MutableView&
   const std::byte* const start = static_cast<const std::byte*>(from.data) + skipped;
   if (to.on_device != nullptr) to.on_device->update(Side::host);
   if (from.on_device != nullptr && is_plain(read_only(to))) {
-    from.on_device->read({static_cast<std::byte*>(to.data), byte_count(to)},
+    from.on_device->read({static_cast<std::byte*>(to.data), byte_count(to.type, to.shape)},
                          start - bytes_of(from.on_device->mirror).data());
   } else {
     bring_to_host(read_only(from));
@@ -66,8 +63,8 @@ void Stock::take_given(const ir::Declared& declared, const Field& field, const B
   may_overlap_outputs_ |= bound.input_is_copied;
   const ArrayView view = bound.input != nullptr ? *bound.input : read_only(*bound.output);
   std::shared_ptr<Value>& value = scope_.arrays[field.name];
-  const bool is_sent_once =
-      pipeline_.repeat > 1 && view.on_device == nullptr && temporaries_.has_room_on_gpu(byte_count(view));
+  const bool is_sent_once = pipeline_.repeat > 1 && view.on_device == nullptr &&
+                            temporaries_.has_room_on_gpu(byte_count(view.type, view.shape));
   if (!is_sent_once && bound.input == nullptr) value = use_output(field.name, view.shape);
   if (!is_sent_once && bound.input != nullptr && !bound.input_is_copied) {
     value = std::make_shared<Value>(MutableView{.data = const_cast<void*>(view.data),
@@ -193,7 +190,7 @@ Array Stock::hand_over(const std::shared_ptr<Value>& value, bool is_cut) const {
   std::uint64_t skipped = 0;
   if (is_cut) {
     const auto [first, end] = *job_.binding.rows;
-    skipped = first == 0 ? 0 : byte_count(value->view) / shape[0] * first;
+    skipped = first == 0 ? 0 : byte_count(value->view.type, value->view.shape) / shape[0] * first;
     shape[0] = end - first;
   }
   Array array(value->view.type, shape);

@@ -23,12 +23,16 @@ std::uint64_t bytes_of(const Declaration& declared, const BoundArray& array) {
   return bytes;
 }
 
-// Each launch binds the kernel again, which walks its code and its names.
+// Each launch binds the kernel again, which walks its code, its names and its params, and sends its tables.
 std::uint64_t upkeep_of(const ir::Kernel& kernel) {
   constexpr std::uint64_t ops_to_launch = 4096;
   constexpr std::uint64_t ops_for_value = 32;
   constexpr std::uint64_t ops_for_array = 512;
-  return ops_to_launch + ops_for_value * (kernel.entry.values.size() + kernel.sizes.values.size()) +
+  std::uint64_t values = kernel.entry.values.size() + kernel.sizes.values.size();
+  for (const ir::Param& param : kernel.params) values += count_of(param.field.shape, {});
+  std::uint64_t table_bytes = 0;
+  for (const ir::Buffer& input : kernel.inputs) table_bytes += input.constant.size();
+  return ops_to_launch + ops_for_value * values + table_bytes +
          ops_for_array *
              (kernel.declared.size() + kernel.inputs.size() + kernel.outputs.size() + kernel.params.size());
 }

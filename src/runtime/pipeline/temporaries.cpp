@@ -39,7 +39,7 @@ std::shared_ptr<Temporaries::Block> Temporaries::allocate(std::uint64_t bytes) {
 }
 
 std::shared_ptr<Value> Temporaries::make(DataType type, const Shape& shape) {
-  const std::uint64_t bytes = saturating_mul(count_of(shape, {}), size_of(type));
+  const std::uint64_t bytes = byte_count(type, shape);
   const auto is_free = [](const std::shared_ptr<Block>& block) { return block.use_count() == 1; };
   std::erase_if(blocks_, [&](const std::shared_ptr<Block>& block) {
     if (is_static_ || !is_free(block)) return false;
