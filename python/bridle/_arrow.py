@@ -35,6 +35,9 @@ def from_arrow(value: Any, label: str) -> Masked:
 
 def _from_chunk(schema: Any, chunk: Any, label: str) -> Masked:
     """A list of fixed size is one more axis. An empty column has no chunk."""
+    if schema.format == "n":  # It has only nulls. Polars gives it a buffer, for which there can be no view.
+        count = 0 if chunk is None else chunk.length
+        return np.zeros(count), np.ones(count, bool)
     view: Any = None if chunk is None else chunk.view()
     rows = slice(0, 0) if view is None else slice(view.offset, view.offset + view.length)
     count = rows.stop - rows.start
@@ -48,8 +51,6 @@ def _from_chunk(schema: Any, chunk: Any, label: str) -> Masked:
     if extension := dict((schema.metadata or {}).items()).get(b"ARROW:extension:name"):
         kind = extension.decode(errors="replace")
         raise bad_input(f"{label} is an Arrow column of {kind}, and must hold plain numbers or bools")
-    if schema.format == "n":  # The type of a column that has only nulls.
-        return np.zeros(count), np.ones(count, bool)
     nulls: Array | None = None
     if schema.format.startswith("+w:"):
         width = int(schema.format.removeprefix("+w:"))

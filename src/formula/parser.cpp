@@ -116,9 +116,20 @@ class Parser {
                   "work it out with a formula of its own, and give its result a name"};
   }
 
+  // These two are written out at length.
+  static std::size_t operations_in(const Node& node) {
+    const auto* op = std::get_if<Operator>(&node.what);
+    const auto* function = std::get_if<const Function*>(&node.what);
+    return (op != nullptr && *op == Operator::power) ||
+                   (function != nullptr && (*function)->name == "nextafter")
+               ? 3
+               : 1;
+  }
+
   void add_step(Node node) {
     if (syntax_.reduction) refuse_inner(*syntax_.reduction);
-    if (++operations_ > most_operations)
+    operations_ += operations_in(node);
+    if (operations_ > most_operations)
       throw Mistake{node.span, fmt::format("the formula has more than {} operations", most_operations)};
     syntax_.nodes.push_back(std::move(node));
   }

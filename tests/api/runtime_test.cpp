@@ -62,12 +62,12 @@ TEST(Runtime, InterpretsASmallJobOnlyWhileThereIsNoNativeCode) {
 
 TEST(Runtime, InterpretsWhatIsTooLargeToCompile) {
   std::string source = "let o = output(i32)\nfn element(i) { o[i] = 0";
-  for (int k = 0; k < 70'000; ++k) source += " + i";
+  for (int k = 0; k < 7000; ++k) source += " + 300 / (i + 1)";  // A division counts as many instructions.
   Runtime runtime;
   const Kernel kernel = runtime.compile(source + " }");
   const Report report = runtime.run(kernel, {.shape = Shape{100}});
   EXPECT_EQ(report.device, "interp");
-  EXPECT_EQ(report["o"].values<int>()[99], 99 * 70'000);
+  EXPECT_EQ(report["o"].values<int>()[99], 3 * 7000);
   EXPECT_EQ(failure_of([&] { runtime.run(kernel, {.shape = Shape{1}}, {.device = "cpu"}); }).status(),
             Status::unsupported);
 }

@@ -266,7 +266,7 @@ TEST_F(Abi, LeavesNoStalePointerBehind) {
   EXPECT_EQ(error, nullptr);
 }
 
-TEST(Abi, TheHeaderHasTheLibrarysVersion) {
+TEST_F(Abi, TheHeaderHasTheLibrarysVersion) {
   EXPECT_EQ(bridle_version(), std::to_string(BRIDLE_VERSION_MAJOR) + "." +
                                   std::to_string(BRIDLE_VERSION_MINOR) + "." +
                                   std::to_string(BRIDLE_VERSION_PATCH));

@@ -110,7 +110,7 @@ SMALL = encoded(np.arange(12).reshape(3, 4), 8, GREY)
         (png((1, 1), 3, GREY, bytes(2)), "damaged"),
         (png((1, 1), 8, PALETTE, bytes(2)), "damaged"),
         (png((1, 1), 8, PALETTE, b"\0\1", extra=chunk(b"PLTE", bytes(3))), "colour 1 of a palette of 1"),
-        (png((2**31 - 1, 2**31 - 1), 16, RGBA, bytes(99)), "damaged"),
+        (png((2**31 - 1, 2**31 - 1), 16, RGBA, bytes(99)), "a side may have"),
         (png((10**6, 10**6), 16, RGBA, bytes(99)), "too short"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

@@ -311,7 +311,7 @@ def test_a_file_for_one_input_needs_no_matching_heading(bridle, content, want):
         (b"PK\3\4", "workbook"),
         (b"\x93NUMPY\1\0", "not text"),
         ("a\n1\n".encode("utf-16")[:-1], "cut short"),
-        ("a\n" + "," * 2**20, "not a number"),
+        ("a\n" + "," * 2**19, "not a number"),
         ("a,b\n" + "1," * 2**20, "at most 2^20 columns"),
         ('a,b,"note\n1,2,x\n3,4,y\n', "never closed"),
     ],

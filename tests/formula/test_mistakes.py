@@ -99,6 +99,7 @@ def test_text_as_it_is_pasted():
         (lambda n: "a**" * n + "a", 200, "nested more than 200 deep"),
         (lambda n: "abs(" * n + "a" + ")" * n, 200, "nested more than 200 deep"),
         (lambda n: "a*" * n + "a", 2048, "more than 2048 operations"),
+        (lambda n: "a**1*" * n + "a", 512, "more than 2048 operations"),
         (lambda n: "a" + " " * (n - 1), 65536, "the most allowed is 65536"),
     ],
 )
@@ -115,7 +116,7 @@ def test_the_dearest_formulas_are_within_the_languages_limits(term):
     terms = []
     for k in range(2048 // 64):
         formula = f"(n + {k})"
-        for _ in range(62):
+        for _ in range(20 if "**" in term or "nextafter" in term else 62):
             formula = f"({term.format(formula)})"
         terms.append(formula)
     assert driver.evaluate("+".join(terms), VALUES, trusted=False).shape == (3,)
