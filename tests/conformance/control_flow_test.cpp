@@ -124,6 +124,22 @@ TEST_P(ControlFlow, UniformValuesLeaveADivergentLoop) {
               {.inputs = {{"a", i32s({5, 6, 7})}}});
 }
 
+// A driver removes such a loop, and must learn nothing from the exits that Bridle adds to it.
+TEST_P(ControlFlow, ALoopThatNeverTurnsAgain) {
+  const std::string source = R"(
+    let a = input(u64)
+    let o = output(i32)
+    fn element(i) {
+      for k in 0..mod(1, 8) limit 7 {
+        if (u64(i) > 1) != (a[1] > 1) { break }
+        return
+      }
+      o[i] = 1
+    })";
+  EXPECT_EQ(result(source, {.inputs = {{"a", array_of(DataType::u64, {5, 5})}}, .shape = Shape{5}}),
+            i32s({1, 1, 0, 0, 0}));
+}
+
 TEST_P(ControlFlow, ForLoopRanges) {
   const auto turns = [](const std::string& range) {
     return "{ let s = 0; for k in " + range + " { s += 1 }; s }";

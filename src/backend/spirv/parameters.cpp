@@ -32,7 +32,8 @@ Id Parameters::next(Type type) {
 
 Id Parameters::opaque(Type type, Id value) const {
   if (type == Type::boolean) {
-    return module_.emit(OpLogicalNotEqual, type, {value, zero_.differs_from(0)});
+    // Not a test for 0, after a branch on which a driver would know the zero, and so see all that is hidden.
+    return module_.emit(OpLogicalNotEqual, type, {value, zero_ >= 2});
   }
   if (ir::is_float(type)) {
     const Type bits = ir::unsigned_like(type);
