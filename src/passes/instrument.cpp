@@ -130,6 +130,11 @@ class Instrumenter {
     if (op == Op::load_own)
       return {builder_.emit(Op::load, instruction.result().type,
                             {element_, builder_.boolean(true), operands[0]}, k)};
+    // A NaN's own bits differ between devices, and only a trace could show them.
+    if (op == Op::bitcast && is_float(operands[0].type) && is_integer(instruction.result().type)) {
+      const Value bits = builder_.emit(Op::to_bits, unsigned_like(operands[0].type), operands);
+      return {builder_.convert(instruction.result().type, bits)};
+    }
     if (is_pure(op)) return {builder_.emit(op, instruction.result().type, std::move(operands), k)};
     ir::Instruction effect{op, {}, instruction.results, k};
     if (op == Op::fetch || op == Op::put) {

@@ -168,6 +168,10 @@ Id Scope::arithmetic(const ir::Instruction& instruction) const {
   // NVIDIA's can miscount the bits of a value that was loaded as a byte or a short.
   if (op == Op::popcount || op == Op::leading_zeros || op == Op::trailing_zeros)
     operands[0] = hidden(instruction.operands[0]);
+  // And it can get the lowest bit of a 64-bit sum wrong, if it knows that no other is wanted.
+  for (std::size_t k = 0; op == Op::bit_and && ir::width(from) == 64 && k < operands.size(); ++k) {
+    if (constant(instruction.operands[k]) == ir::Bits{1}) operands[k] = hidden(instruction.operands[k]);
+  }
   const Id result = compute(module_, instruction, operands);
   // A driver that sees an integer to be 0 or 1 rewrites its float as it would those constants. And NVIDIA's
   // goes wrong when it merges a high product into a sum that has it several times.
