@@ -96,7 +96,8 @@ def _with_nulls(value: Any, label: str, dtype: DType | None, fill: Any) -> Maske
         return _from_pandas(value, label, dtype, fill)
     if is_pandas:
         value = getattr(value, "array", value).__arrow_array__()
-    if isinstance(value, getattr(sys.modules.get("pyarrow"), "Scalar", ())):
+    pyarrow = sys.modules.get("pyarrow")
+    if pyarrow is not None and isinstance(value, pyarrow.Scalar):
         # One of text has a buffer, whose bytes are not its value.
         return _from_objects(np.array(value.as_py(), object), label, dtype)
     if is_arrow(type(value)):

@@ -168,6 +168,23 @@ TEST(Provenance, ATraceIsBoundedAndComesWithAFault) {
   EXPECT_THAT(std::get<std::string>(error.facts().at("trace")), HasSubstr("fault"));
 }
 
+TEST(Provenance, ATraceShowsOneNaN) {
+  Runtime runtime = runtime_on({});
+  const std::vector<float> a{0};
+  for (const std::string made : {"x * INF", "-(x * INF)"}) {
+    const Kernel kernel =
+        runtime.compile(map("a", "o", "{ let t = [0.0; 17]; t[i] = " + made + "; t[i] }", "f32"));
+    for (const char* device : {"interp", "cpu", "gpu"}) {
+      const Trace trace =
+          runtime.run(kernel, Arguments().input("a", a), {.device = device, .trace = 0}).trace;
+      const auto read = std::ranges::find(trace.steps, "get_local", &Trace::Step::operation);
+      ASSERT_NE(read, trace.steps.end());
+      EXPECT_THAT(describe(Trace{{*read}}), HasSubstr(std::to_string(0x7FC00000)))
+          << made << " on " << device;
+    }
+  }
+}
+
 TEST(Provenance, ByDefaultItIsTheSourcesHash) {
   Runtime runtime;
   const auto provenance = [&](const char* source) {

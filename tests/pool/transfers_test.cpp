@@ -1,5 +1,6 @@
 // How data and zeros get to a device.
 #include "pool/helpers.hpp"
+#include "support/guarded_array.hpp"
 
 namespace bridle::test {
 namespace {
@@ -24,6 +25,14 @@ TEST(Uploads, TryBothStagingAndTheCallersPages) {
   expect_differences(run(runtime, neighbours, {.device = "gpu"}).report);
   EXPECT_GT(pretend::imported_bytes(), 0);
   EXPECT_LT(pretend::imported_bytes(), elements * sizeof(float) - mib);
+}
+
+TEST(Uploads, NeverOfferTheDriverPagesThatAreReadOnly) {
+  Runtime runtime = runtime_on({.discrete = true});
+  const GuardedArray a(values_in(varied({elements}).view()), Guard::after);
+  expect_differences(
+      runtime.run(runtime.compile(neighbours.source), {.inputs = {{"a", a.view()}}}, {.device = "gpu"}));
+  EXPECT_EQ(pretend::imported_bytes(), 0);
 }
 
 TEST(Uploads, AreStagedWhereTheDriverRefusesThePages) {

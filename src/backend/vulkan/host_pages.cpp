@@ -3,6 +3,9 @@
 #include "base/rounding.hpp"
 
 #include <algorithm>
+#include <fstream>
+#include <sstream>
+#include <string>
 
 namespace bridle::vulkan {
 namespace {
@@ -20,6 +23,30 @@ std::span<const std::byte> whole_pages(std::span<const std::byte> bytes, std::ui
   return bytes.subspan(before, (bytes.size() - before) / page * page);
 }
 
+// NVIDIA's driver cannot pin pages that are read-only or a file's, and once it has tried, it fails the
+// allocations that follow.
+bool is_plain_memory(std::span<const std::byte> bytes) {
+  auto next = reinterpret_cast<std::uintptr_t>(bytes.data());
+  const std::uintptr_t end = next + bytes.size();
+  std::ifstream maps("/proc/self/maps");
+  for (std::string line; next < end && std::getline(maps, line);) {
+    std::istringstream words(line);
+    std::uintptr_t low = 0;
+    std::uintptr_t high = 0;
+    words >> std::hex >> low;
+    words.ignore() >> high;
+    if (high <= next) continue;
+    std::string rights;
+    std::string offset;
+    std::string disk;
+    std::string inode;
+    words >> rights >> offset >> disk >> inode;
+    if (low > next || rights != "rw-p" || inode != "0") return false;
+    next = high;
+  }
+  return next >= end;
+}
+
 }  // namespace
 
 std::optional<HostPages> HostPages::import(const Device& device, std::span<const std::byte> bytes) {
@@ -28,7 +55,7 @@ std::optional<HostPages> HostPages::import(const Device& device, std::span<const
   pages.bytes_ = whole_pages(bytes, device.adapter().import_alignment);
   void* const first = const_cast<std::byte*>(pages.bytes_.data());
   VkMemoryHostPointerPropertiesEXT allowed{.sType = VK_STRUCTURE_TYPE_MEMORY_HOST_POINTER_PROPERTIES_EXT};
-  if (pages.bytes_.empty() ||
+  if (pages.bytes_.empty() || !is_plain_memory(pages.bytes_) ||
       api.GetMemoryHostPointerPropertiesEXT(device.handle(), host_allocation, first, &allowed) != VK_SUCCESS)
     return std::nullopt;
 

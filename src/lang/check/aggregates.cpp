@@ -81,7 +81,7 @@ Expr* Typing::array(std::vector<Expr*> items, Span span) {
   if (!are_open(made.operands)) return folded(std::move(made));
   if (!std::ranges::all_of(made.operands, &Expr::is_constant)) return make(std::move(made));
 
-  effort.spend(steps::literal_in_array * type->values, span);
+  effort.spend(steps::literal * type->values, span);
   made.literals = std::make_shared<Literals>();
   made.literals->values.reserve(type->values);
   for (const Expr* item : std::exchange(made.operands, {}))
@@ -120,7 +120,7 @@ Expr* Typing::path(Expr* root, std::vector<typed::Step> steps, const Type* type,
   Expr part{.kind = Expr::Kind::path, .gives = Gives::open, .type = types.as_read(type, span), .span = span};
   if (const auto item =
           root->is_open() && root->is_constant() ? known_item(root->type, steps) : std::nullopt) {
-    effort.spend(lang::steps::literal_in_array * type->values, span);
+    effort.spend(lang::steps::literal * type->values, span);
     part.kind = Expr::Kind::constant;
     part.literals = std::make_shared<Literals>();
     append(*root->literals, *item * type->values, type->values, *part.literals);

@@ -79,6 +79,7 @@ Expr* Typing::constant(ir::Type type, ir::Bits bits, Span span) {
 }
 
 Expr* Typing::literal(ir::Type lane, Literal value, Span span) {
+  effort.spend(steps::literal, span);
   return make({.kind = Expr::Kind::constant,
                .gives = Gives::open,
                .type = scalar(lane),

@@ -17,9 +17,7 @@ using Kind = Declaration::Kind;
 using Side = DeviceMemory::Side;
 
 // A Field's declaration has the name up to its first dot.
-std::string_view declared_name(std::string_view field) {
-  return field.substr(0, field.find('.'));
-}
+std::string_view declared_name(std::string_view field) { return field.substr(0, field.find('.')); }
 
 // From a packed view, `skipped` bytes into it.
 void copy_out(const MutableView& from, std::uint64_t skipped, const MutableView& to,
