@@ -96,6 +96,26 @@ READ: dict[str, Maker] = {
     "deep arrays": specialised("let w = f64(D)", f"const D = {'[' * 200}1.0{']' * 200}"),
     "constructors": specialised(f"let m = mat4(x{', 1' * 15})"),
     "folded remainders": specialised("let w = f64(1.7e308) % 3e-320"),
+    "swizzles": specialised(f"let w = vec2(x){'.yx' * 200}"),
+    "a domain's locals": lambda count: kernel(
+        "", f"domain({{ {'let q = 1; ' * (count // 4)} 1 }}{', 1' * count})"
+    ),
+    "long paths": lambda count: kernel(
+        "", DEEP_RECORD + f"struct T {{ {'q' * 2**19}: D240 }}\n" + each(count // 8, "let d# = input(T)")
+    ),
+    "endless arms": lambda count: kernel(
+        "let v = match j {\n" + each(count, "# => loop {}") + "_ => w[i] }",
+        WIDE_RECORD + "struct W { a: S12, t: [f32; 17] }\nlet w = input(W)",
+    ),
+    "deep returns": lambda count: kernel(
+        "let v = f(j)\n" * (count // 32),
+        WIDE_RECORD + f"let s = input(S9)\nfn f(j) {{ {'loop { ' * 110} return s[j] {'}' * 110} }}",
+    ),
+    "deep changes": live("v# = x", "loop {" * 120, "break" + "}" * 120 + "\n"),
+    "wide leaves": lambda count: kernel("", each(count // 32, "let r# = reduce([u8; 65536], argmax)")),
+    "wide params": lambda count: kernel(
+        "", each(count // 8, "let p# = param([u8; 65536], 1, min: 0, max: 2)")
+    ),
     "many sizes": written("", "let h# = scatter(i32, sum, n + # % 2)"),
     "many params": written("x += p#", "let p# = param(f32, #.0)"),
 }

@@ -94,8 +94,9 @@ class Declarer {
     const Type* type = checker_.annotations(index).type;
     made_.typed.push_back({type, item.edge});
     // Each field's name holds those of the records around it.
-    const std::uint64_t each_field = steps::declared_field + steps::level_of_type * type->depth +
-                                     (item.name.text.size() + type->longest_path) / steps::bytes_in_a_step;
+    const std::uint64_t each_field =
+        steps::declared_field + steps::level_of_type * type->depth +
+        (item.name.text.size() + type->longest_path) / steps::kept_bytes_in_a_step;
     effort_.spend(type->values + type->columns * each_field, item.name.span);
 
     const std::string name(item.name.text);
@@ -130,6 +131,7 @@ class Declarer {
     const auto set = [&](const syntax::Node* node, std::vector<ir::Bits> ir::Param::* setting) {
       if (node == nullptr) return;
       const typed::Expr& value = checker_.setting(index, *node);
+      effort_.spend(steps::slot * checker_.annotations(index).type->values, node->span);
       for (std::size_t k = 0; k < params.size(); ++k)
         params[k].*setting = scalars_of(value, k, width_of(params[k].field));
     };

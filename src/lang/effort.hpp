@@ -12,14 +12,18 @@ namespace bridle::lang {
 /// sources that a release took.
 namespace steps {
 inline constexpr std::uint64_t token = 10;
-inline constexpr std::uint64_t bytes_in_a_step = 16;  ///< Of a helper that is checked, or of a field's name.
+inline constexpr std::uint64_t bytes_in_a_step = 16;      ///< Of a helper that is checked.
+inline constexpr std::uint64_t kept_bytes_in_a_step = 8;  ///< Of a field's name.
 inline constexpr std::uint64_t checked_expression = 18;
 inline constexpr std::uint64_t level_of_type = 4;
-inline constexpr std::uint64_t literal = 6;
+inline constexpr std::uint64_t step_of_path = 6;
+inline constexpr std::uint64_t changed_in_loop = 12;
+inline constexpr std::uint64_t literal = 10;
 inline constexpr std::uint64_t evaluated_constant = 64;  ///< And a step for each instruction that it runs.
 inline constexpr std::uint64_t declared_field = 64;
 inline constexpr std::uint64_t lowered_expression = 4;
-inline constexpr std::uint64_t inlined_call = 12;
+inline constexpr std::uint64_t inlined_call = 16;
+inline constexpr std::uint64_t lowered_loop = 48;
 inline constexpr std::uint64_t slot = 3;
 inline constexpr std::uint64_t growth = 11;  ///< A value or an instruction of IR.
 inline constexpr std::uint64_t passed_variable = 2;

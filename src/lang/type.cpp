@@ -60,11 +60,16 @@ void add_columns(const Type* type, std::uint32_t copies, std::vector<Column>& co
     add_columns(field.type, copies * (type->values / inner->values), columns);
 }
 
-void add_fields(const Type* type, const std::string& name, Shape shape, std::vector<bridle::Field>& fields) {
+void add_fields(const Type* type, std::string& name, Shape& shape, std::vector<bridle::Field>& fields) {
+  const std::size_t letters = name.size();
+  const std::size_t axes = shape.size();
   for (; type->item != nullptr; type = type->item) shape.push_back(type->length);
-  if (type->is_scalar()) return fields.push_back({name, type->stored, std::move(shape)});
-  for (const Type::Field& field : type->fields)
-    add_fields(field.type, fmt::format("{}.{}", name, field.name), shape, fields);
+  if (type->is_scalar()) fields.push_back({name, type->stored, shape});
+  for (const Type::Field& field : type->fields) {
+    add_fields(field.type, name.append(".").append(field.name), shape, fields);
+    name.resize(letters);
+  }
+  shape.resize(axes);
 }
 
 }  // namespace
@@ -116,9 +121,10 @@ std::uint32_t slots_of(const Type* type) {
   return slots;
 }
 
-std::vector<bridle::Field> fields_of(const Type* type, const std::string& name) {
+std::vector<bridle::Field> fields_of(const Type* type, std::string name) {
   std::vector<bridle::Field> fields;
-  add_fields(type, name, {}, fields);
+  Shape shape;
+  add_fields(type, name, shape, fields);
   return fields;
 }
 

@@ -81,7 +81,7 @@ struct Column {
 std::vector<Column> columns_of(const Type* type);
 std::uint32_t slots_of(const Type* type);
 /// Each column as a caller sees it.
-std::vector<bridle::Field> fields_of(const Type* type, const std::string& name);
+std::vector<bridle::Field> fields_of(const Type* type, std::string name);
 
 /// Owns arrays and records. Its methods throw Mistake, at `span`, for one that is too large.
 class Types {

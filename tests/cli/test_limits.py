@@ -101,7 +101,7 @@ def write_png(count):
 
 
 @pytest.mark.parametrize("write", [write_npy, write_csv, write_png])
-def test_ten_times_the_file_takes_at_most_ten_times_the_memory(bridle, write):
+def test_ten_times_the_file_takes_about_ten_times_the_memory(bridle, write):
     kernel = bridle.kernel("total.add(a[i])", a="input(f32)", total="reduce(f32, sum)")
     least, small, large = (
         bridle.peak_bytes("run", kernel, f"a={write(count)}", "--device", "interp")

@@ -52,8 +52,6 @@ TEST_P(Operations, WithThreeOperandsFromDifferentPlaces) {
   for (const char* sources : {"all", "lap"}) expect_all(device(), sources, 8, 8);
 }
 
-// Division by a fixed divisor becomes a multiply, which goes wrong, if at all, next to the divisor's
-// multiples.
 // The other operand is the same in every element, and comes from a branch.
 TEST_P(Operations, TheLowestBitOfAWideDifference) {
   const std::string source = R"(
@@ -70,6 +68,8 @@ TEST_P(Operations, TheLowestBitOfAWideDifference) {
   EXPECT_EQ(result(source, job), tabulate(64, [](int k) { return std::int64_t{k % 2 == 1 ? 1 : k / 3}; }));
 }
 
+// Division by a fixed divisor becomes a multiply, which goes wrong, if at all, next to the divisor's
+// multiples.
 TEST_P(Operations, DivisionNextToMultiples) {
   for (const DataType type : {DataType::i32, DataType::u32, DataType::i64, DataType::u64}) {
     std::vector<Operation> divisions;

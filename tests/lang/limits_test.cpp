@@ -161,6 +161,21 @@ TEST(Limits, AHelperCountsForEachTimeThatItIsChecked) {
   }
 }
 
+TEST(Limits, WhatIsWalkedForEachUseCounts) {
+  std::string arms;
+  std::string leaves;
+  for (int k = 0; k < 4000; ++k) arms += fmt::format("{} => loop {{}}\n", k);
+  for (int k = 0; k < 60; ++k) leaves += fmt::format("let r{} = reduce([u8; 65536], argmax)\n", k);
+  for (const std::string& source :
+       {"domain({" + repeated("let q = 1; ", 3000) + "1 }" + repeated(", 1", 10'000) + ")\n" +
+            kernel_with(""),
+        doubled_records(12) + "struct W { a: S12, t: [f32; 17] }\nlet w = input(W)\n" +
+            kernel_with("let v = match i {\n" + arms + "_ => w[i] }"),
+        leaves + kernel_with("")}) {
+    EXPECT_THAT(verdict(source), HasSubstr(too_large)) << source.substr(0, 30);
+  }
+}
+
 // A run evaluates them before it is admitted.
 TEST(Limits, OnStaticCalls) {
   const auto remainders = [](const char* operand) {

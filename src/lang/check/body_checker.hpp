@@ -16,7 +16,9 @@ class BodyChecker {
   using Node = syntax::Node;
 
   BodyChecker(Checker& checker, const syntax::Item& item)
-      : checker_(checker), typing_(checker.typing()), item_(item), locals_(item.locals.size()) {}
+      : checker_(checker), typing_(checker.typing()), item_(item), locals_(item.locals.size()) {
+    typing_.effort.spend(steps::slot * locals_.size(), item.name.span);
+  }
 
   /// `result` is null unless it is annotated.
   typed::Function function(const std::vector<const Type*>& arguments,

@@ -189,6 +189,7 @@ BodyChecker::Kept BodyChecker::path(const Node& node, bool is_target) {
   std::vector<Step> steps;
   Span so_far = root->span;
   for (const Node* written : rest) {
+    typing_.effort.spend(lang::steps::step_of_path, written->span);
     Step step{Step::Kind::field, so_far, so_far.to(written->span)};
     so_far = step.span;
     if (written->kind == Node::Kind::member) {

@@ -186,6 +186,7 @@ Expr* BodyChecker::loop(Expr::Kind kind, const Node& node) {
 
   expr->parts = typed::with({.changes = std::exchange(changes_, std::move(outer))});
   const typed::Changes& inner = expr->parts->changes;
+  typing_.effort.spend(steps::changed_in_loop * (inner.locals.size() + inner.declared.size()), node.span);
   changes_.locals.insert(inner.locals.begin(), inner.locals.end());
   changes_.declared.insert(inner.declared.begin(), inner.declared.end());
   changes_.returns |= inner.returns;

@@ -42,6 +42,8 @@ Operands Lowering::zeros(const Type* type) {
                  column.is_held() ? Operand{builder_.constant(column.type(), 0)}
                                   : Operand{.area = memory_.constant(zero, column)});
   }
+  spend_on_columns(type);
+  spend(steps::slot * value.size());
   return value;
 }
 
@@ -56,6 +58,7 @@ Operands Lowering::room_for(const Type* type, Span span) {
 
 // The value, with its long columns copied to where the room has an area.
 Operands Lowering::move_into(const Operands& room, const Type* type, Operands value) {
+  spend(room.size());
   if (value.empty() || std::ranges::none_of(room, [](const Operand& slot) { return slot.area.has_value(); }))
     return value;
   if_running([&] {

@@ -20,6 +20,7 @@ void Lowering::begin_leaf(std::uint32_t index) {
   const ir::Collector& leaf = leaf_of(kernel_.declared[index]);
   builder_.count(std::uint64_t{price::output_value} * declared_[index].type->values,
                  kernel_.declared[index].span.begin);
+  spend(steps::growth * leaf.width);
   variables_.set(variables_.push(leaf.width),
                  Operands(leaf.width, {builder_.constant(leaf.type, collect::identity(leaf))}));
 }

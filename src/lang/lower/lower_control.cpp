@@ -123,7 +123,7 @@ Operands Lowering::inline_call(const typed::Function& function, std::vector<Oper
 // After code that gives no value. It goes on all the same if a `loop` in it ends at its limit, and must not
 // then see what an earlier element left in the room.
 void Lowering::fill_unreached(const Operands& room, const Type* type) {
-  if (has_area(room) && !builder_.is(*stopped().value, 1)) move_into(room, type, zeros(type));
+  if (!builder_.is(*stopped().value, 1) && has_area(room)) move_into(room, type, zeros(type));
 }
 
 void Lowering::give_result(const Operands& value) {

@@ -71,6 +71,7 @@ void Lowering::begin_output(std::uint32_t index) {
           output.twin ? memory_.decode(output.type, builder_.emit(Op::load_own, output.bits_type(),
                                                                   {memory_.word(k)}, *output.twin))
                       : builder_.constant(ir::read_type(output.type), 0);
+      spend(steps::slot);
       variables_.set(variables_.push(), Operand{first});
     }
   }

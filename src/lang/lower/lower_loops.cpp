@@ -50,6 +50,7 @@ void Lowering::take_exit() {
 }
 
 Operands Lowering::loop(const Expr& expr) {
+  spend(steps::lowered_loop);
   const typed::Changes& changes = expr.parts->changes;
   if (!changes.declared.empty()) require_purpose(Purpose::entry, expr.span);
   const bool outer = std::exchange(in_loop_bounds_, true);

@@ -42,6 +42,7 @@ Lowering::Route Lowering::route_to(const Expr& expr) {
 Lowering::Place Lowering::start_of(const Route& route, Access access) {
   const Expr& root = *route.root;
   spend_on_columns(root.type);
+  spend(route.steps.size());
   if (root.kind == Expr::Kind::cell) {
     const bool is_input = kernel_.declared[root.index].kind == Declaration::Kind::input;
     return is_input ? input_cell(root, route.start) : output_cell(root, route.start, access);
