@@ -25,9 +25,9 @@ class BRIDLE_API Slot {
   void offer(Kernel kernel);
 
   /// An offered kernel runs all or nothing. If it succeeds it becomes the current one, and if it fails, the
-  /// current one runs instead. A cancel or a busy ledger is thrown, and leaves the offer standing. With no
-  /// current kernel, the offer's failure is thrown. Inputs and params that a kernel does not declare are left
-  /// out.
+  /// current one runs instead. A cancel, a busy ledger or a device's failure is thrown, and leaves the offer
+  /// standing. With no current kernel, the offer's failure is thrown. Inputs and params that a kernel does
+  /// not declare are left out.
   Report run(const Arguments& arguments, const RunOptions& options = {});
 
   std::optional<Kernel> current() const;

@@ -222,8 +222,8 @@ Grid edge_grid(const std::vector<DataType>& types, const std::string& sources, s
 void expect_operations(const std::string& device, const std::vector<Operation>& operations,
                        const Grid& grid) {
   const bool folds = grid.sources.find_first_not_of('l') == std::string::npos;
-  // So that a source stays within the limit on its tokens.
-  constexpr std::size_t most_expressions = 4500;
+  // So that a source stays within the limits on compiling.
+  constexpr std::size_t most_expressions = 3000;
   const Checker checker(device, operations.at(0).takes, grid);
   std::vector<Column> columns;
   for (const Operation& operation : operations) {

@@ -43,6 +43,16 @@ TEST(Passes, KeepItWithEveryMend) {
   expect_agreement_after_passes(200'000, {false, false, false, false, false});
 }
 
+TEST(Passes, FindMendsInTheLibraryToo) {
+  const auto needs_mends = [](const std::string& value) {
+    const Subject subject("let a = input(f32); let o = output(f32); fn element(i) { o[i] = " + value + " }");
+    return passes::needs_mends(subject.kernel(), {.flushes_f32 = false});
+  };
+  EXPECT_FALSE(needs_mends("a[i]"));
+  EXPECT_TRUE(needs_mends("a[i] * a[i]"));
+  EXPECT_TRUE(needs_mends("exp(a[i])"));
+}
+
 TEST(Cpu, AgreesAtEachWidth) {
   for (const unsigned vectors : {1, 2, 4})
     expect_agreement_on_cpu(300'000 + 10'000 * vectors, {.vectors = vectors});

@@ -101,6 +101,21 @@ TEST(ALostDevice, LeavesOnlyItsUnfinishedBatchesAndOpensAgain) {
   EXPECT_EQ(count_calls("CreateDevice"), 1);
 }
 
+TEST(ALostDevice, LeavesASlotsOfferStanding) {
+  Runtime runtime = runtime_on({});
+  runtime.devices();
+  Slot slot(runtime);
+  slot.offer(runtime.compile("let s = inout(i32)\nfn element(i) { s[i] += 3 }"));
+  std::vector<std::int32_t> state(1000);
+  const auto frame = [&] { slot.run(Arguments().output("s", state), strictly); };
+
+  pretend::plan(pretend::Failure{"QueueSubmit", 0, VK_ERROR_DEVICE_LOST});
+  EXPECT_EQ(failure_of(frame).status(), Status::device_error);
+  EXPECT_FALSE(slot.failure());
+  frame();
+  EXPECT_THAT(state, testing::Each(3));
+}
+
 TEST(AHungDevice, TimesOut) {
   Runtime runtime = runtime_on({});
   for (const bool falls_back : {false, true}) {
