@@ -1,5 +1,10 @@
 find_package(GTest REQUIRED)
 
+# Most of a test's build goes into the templates that they all use.
+if(NOT DEFINED CMAKE_UNITY_BUILD)
+  set(CMAKE_UNITY_BUILD ON)
+endif()
+
 # Makes one GoogleTest program, and one CTest entry, of the *_test.cpp files in the current folder.
 function(bridle_test name)
   file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)

@@ -35,7 +35,7 @@ std::string normalised(std::string_view text) {
 }
 
 /// Removes a leading sign, and says whether it was a minus.
-bool take_sign(std::string_view& text) {
+bool take_minus(std::string_view& text) {
   const bool negative = text.starts_with('-');
   if (negative || text.starts_with('+')) text.remove_prefix(1);
   return negative;
@@ -54,7 +54,7 @@ std::optional<Unsigned> read_digits(std::string_view text, int base = 10) {
 std::optional<std::uint64_t> read_whole(std::string_view text, std::int64_t shift = 0) {
   if (const std::size_t mark = text.find('e'); mark != std::string_view::npos) {
     std::string_view exponent = text.substr(mark + 1);
-    const bool negative = take_sign(exponent);
+    const bool negative = take_minus(exponent);
     const auto magnitude = read_digits<std::uint16_t>(exponent);
     if (!magnitude) return std::nullopt;
     shift += negative ? -*magnitude : *magnitude;
@@ -82,7 +82,7 @@ std::optional<std::uint64_t> read_count(std::string_view text) {
 
 template <class T>
 std::optional<T> read_integer(std::string_view text) {
-  const bool negative = take_sign(text);
+  const bool negative = take_minus(text);
   const auto magnitude =
       text.starts_with("0x") ? read_digits<std::uint64_t>(text.substr(2), 16) : read_whole(text);
   T value = 0;

@@ -8,9 +8,6 @@
 namespace bridle::cli {
 namespace {
 
-/// Of the file, held in memory at once.
-constexpr std::size_t max_resident_bytes = std::size_t{16} << 20;
-
 constexpr std::size_t piece_bytes = std::size_t{1} << 19;
 
 bool labels_totals(const Cell& cell) {

@@ -16,6 +16,9 @@ std::string extension_of(const std::string& path);
 /// The whole of a kernel's source, which may be a pipe.
 std::string read_source(const std::string& path);
 
+/// How much of a file a reader holds in memory at once.
+inline constexpr std::size_t max_resident_bytes = std::size_t{16} << 20;
+
 /// A regular file, mapped read-only for as long as this lives.
 class MappedFile {
  public:

@@ -17,9 +17,6 @@ namespace {
 /// Deflate spends at least two bits on 258 bytes.
 constexpr std::uint64_t max_inflation = 1032;
 
-/// Of the file, held in memory at once.
-constexpr std::size_t max_resident_bytes = std::size_t{16} << 20;
-
 /// Where the pixels of one pass lie. A picture that is not interlaced has one, with every pixel.
 struct Pass {
   std::size_t first_row = 0;

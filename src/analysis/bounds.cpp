@@ -20,7 +20,7 @@ constexpr Whole most_walked_turns = 16;
 // The weight of all the turns that are walked, so that nested loops do not multiply the time.
 constexpr std::size_t most_walked_weight = 4096;
 
-Hull stored_bits(const ir::Buffer& buffer) { return {{0, (Whole{1} << 8 * buffer.stride()) - 1}}; }
+Hull stored_range(const ir::Buffer& buffer) { return {{0, (Whole{1} << 8 * buffer.stride()) - 1}}; }
 
 void join(Hulls& all, const Hulls& more) {
   std::ranges::transform(all, more, all.begin(), [](const Hull& a, const Hull& b) { return a | b; });
@@ -80,7 +80,7 @@ class Walker {
     // bounds.
     if (op == Op::element && (instruction.immediate == 0 || kernel_.inputs.empty()))
       return {{0, range_of(kernel_.index_type).high - 1}};
-    if (op == Op::load || op == Op::load_own) return stored_bits(kernel_.inputs[instruction.immediate]);
+    if (op == Op::load || op == Op::load_own) return stored_range(kernel_.inputs[instruction.immediate]);
     if (op == Op::argument && type == kernel_.index_type)
       return argument(kernel_.arguments[instruction.immediate]);
     return Hull::of_type(type);

@@ -9,7 +9,7 @@ namespace bridle::collect {
 namespace {
 
 // So many bytes of leaves are folded at a time, which keeps their partial totals in the first cache.
-constexpr std::size_t chunk_bytes = std::size_t{32} << 10;
+constexpr std::size_t folded_chunk_bytes = std::size_t{32} << 10;
 
 template <class Rule>
 class Folder {
@@ -19,7 +19,7 @@ class Folder {
   // `width` is in the rule's words.
   Folder(std::size_t width, std::size_t cells)
       : width_(width),
-        chunk_(std::max(std::bit_floor(chunk_bytes / cell_bytes()), radix)),
+        chunk_(std::max(std::bit_floor(folded_chunk_bytes / cell_bytes()), radix)),
         scratch_(new Word[(std::min(chunk_, cells) / radix + 1) * width]) {}
 
   void fold(const std::byte* cells, std::size_t count, Word* total) {

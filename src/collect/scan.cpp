@@ -12,7 +12,7 @@ namespace bridle::collect {
 namespace {
 
 // A chunk stays in the second cache while each of its lanes is scanned.
-constexpr std::size_t chunk_bytes = std::size_t{128} << 10;
+constexpr std::size_t scanned_chunk_bytes = std::size_t{128} << 10;
 // Leaves are scanned in registers, so many vectors at a time.
 constexpr int group_levels = 3;
 constexpr std::size_t group_vectors = 1 << group_levels;
@@ -102,7 +102,7 @@ class Scanner {
         words_(reinterpret_cast<Word*>(output.data())),
         width_(collector.width),
         cells_(output.size() / sizeof(Word) / width_),
-        chunk_(std::max(std::bit_floor(chunk_bytes / sizeof(Word) / width_), group)),
+        chunk_(std::max(std::bit_floor(scanned_chunk_bytes / sizeof(Word) / width_), group)),
         chunks_((cells_ + chunk_ - 1) / chunk_),
         blocks_(chunks_ * width_) {}
 

@@ -52,7 +52,7 @@ class CallMaker {
   void find_out() {
     for (const auto& [name, view] : values_.outputs) {
       if (name != result_name)
-        fail(Status::bad_input, "a formula's one output is `{}`, not {}", result_name, lang::quoted(name));
+        fail(Status::bad_input, "a formula's one output is `{}`, not {}", result_name, lang::ticked(name));
       out_ = runtime::read_only(view);
       runtime::validate(*out_, {"the array for the result"});
     }
@@ -62,34 +62,34 @@ class CallMaker {
     const auto input = values_.inputs.find(name);
     const auto param = values_.params.find(name);
     if (input != values_.inputs.end() && param != values_.params.end())
-      refuse({span, fmt::format("{} is given twice, as an array and as a number", lang::quoted(name))});
+      refuse({span, fmt::format("{} is given twice, as an array and as a number", lang::ticked(name))});
     if (input != values_.inputs.end()) return input->second;
     if (param == values_.params.end()) {
       std::vector<std::string_view> known;
       known.reserve(values_.inputs.size() + values_.params.size());
       for (const auto& each : values_.inputs) known.push_back(each.first);
       for (const auto& each : values_.params) known.push_back(each.first);
-      refuse({span, fmt::format("no value is given for {}", lang::quoted(name)),
+      refuse({span, fmt::format("no value is given for {}", lang::ticked(name)),
               lang::nearest_name_fix(name, known)});
     }
     ArrayView view = runtime::view_of(param->second);
     if (!view.shape.empty())
-      refuse({span, fmt::format("{} is an array, so it belongs among the inputs", lang::quoted(name))});
+      refuse({span, fmt::format("{} is an array, so it belongs among the inputs", lang::ticked(name))});
     return view;
   }
 
   void find_operand(std::size_t k) {
     const std::string& name = syntax_.names[k];
     const ArrayView view = look_up(name, syntax_.name_spans[k]);
-    runtime::validate(view, {lang::quoted(name)});
+    runtime::validate(view, {lang::ticked(name)});
     const std::optional<Shape> whole = broadcast(call_.whole, view.shape);
     if (!whole) {
       const auto other = std::ranges::find_if(
           views_, [&](const ArrayView& each) { return !broadcast(each.shape, view.shape); });
       refuse({syntax_.name_spans[k],
               fmt::format("{} has the shape {}, which does not broadcast with the {} of {}",
-                          lang::quoted(name), shape_text(view.shape), shape_text(other->shape),
-                          lang::quoted(syntax_.names[other - views_.begin()]))});
+                          lang::ticked(name), shape_text(view.shape), shape_text(other->shape),
+                          lang::ticked(syntax_.names[other - views_.begin()]))});
     }
     call_.whole = *whole;
     views_.push_back(view);
@@ -156,7 +156,7 @@ class CallMaker {
     // A formula's integers are signed, and none may silently wrap on its way in.
     if (view.type == DataType::u64) {
       bring_to_host(view);
-      runtime::require_convertible(view, DataType::i64, {lang::quoted(syntax_.names[k])});
+      runtime::require_convertible(view, DataType::i64, {lang::ticked(syntax_.names[k])});
     }
     Operand::Place place = Operand::Place::input;
     if (view.shape.empty()) {

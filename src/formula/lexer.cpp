@@ -121,7 +121,7 @@ class Lexer {
     for (const auto& [symbol, fix] : stray_symbols) {
       if (!rest().starts_with(symbol)) continue;
       at_ += symbol.size();
-      throw Mistake{span(), fmt::format("{} has no meaning in a formula", lang::quoted(symbol)),
+      throw Mistake{span(), fmt::format("{} has no meaning in a formula", lang::ticked(symbol)),
                     std::string(fix)};
     }
     const std::size_t length = utf8_length(rest());
@@ -159,7 +159,7 @@ class Lexer {
     if (skip_letters() || digits.empty()) {
       if (at_ == end + 1 && (text_[end] | 0x20) == 'j')
         throw Mistake{span(), "a formula has no complex numbers"};
-      throw Mistake{span(), fmt::format("{} is not a number", lang::quoted(word())),
+      throw Mistake{span(), fmt::format("{} is not a number", lang::ticked(word())),
                     base == 10 ? "a product needs its `*`" : ""};
     }
     return token(Token::Kind::constant, digits.size() == whole ? integer(digits, base) : real(digits));

@@ -68,7 +68,7 @@ Mistake unknown_function(const Token& name) {
   std::vector<std::string_view> known(std::begin(Reduction::names), std::end(Reduction::names));
   for (const Function& function : functions()) known.push_back(function.name);
   const std::string fix = fix_in(foreign_functions, name.text);
-  return {name.span, fmt::format("there is no function named {}", lang::quoted(name.text)),
+  return {name.span, fmt::format("there is no function named {}", lang::ticked(name.text)),
           fix.empty() ? lang::nearest_name_fix(name.text, known) : fix};
 }
 
@@ -101,7 +101,7 @@ class Parser {
     const Token& found = peek();
     if (found.kind == Token::Kind::end)
       throw Mistake{found.span, fmt::format("the formula ends where {} is needed", wanted)};
-    throw Mistake{found.span, fmt::format("{} is needed here, not {}", wanted, lang::quoted(found.text)),
+    throw Mistake{found.span, fmt::format("{} is needed here, not {}", wanted, lang::ticked(found.text)),
                   found.text == "=" ? "a comparison is `==`" : fix_in(keywords, found.text)};
   }
 

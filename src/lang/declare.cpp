@@ -151,10 +151,10 @@ class Declarer {
     };
     if (!in_order(param.least, param.least) || !in_order(param.most, param.most) ||
         !in_order(param.least, param.most))
-      throw Mistake{item.name.span, fmt::format("the range of {} holds no value", quoted(param.field.name))};
+      throw Mistake{item.name.span, fmt::format("the range of {} holds no value", ticked(param.field.name))};
     if (!in_order(param.least, param.default_value) || !in_order(param.default_value, param.most))
       throw Mistake{item.body->span,
-                    fmt::format("the default of {} is outside its range", quoted(param.field.name))};
+                    fmt::format("the default of {} is outside its range", ticked(param.field.name))};
   }
 
   void output(ir::Declared& declared) {

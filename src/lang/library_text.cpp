@@ -17,12 +17,12 @@ constexpr std::string_view whole_text =
 #include "library_text.inc"
     ;
 
-struct Item {
+struct LibraryItem {
   std::string_view text;
   std::once_flag once;
   std::unique_ptr<LibraryExcerpt> excerpt;
 };
-using Items = std::map<std::string_view, Item>;
+using LibraryItems = std::map<std::string_view, LibraryItem>;
 
 bool is_in_word(char c) {
   return c == '_' || (c >= '0' && c <= '9') || ((c | ' ') >= 'a' && (c | ' ') <= 'z');
@@ -33,9 +33,9 @@ std::string_view word_at(std::string_view text) {
 }
 
 // In lib/, an item starts a line, and runs up to the next.
-Items find_items() {
-  Items items;
-  Item* open = nullptr;
+LibraryItems find_items() {
+  LibraryItems items;
+  LibraryItem* open = nullptr;
   for (std::string_view rest = whole_text; !rest.empty(); rest.remove_prefix(rest.find('\n') + 1)) {
     const std::string_view word = word_at(rest);
     if (word != "fn" && word != "const" && word != "struct") continue;
@@ -47,9 +47,9 @@ Items find_items() {
 }
 
 // A local that is named like an item only makes it longer.
-std::string text_with_needs(const Item& first, const Items& items) {
+std::string text_with_needs(const LibraryItem& first, const LibraryItems& items) {
   std::string text;
-  std::vector<const Item*> needed{&first};
+  std::vector<const LibraryItem*> needed{&first};
   for (std::size_t next = 0; next < needed.size(); ++next) {
     std::string_view rest = needed[next]->text;
     text += rest;
@@ -67,10 +67,10 @@ std::string text_with_needs(const Item& first, const Items& items) {
 }  // namespace
 
 const LibraryExcerpt& library_excerpt(std::string_view builtin) {
-  static Items items = find_items();
+  static LibraryItems items = find_items();
   const auto found = items.find(builtin);
   if (found == items.end()) broken(fmt::format("the library has no `{}`", builtin));
-  Item& item = found->second;
+  LibraryItem& item = found->second;
   std::call_once(item.once, [&] {
     auto made = std::make_unique<LibraryExcerpt>(Source("lib", text_with_needs(item, items)));
     try {

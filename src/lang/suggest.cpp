@@ -49,7 +49,7 @@ bool is_within(std::string_view a, std::string_view b, std::size_t edits) {
 
 }  // namespace
 
-std::string quoted(std::string_view text) {
+std::string ticked(std::string_view text) {
   if (text.size() <= longest_name) return fmt::format("`{}`", text);
   // A formula's names may be in any script, so the cut is between characters.
   std::size_t length = longest_name;
@@ -66,7 +66,7 @@ std::string nearest_name_fix(std::string_view unknown, std::span<const std::stri
   if (unknown.size() > longest_name) return "";
   for (std::size_t edits = 0; edits <= std::min<std::size_t>(unknown.size() / 3, 2); ++edits) {
     for (const std::string_view name : known) {
-      if (is_within(unknown, name, edits)) return fmt::format("did you mean {}?", quoted(name));
+      if (is_within(unknown, name, edits)) return fmt::format("did you mean {}?", ticked(name));
     }
   }
   return "";

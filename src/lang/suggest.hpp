@@ -7,8 +7,8 @@
 
 namespace bridle::lang {
 
-/// In backticks, and cut short if it is long.
-std::string quoted(std::string_view text);
+/// In backticks, and cut short if it is long. Under the name `quoted`, a call could find the standard one.
+std::string ticked(std::string_view text);
 
 /// What to write for a word from another language, or nothing.
 std::string foreign_word_fix(std::string_view word);

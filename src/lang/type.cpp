@@ -11,11 +11,9 @@
 namespace bridle::lang {
 namespace {
 
-using Kind = Type::Kind;
-
 constexpr std::size_t scalar_count = static_cast<std::size_t>(DataType::f64) + 1;
 
-Type repeated(Kind kind, std::string_view word, const Type* item, std::uint32_t length) {
+Type repeated(Type::Kind kind, std::string_view word, const Type* item, std::uint32_t length) {
   return {.kind = kind,
           .word = word,
           .stored = item->stored,
@@ -40,11 +38,11 @@ struct BuiltinTypes : std::array<Type, scalar_count + 5> {
           .word = name(stored), .stored = stored, .bytes = static_cast<std::uint32_t>(size_of(stored))};
     }
     const Type* real = &at(static_cast<std::size_t>(DataType::f32));
-    *next++ = repeated(Kind::vector, "vec2", real, 2);
-    *next++ = repeated(Kind::vector, "vec3", real, 3);
-    *next++ = repeated(Kind::vector, "vec4", real, 4);
-    *next++ = repeated(Kind::matrix, "mat3", &at(scalar_count + 1), 3);
-    *next = repeated(Kind::matrix, "mat4", &at(scalar_count + 2), 4);
+    *next++ = repeated(Type::Kind::vector, "vec2", real, 2);
+    *next++ = repeated(Type::Kind::vector, "vec3", real, 3);
+    *next++ = repeated(Type::Kind::vector, "vec4", real, 4);
+    *next++ = repeated(Type::Kind::matrix, "mat3", &at(scalar_count + 1), 3);
+    *next = repeated(Type::Kind::matrix, "mat4", &at(scalar_count + 2), 4);
   }
 };
 
@@ -55,7 +53,7 @@ const BuiltinTypes& builtin_types() {
 
 void add_columns(const Type* type, std::uint32_t copies, std::vector<Column>& columns) {
   const Type* inner = type->innermost();
-  if (inner->kind != Kind::record) return columns.push_back({type->stored, type->values * copies});
+  if (inner->kind != Type::Kind::record) return columns.push_back({type->stored, type->values * copies});
   for (const Type::Field& field : inner->fields)
     add_columns(field.type, copies * (type->values / inner->values), columns);
 }
@@ -75,8 +73,8 @@ void add_fields(const Type* type, std::string& name, Shape& shape, std::vector<b
 }  // namespace
 
 std::string name(const Type* type) {
-  return type->kind == Kind::array ? fmt::format("[{}; {}]", name(type->item), type->length)
-                                   : std::string(type->word);
+  return type->kind == Type::Kind::array ? fmt::format("[{}; {}]", name(type->item), type->length)
+                                         : std::string(type->word);
 }
 
 std::string names(const std::vector<const Type*>& types) {
@@ -86,8 +84,8 @@ std::string names(const std::vector<const Type*>& types) {
 }
 
 std::string a_value_of(const Type* type) {
-  if (type->kind == Kind::array) return "an array " + name(type);
-  if (type->kind == Kind::record) return "a struct " + name(type);
+  if (type->kind == Type::Kind::array) return "an array " + name(type);
+  if (type->kind == Type::Kind::record) return "a struct " + name(type);
   return (type->word[0] == 'i' || type->word[0] == 'f' ? "an " : "a ") + name(type);
 }
 
@@ -104,7 +102,7 @@ std::uint32_t find_field(const Type* record, std::string_view name, Span span) {
     return found->second;
   std::vector<std::string_view> known(record->fields.size());
   std::ranges::transform(record->fields, known.begin(), &Type::Field::name);
-  throw Mistake{span, fmt::format("{} has no field {}", quoted(record->word), quoted(name)),
+  throw Mistake{span, fmt::format("{} has no field {}", ticked(record->word), ticked(name)),
                 unknown_name_fix(name, known)};
 }
 
@@ -142,12 +140,12 @@ const Type* Types::array(const Type* item, std::uint64_t length, Span span) {
   require_within_limits(saturating_mul(item->bytes, length), item->depth, span);
   return &arrays_
               .try_emplace({item, length},
-                           repeated(Kind::array, {}, item, static_cast<std::uint32_t>(length)))
+                           repeated(Type::Kind::array, {}, item, static_cast<std::uint32_t>(length)))
               .first->second;
 }
 
 const Type* Types::record(std::string_view name, std::vector<Type::Field> fields, Span span) {
-  Type made{.kind = Kind::record, .word = name, .values = 0, .columns = 0};
+  Type made{.kind = Type::Kind::record, .word = name, .values = 0, .columns = 0};
   for (Type::Field& field : fields) {
     require_within_limits(made.bytes + field.type->bytes, field.type->depth, span);
     made.field_numbers.emplace(field.name, made.field_numbers.size());

@@ -11,7 +11,7 @@ namespace bridle::runtime {
 namespace {
 
 using Kind = Declaration::Kind;
-using lang::quoted;
+using lang::ticked;
 
 template <class View>
 const View* find(const std::map<std::string, View, std::less<>>& given, const Field& field) {
@@ -37,7 +37,7 @@ class ArrayBinder {
       if (!array.fields.empty() && (bound.output == nullptr) != (array.fields[0].output == nullptr)) {
         fail(Status::bad_input, "{} is given an array for some of its fields, but none for {}",
              label_of(declared, declared.name),
-             quoted((bound.output == nullptr ? field : declared.fields[0]).name));
+             ticked((bound.output == nullptr ? field : declared.fields[0]).name));
       }
       array.fields.push_back(bound);
     }
@@ -74,7 +74,7 @@ class ArrayBinder {
     indexable_count(kernel_, shape, label);
     if (array.shape && array.shape != shape) {
       fail(Status::bad_input, "{} has the shape {}, but the rest of {} makes that {}", label,
-           shape_text(view.shape), quoted(declared.name),
+           shape_text(view.shape), ticked(declared.name),
            shape_text(concatenated(*array.shape, field.shape)));
     }
     array.shape = std::move(shape);

@@ -8,7 +8,7 @@ namespace bridle::runtime {
 namespace {
 
 using Kind = Declaration::Kind;
-using lang::quoted;
+using lang::ticked;
 
 std::string_view with_article(Kind kind) {
   constexpr std::string_view names[] = {"the input",  "the param",   "the output", "the inout",
@@ -49,12 +49,12 @@ void check_role(const ir::Kernel& kernel, Kind role, const Given& given) {
     if (is_declared && owner->fields.front().name != owner->name) {
       if (name == owner->name) {
         fail(Status::bad_input, "{} is a record, so it is given field by field, as in {}",
-             label_of(*owner, name), quoted(owner->fields.front().name));
+             label_of(*owner, name), ticked(owner->fields.front().name));
       }
       if (role != Kind::param) continue;  // The caller's struct may have more members.
     }
     const std::string fix = lang::nearest_name_fix(name, names);
-    throw Error(Status::bad_input, fmt::format("the kernel has no {} named {}", name_of(role), quoted(name)),
+    throw Error(Status::bad_input, fmt::format("the kernel has no {} named {}", name_of(role), ticked(name)),
                 fix.empty() ? Error::Facts{} : Error::Facts{{"fix", fix}});
   }
 }

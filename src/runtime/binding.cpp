@@ -136,7 +136,7 @@ void confine_to_portion(const ir::Kernel& kernel, const Source& source, backend:
 
 void require_complete(const Binding& binding) {
   std::string names;
-  for (const std::string& name : binding.missing) names += (names.empty() ? "" : ", ") + lang::quoted(name);
+  for (const std::string& name : binding.missing) names += (names.empty() ? "" : ", ") + lang::ticked(name);
   if (!names.empty()) fail(Status::bad_input, "the kernel needs {}, and none was given", names);
   if (binding.survey) return require_domains(*binding.survey);
   if (!binding.domain)

@@ -12,7 +12,7 @@
 namespace bridle::runtime {
 namespace {
 
-std::string bytes_of(const cache::Digest& digest) { return {digest.begin(), digest.end()}; }
+std::string digest_bytes(const cache::Digest& digest) { return {digest.begin(), digest.end()}; }
 
 void add_signature(const ir::Host& host, cache::Key& key) {
   const auto add_type = [&](HostType type) {
@@ -35,7 +35,7 @@ ir::Kernel with_fingerprint(ir::Kernel kernel, const Source& source) {
   key.add(texts.size());
   for (const Span text : texts) key.add(text.begin == 0 ? "" : source.name(text)).add(source.text(text));
   for (const ir::HostCall& call : kernel.host_calls) add_signature(*call.function, key);
-  kernel.fingerprint = bytes_of(key.digest());
+  kernel.fingerprint = digest_bytes(key.digest());
   return kernel;
 }
 

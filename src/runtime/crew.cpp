@@ -8,8 +8,6 @@
 
 namespace bridle::runtime {
 
-using Kind = plan::Device::Kind;
-
 Crew::Crew(Engine& engine, const Assignment& job, Dossier& dossier, const collect::Workers& workers,
            BatchLog& log)
     : engine_(engine), job_(job), dossier_(dossier), workers_(workers), log_(log) {}
@@ -19,7 +17,7 @@ void Crew::note_failure(Member& member, const Error& error, Batch batch) {
   facts.try_emplace("device", member.name);
   last_failure_.emplace(error.status(), error.what(), std::move(facts));
   if (is_on_gpus()) dossier_.has_failed_on_gpu = true;
-  if (!job_.may_fall_back() || kind_ == Kind::interp) throw Error(*last_failure_);
+  if (!job_.may_fall_back() || kind_ == plan::Device::Kind::interp) throw Error(*last_failure_);
   batch.device = member.name;
   batch.error = error.what();
   log_.add(std::move(batch));
@@ -59,17 +57,18 @@ void Crew::open(const plan::Device& device) {
     members_.push_back({std::move(each)});
   dismiss_failed_starters();
   for (Member& member : members_) {
-    member.docket = is_on_gpus()         ? &dossier_.on_gpu(*member.backend)
-                    : kind_ == Kind::cpu ? &dossier_.cpu
-                                         : &dossier_.interp;
-    if (kind_ != Kind::interp) member.docket->meet(*member.backend, engine_.store);
+    member.docket = is_on_gpus()                       ? &dossier_.on_gpu(*member.backend)
+                    : kind_ == plan::Device::Kind::cpu ? &dossier_.cpu
+                                                       : &dossier_.interp;
+    if (kind_ != plan::Device::Kind::interp) member.docket->meet(*member.backend, engine_.store);
   }
 }
 
 void Crew::replace_if_empty() {
   while (members_.empty())
-    open({is_on_gpus() && engine_.devices.has_cpu() && job_.kernel->facts.can_be_native ? Kind::cpu
-                                                                                        : Kind::interp});
+    open({is_on_gpus() && engine_.devices.has_cpu() && job_.kernel->facts.can_be_native
+              ? plan::Device::Kind::cpu
+              : plan::Device::Kind::interp});
 }
 
 void Crew::compile(std::optional<backend::Form> form, bool is_plain, bool is_resident) {

@@ -29,7 +29,7 @@ Error error_of(const backend::Fault& fault, const ir::Kernel& kernel, const Sour
     facts["function"] = name;
     return source.error(
         Status::host_function_failed,
-        {site.span, fmt::format("in element {}, {} failed{}{}", fault.element, lang::quoted(name),
+        {site.span, fmt::format("in element {}, {} failed{}{}", fault.element, lang::ticked(name),
                                 fault.message.empty() ? "" : ": ", fault.message)},
         std::move(facts));
   }
@@ -49,7 +49,7 @@ Error error_of(const backend::Fault& fault, const ir::Kernel& kernel, const Sour
   if (site.axis) facts["axis"] = std::int64_t{*site.axis};
   const std::string message =
       fmt::format("element {} {} {} at index {}{}, which is outside it", fault.element,
-                  site.kind == ir::Site::Kind::write ? "writes to" : "reads", lang::quoted(array),
+                  site.kind == ir::Site::Kind::write ? "writes to" : "reads", lang::ticked(array),
                   std::visit([](const auto& value) { return fmt::format("{}", value); }, index),
                   site.axis ? fmt::format(" on axis {}", *site.axis) : "");
   return source.error(Status::out_of_bounds, {site.span, message}, std::move(facts));

@@ -13,7 +13,7 @@ namespace {
 
 using analysis::Known;
 using Kind = Declaration::Kind;
-using lang::quoted;
+using lang::ticked;
 
 std::uint64_t longest(const ir::Kernel& kernel) { return sign_bit(kernel.index_type) - 1; }
 
@@ -64,7 +64,7 @@ class ShapeFinder {
     if (argument.kind == length) return count_of(*shape, {});
     if (argument.axis < shape->size()) return (*shape)[argument.axis];
     const std::string owner =
-        argument.kind == extent ? "the domain" : quoted(kernel_.declared[argument.index].name);
+        argument.kind == extent ? "the domain" : ticked(kernel_.declared[argument.index].name);
     throw source_.error(Status::bad_input,
                         {argument.span, fmt::format("{} has the shape {}, and so no axis {}", owner,
                                                     shape_text(*shape), argument.axis)});
@@ -152,7 +152,7 @@ class ShapeFinder {
     const std::optional<Shape>& shape = binding_.arrays[k].shape;
     if (!shape || shape == wanted) return;
     if (declared.sizes.empty() && declared.kind != Kind::reduce) {
-      fail(Status::bad_input, "{} has the shape {}, but {} is {}", quoted(declared.name), shape_text(*shape),
+      fail(Status::bad_input, "{} has the shape {}, but {} is {}", ticked(declared.name), shape_text(*shape),
            origin_, shape_text(wanted));
     }
     const Field& field = declared.fields.front();

@@ -30,7 +30,7 @@ const char* problem_of(HostType type) {
 
 void validate(const HostFunction& function) {
   const auto require = [&](bool holds, std::string_view problem) {
-    if (!holds) fail(Status::bad_input, "{} cannot be defined: {}", lang::quoted(function.name), problem);
+    if (!holds) fail(Status::bad_input, "{} cannot be defined: {}", lang::ticked(function.name), problem);
   };
   const HostOptions& options = function.options;
   require(lang::is_dotted_name(function.name),
@@ -86,7 +86,7 @@ void require_allowed(const ir::Kernel& kernel, const Source& source, Origin orig
     throw source.error(
         Status::compile_error,
         {kernel.sites[call.site].span, fmt::format("the host does not let a kernel from `{}` call {}",
-                                                   name(origin), lang::quoted(host.name))},
+                                                   name(origin), lang::ticked(host.name))},
         {{"function", host.name}});
   }
 }

@@ -11,6 +11,6 @@ auto fmt::formatter<bridle::runtime::Label>::format(const bridle::runtime::Label
   // Not by format_to, whose symbol Clang 18 and later spell otherwise than a fmt 9 that GCC built.
   const std::string text = label.name.empty() ? std::string(label.before)
                                               : fmt::format("{} {}{}", label.before,
-                                                            bridle::lang::quoted(label.name), label.after);
+                                                            bridle::lang::ticked(label.name), label.after);
   return std::copy(text.begin(), text.end(), context.out());
 }

@@ -11,8 +11,6 @@ namespace {
 
 using Kind = Declaration::Kind;
 
-void add(std::uint64_t& total, std::uint64_t bytes) { total = saturating_add(total, bytes); }
-
 const DeviceMemory* device_array_of(const BoundField& field) {
   if (field.output != nullptr && field.output->on_device != nullptr) return field.output->on_device;
   return field.input != nullptr ? field.input->on_device : nullptr;
@@ -93,18 +91,20 @@ void add_array_facts(const ir::Kernel& kernel, const Binding& binding, plan::Job
       const std::uint64_t bytes = saturating_mul(cells, each);
       const bool is_resident = device_array_of(array.fields[field]) != nullptr;
       const bool is_read = declared.kind == Kind::input || declared.kind == Kind::inout;
-      add(facts.touched_bytes, bytes);
-      if (is_resident || is_read) add(is_resident ? facts.resident_bytes : facts.sent_bytes, bytes);
+      saturating_grow(facts.touched_bytes, bytes);
+      if (is_resident || is_read)
+        saturating_grow(is_resident ? facts.resident_bytes : facts.sent_bytes, bytes);
       if (declared.kind == Kind::input) continue;
       const std::uint64_t seen =
           is_resident && has_domain_shape(declared.kind) ? 0 : saturating_mul(seen_cells, each);
       if (has_domain_shape(declared.kind) && facts.elements > 0)
-        add(facts.element_bytes, bytes / facts.elements);
-      add(facts.visible_bytes, seen);
-      add(facts.fetched_bytes, seen);
-      add(facts.unseen_bytes, bytes - seen);
+        saturating_grow(facts.element_bytes, bytes / facts.elements);
+      saturating_grow(facts.visible_bytes, seen);
+      saturating_grow(facts.fetched_bytes, seen);
+      saturating_grow(facts.unseen_bytes, bytes - seen);
       if (declared.kind == Kind::scatter && !binding.survey)
-        add(facts.table_bytes, saturating_mul(cells, cell_bytes(kernel.tables[declared.first + field])));
+        saturating_grow(facts.table_bytes,
+                        saturating_mul(cells, cell_bytes(kernel.tables[declared.first + field])));
     }
   }
 }

@@ -10,7 +10,7 @@ namespace bridle::runtime {
 namespace {
 
 // A share of all the transfers, from and to, fits a core's second cache.
-constexpr std::uint64_t share_bytes = std::uint64_t{128} << 10;
+constexpr std::uint64_t transfer_share_bytes = std::uint64_t{128} << 10;
 
 struct Cursor {
   std::uintptr_t address;
@@ -54,7 +54,7 @@ void Transfers::add(const ArrayView& view, const void* packed, bool packs) {
   Layout layout = layout_of(view);
   bytes_ += layout.items() * layout.item_bytes;
   // One long item could not be shared out.
-  if (layout.item_bytes > share_bytes) layout = split_items(std::move(layout), size_of(view.type));
+  if (layout.item_bytes > transfer_share_bytes) layout = split_items(std::move(layout), size_of(view.type));
   transfers_.push_back({std::move(layout), reinterpret_cast<std::uintptr_t>(packed), packs,
                         view.byte_swapped ? size_of(view.type) : 0});
 }
@@ -82,7 +82,7 @@ void Transfers::Transfer::copy_share(std::uint64_t share, std::uint64_t shares) 
 }
 
 void Transfers::run(const collect::Workers& workers) const {
-  const std::uint64_t shares = divide_up(bytes_, share_bytes);
+  const std::uint64_t shares = divide_up(bytes_, transfer_share_bytes);
   workers(shares, [&](std::uint64_t share) {
     for (const Transfer& transfer : transfers_) transfer.copy_share(share, shares);
   });

@@ -9,11 +9,11 @@
 namespace bridle::test {
 namespace {
 
-constexpr auto none = std::string::npos;
+constexpr auto nowhere = std::string::npos;
 
 // No name that the writer makes ends with another, so only what follows matters.
 std::string with_suffix(std::string text, const std::string& name, const std::string& suffix) {
-  for (std::size_t at = text.find(name); at != none; at = text.find(name, at)) {
+  for (std::size_t at = text.find(name); at != nowhere; at = text.find(name, at)) {
     at += name.size();
     if (std::isdigit(static_cast<unsigned char>(text[at])) == 0) text.insert(at, suffix);
   }
@@ -32,7 +32,7 @@ bool is_declared_once(const std::string& source, const std::string& name) {
 std::optional<std::string> stretched(const std::string& source) {
   const std::string start = concat({"const ", spare, " = "});
   const std::size_t at = source.find(start + "0\n");
-  if (at == none) return std::nullopt;
+  if (at == nowhere) return std::nullopt;
   return std::string(source).replace(at + start.size(), 1, std::to_string(most_in_registers));
 }
 
@@ -48,7 +48,7 @@ std::optional<std::string> boxed(const std::string& source) {
     const std::size_t start = line.find_first_not_of(' ');
     const std::size_t colon = line.find(": ");
     const std::size_t equals = line.find(" = ");
-    if (start == 0 || start == none || line.compare(start, 4, "let ") != 0 || colon > equals) continue;
+    if (start == 0 || start == nowhere || line.compare(start, 4, "let ") != 0 || colon > equals) continue;
     const std::string name = line.substr(start + 4, colon - start - 4);
     if (!is_declared_once(source, name)) continue;
 

@@ -5,13 +5,12 @@
 
 namespace bridle::test {
 
-using Kind = Type::Kind;
-
 std::string Writer::aggregate(const Type& type, int depth) {
   charge(std::min(type.values(), most_in_registers) / 2);
   const Scope scope(*this);
   place_.in_expression = true;
-  const bool castable = type.kind == Kind::array && type.item().is_scalar() && type.lane != DataType::boolean;
+  const bool castable =
+      type.kind == Type::Kind::array && type.item().is_scalar() && type.lane != DataType::boolean;
   if (castable && depth > 0 && type.length <= 6 && random_.percent(25)) {
     const bool of_vector = palette_.has("2") && !type.stretches && type.length >= 2 && type.length <= 4;
     const Type from = of_vector ? Type::vector(type.length)
@@ -20,7 +19,7 @@ std::string Writer::aggregate(const Type& type, int depth) {
   }
   const auto part = [&](const Type& wanted) { return expression(wanted, depth); };
   const bool lengthy = type.values() > (has_room() ? most_in_registers + 2 : 4);
-  if (type.kind == Kind::array && (lengthy || random_.percent(30))) return repeated(type, part);
+  if (type.kind == Type::Kind::array && (lengthy || random_.percent(30))) return repeated(type, part);
   return assembled(type, part);
 }
 
@@ -28,7 +27,7 @@ std::string Writer::assembled(const Type& type, const WritePart& write_part) {
   // No list has a stretching array's length.
   if (type.stretches) return repeated(type, write_part);
   Lines parts;
-  if (type.kind == Kind::record) {
+  if (type.kind == Type::Kind::record) {
     // Fields are evaluated as they are written, whatever the struct's order.
     const std::size_t first = random_.percent(25) ? 1 : 0;
     for (std::size_t k = 0; k < type.parts.size(); ++k) {
@@ -38,7 +37,8 @@ std::string Writer::assembled(const Type& type, const WritePart& write_part) {
     return concat({"(", type.name, " { ", joined(parts), " })"});
   }
   while (std::ssize(parts) < type.length) parts.push_back(write_part(type.item()));
-  return type.kind == Kind::array ? "[" + joined(parts) + "]" : concat({type.name, "(", joined(parts), ")"});
+  return type.kind == Type::Kind::array ? "[" + joined(parts) + "]"
+                                        : concat({type.name, "(", joined(parts), ")"});
 }
 
 std::string Writer::repeated(const Type& type, const WritePart& write_part) {
@@ -49,7 +49,7 @@ std::string Writer::repeated(const Type& type, const WritePart& write_part) {
 std::string Writer::part_as(Term whole, const Type& wanted, int depth) {
   const bool held = whole.type.holds(wanted);
   while (!whole.type.is_scalar()) {
-    if (whole.type.kind == Kind::vector && wanted.kind == Kind::vector) {
+    if (whole.type.kind == Type::Kind::vector && wanted.kind == Type::Kind::vector) {
       const bool as_it_is = whole.type == wanted && random_.percent(75);
       return as_it_is ? whole.text : swizzle(whole, wanted.length, false).text;
     }
@@ -64,21 +64,21 @@ std::string Writer::part_as(Term whole, const Type& wanted, int depth) {
 // One step down, to a part that holds `wanted`.
 Writer::Term Writer::some_part(const Term& whole, int depth, const Type* wanted) {
   const Type& type = whole.type;
-  if (type.kind == Kind::record) {
+  if (type.kind == Type::Kind::record) {
     const Type& field = random_.weighted(
         type.parts, [&](const Type& part) { return wanted == nullptr || part.holds(*wanted) ? 1 : 0; });
     return {whole.text + "." + field_name(static_cast<std::size_t>(&field - type.parts.data())), field};
   }
-  if (type.kind == Kind::vector && random_.percent(65)) return swizzle(whole, 1, false);
+  if (type.kind == Type::Kind::vector && random_.percent(65)) return swizzle(whole, 1, false);
 
   std::string index;
   // An index holds leaves, which may be parts again, so this must mostly end here.
-  if (random_.percent(type.kind == Kind::array && has_room() ? 30 : 70)) {
+  if (random_.percent(type.kind == Type::Kind::array && has_room() ? 30 : 70)) {
     index = std::to_string(risks_index() && random_.percent(20) ? type.length
                                                                 : random_.between(0, type.length - 1));
   } else {
     charge(type.values() > most_in_registers ? 2 : type.values() / 2);
-    const bool by_len = type.kind == Kind::array && !type.stretches && random_.percent(20) &&
+    const bool by_len = type.kind == Type::Kind::array && !type.stretches && random_.percent(20) &&
                         whole.text.find_first_of("([") == std::string::npos;
     index = index_below(by_len ? "len(" + whole.text + ")" : std::to_string(type.length), type.length, depth);
   }
@@ -96,8 +96,8 @@ Writer::Term Writer::swizzle(const Term& vector, int length, bool distinct) {
 }
 
 Writer::Term Writer::some_target(Term whole) {
-  while (!whole.type.is_scalar() && random_.percent(whole.type.kind == Kind::vector ? 50 : 75)) {
-    if (whole.type.kind == Kind::vector && random_.percent(40)) {
+  while (!whole.type.is_scalar() && random_.percent(whole.type.kind == Type::Kind::vector ? 50 : 75)) {
+    if (whole.type.kind == Type::Kind::vector && random_.percent(40)) {
       return swizzle(whole, random_.between(2, whole.type.length), true);
     }
     whole = some_part(whole, 1);

@@ -18,15 +18,15 @@ std::string kernel_of(const std::string& top, const std::string& body) {
          "\no[i] = x }";
 }
 
-spirv::Shader shader_of(const std::string& source) {
+spirv::Shader covered_shader(const std::string& source) {
   const ir::Kernel kernel = checked(source);
   const backend::Variant variant{.covered = std::vector(kernel.inputs.size(), true)};
   return spirv::translate(kernel, passes::prepare(kernel, variant.covered, {}), variant);
 }
 
 TEST(ShaderLimits, EachIsNamed) {
-  const spirv::Shader shader =
-      shader_of(kernel_of("", "if x > 1 { if a[x] > 2 { if a[a[x]] > 3 { while x > 9 { x = a[x] } } } }"));
+  const spirv::Shader shader = covered_shader(
+      kernel_of("", "if x > 1 { if a[x] > 2 { if a[a[x]] > 3 { while x > 9 { x = a[x] } } } }"));
   const auto under = [&](spirv::ShaderLimits limits) {
     return [&shader, limits] { require_small(shader, limits); };
   };

@@ -11,7 +11,7 @@
 namespace bridle::test {
 namespace {
 
-constexpr const char* uses[] = {
+constexpr const char* float_uses[] = {
     "-v",
     "abs(v)",
     "-abs(v)",
@@ -60,7 +60,7 @@ class Folding : public testing::TestWithParam<const char*> {};
 
 TEST_P(Folding, KeepsEveryBit) {
   // Each use has inputs of its own, since a driver leaves a value alone if it has several.
-  constexpr std::size_t count = std::size(uses);
+  constexpr std::size_t count = std::size(float_uses);
   const std::vector<float> values{0.0F, -0.0F, 1.0F, -1.0F, 0.25F, -3.5F, INFINITY, -INFINITY, NAN};
   std::vector<float> xs;
   std::vector<int> ns;
@@ -76,7 +76,7 @@ TEST_P(Folding, KeepsEveryBit) {
   for (std::size_t k = 0; k < count; ++k) {
     declarations += fmt::format("let x{0} = input(f32)\nlet n{0} = input(i32)\nlet o{0} = output(f32)\n", k);
     body += fmt::format("o{0}[i] = {{ let x = x{0}[i]; let n = n{0}[i]; let v: f32 = {1}; {2} }}\n", k,
-                        GetParam(), uses[k]);
+                        GetParam(), float_uses[k]);
     job.inputs[fmt::format("x{}", k)] = array_of(xs);
     job.inputs[fmt::format("n{}", k)] = array_of(ns);
   }
@@ -87,7 +87,8 @@ TEST_P(Folding, KeepsEveryBit) {
   ASSERT_EQ(actual.status, Status::ok) << actual.message;
   for (std::size_t k = 0; k < count; ++k) {
     const std::string name = fmt::format("o{}", k);
-    EXPECT_EQ(actual.outputs.at(name), expected.outputs.at(name)) << uses[k] << " where v = " << GetParam();
+    EXPECT_EQ(actual.outputs.at(name), expected.outputs.at(name))
+        << float_uses[k] << " where v = " << GetParam();
   }
 }
 
@@ -99,7 +100,7 @@ INSTANTIATE_TEST_SUITE_P(
                     "from_bits(select(n > 0, u32(0xBF800000), u32(0)))", "from_bits(u32(n > 0) << 31)", "2.0",
                     "-0.5", "INF", "NAN", "x", "-x"));
 
-void expect_as_interpreted(const std::string& body) {
+void expect_body_as_interpreted(const std::string& body) {
   const Kernel kernel = shared_runtime().compile(
       "let a = input(i32)\nlet b = input(i32)\nlet o = output(i32)\nfn element(i) {\n" + body + "\n}");
   Job job;
@@ -136,7 +137,7 @@ TEST(Rewriting, ALoopThatCrossesZeroMakesEveryTurn) {
 }
 
 TEST(Rewriting, AKernelThatTheOptimiserFailsOnStillRuns) {
-  expect_as_interpreted(R"(
+  expect_body_as_interpreted(R"(
     let v = a[mod(b[0], len(a))]
     let w = float(b[len(b) - 1])
     for j in 0..min(len(a), 5) {
@@ -152,7 +153,7 @@ TEST(Rewriting, AKernelThatTheOptimiserFailsOnStillRuns) {
 }
 
 TEST(Rewriting, ALaneThatLeavesALoopKeepsItsValues) {
-  expect_as_interpreted(R"(
+  expect_body_as_interpreted(R"(
     let left = 1
     let seen = 0
     while left > 0 && i % 4 <= 1 limit 7 {
@@ -187,17 +188,17 @@ TEST(Rewriting, AWidenedIntegerKeepsItsOrderWithAConstant) {
          {"v < C", "v <= C", "v > C", "v >= C", "v == C", "min(v, C) >> 1", "max(v, C) >> 1"}) {
       body += fmt::format("o[i] = o[i] * 3 + int({})\n", use);
     }
-    expect_as_interpreted(body);
+    expect_body_as_interpreted(body);
   }
 }
 
 TEST(Rewriting, AHighProductMayBeScaledAndSummed) {
   for (const char* type : {"i32", "u32"}) {
     const std::string high = fmt::format("i32(mul_hi({0}(a[i]), {0}(b[i])))", type);
-    expect_as_interpreted("o[i] = a[i]\nfor k in 0..4 { o[i] += " + high + " }");
-    expect_as_interpreted("o[i] = b[i] - 4 * " + high);
-    expect_as_interpreted("o[i] = b[i] + (" + high + " << 1)");
-    expect_as_interpreted("o[i] = int(" + high + " > sign(~b[i]))");
+    expect_body_as_interpreted("o[i] = a[i]\nfor k in 0..4 { o[i] += " + high + " }");
+    expect_body_as_interpreted("o[i] = b[i] - 4 * " + high);
+    expect_body_as_interpreted("o[i] = b[i] + (" + high + " << 1)");
+    expect_body_as_interpreted("o[i] = int(" + high + " > sign(~b[i]))");
   }
 }
 

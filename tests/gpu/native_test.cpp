@@ -17,14 +17,14 @@ using ir::Type;
 
 constexpr Type number_types[] = {Type::i32, Type::u32, Type::i64, Type::u64, Type::f32, Type::f64};
 
-struct Use {
+struct Operation {
   Op op;
   Type result;
 };
 
 // Leaves out what a device may get wrong until it is mended: fma, the roundings, and f32 divide and root.
-std::vector<Use> uses_of(Type type) {
-  std::vector<Use> uses{{Op::eq, Type::boolean}, {Op::ne, Type::boolean}};
+std::vector<Operation> uses_of(Type type) {
+  std::vector<Operation> uses{{Op::eq, Type::boolean}, {Op::ne, Type::boolean}};
   const auto add = [&](std::initializer_list<Op> ops) {
     for (const Op op : ops) uses.push_back({op, type});
   };
@@ -64,7 +64,7 @@ std::vector<Bits> samples_of(Type type) {
 }
 
 // Whether native IR may hold the op with these operands.
-bool is_native(const Use& use, Type type, Bits a, Bits b) {
+bool is_native(const Operation& use, Type type, Bits a, Bits b) {
   if (use.op == Op::shl || use.op == Op::shr) return b < width(type);
   if (use.op == Op::div) return is_float(type) || b != 0;
   if (use.op != Op::convert || !is_float(type) || is_float(use.result)) return true;
@@ -74,7 +74,7 @@ bool is_native(const Use& use, Type type, Bits a, Bits b) {
 }
 
 // The operands are input 0 and 1, and each result has an output.
-ir::Function function_of(Type type, const std::vector<Use>& uses) {
+ir::Function function_of(Type type, const std::vector<Operation>& uses) {
   ir::Builder builder;
   const auto load = [&](std::uint64_t input) {
     const ir::Value bits = builder.emit(Op::load_own, Type::u64, {builder.constant(Type::u32, 0)}, input);
@@ -83,7 +83,7 @@ ir::Function function_of(Type type, const std::vector<Use>& uses) {
   };
   const ir::Values both{load(0), load(1)};
   std::uint64_t output = 0;
-  for (const Use& use : uses) {
+  for (const Operation& use : uses) {
     const ir::Value result =
         builder.emit(use.op, use.result, {both.begin(), both.begin() + ir::info(use.op).operands});
     const ir::Value bits =
@@ -97,7 +97,7 @@ ir::Function function_of(Type type, const std::vector<Use>& uses) {
 
 using Columns = std::vector<std::vector<Bits>>;
 
-Columns run(const ir::Function& native, const Columns& inputs, std::size_t output_count) {
+Columns run_function(const ir::Function& native, const Columns& inputs, std::size_t output_count) {
   const ir::Buffer words{.name = "words", .type = DataType::u64};
   const ir::Kernel kernel{.inputs = {inputs.size(), words}, .outputs = {output_count, words}};
   backend::Job job{.elements = inputs[0].size()};
@@ -132,8 +132,8 @@ TEST_P(NativeOps, GiveTheHostsResults) {
       inputs[1].push_back(b);
     }
   }
-  const std::vector<Use> uses = uses_of(type);
-  const Columns outputs = run(function_of(type, uses), inputs, uses.size());
+  const std::vector<Operation> uses = uses_of(type);
+  const Columns outputs = run_function(function_of(type, uses), inputs, uses.size());
 
   for (std::size_t i = 0; i < inputs[0].size(); ++i) {
     const Bits a = inputs[0][i];

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <set>
+#include <utility>
 
 namespace bridle::cpu {
 namespace {
@@ -190,7 +191,7 @@ std::optional<Line> Lines::sloped(const Instruction& instruction, const Line& a,
   if (op == Op::add) return line(a.step + b.step, both_hold());
   if (op == Op::sub && a.step >= b.step) return line(a.step - b.step, both_hold());
   if (op == Op::mul && constant && *constant <= most_step) return line(a.step * *constant, a.holds);
-  if (op == Op::shl && constant && *constant < std::bit_width(most_step))
+  if (op == Op::shl && constant && std::cmp_less(*constant, std::bit_width(most_step)))
     return line(a.step << *constant, a.holds);
   if (op == Op::convert || op == Op::bitcast)
     return line(a.step, width(instruction.result().type) > width(type) ? rises(a, type) : a.holds);

@@ -18,7 +18,7 @@ const Type* type_of(HostType type) {
 
 Expr* BodyChecker::host_array(const Node& node, const ir::Host& host, DataType item, std::uint64_t longest) {
   const std::string takes =
-      fmt::format("{} takes an array of {} here", quoted(host.name), bridle::name(item));
+      fmt::format("{} takes an array of {} here", ticked(host.name), bridle::name(item));
   if (node.kind == Node::Kind::name && node.symbol.kind == syntax::Symbol::Kind::item &&
       checker_.item(node.symbol.index).kind == syntax::Item::Kind::input) {
     const Type* type = checker_.annotations(node.symbol.index).type;
@@ -33,7 +33,7 @@ Expr* BodyChecker::host_array(const Node& node, const ir::Host& host, DataType i
     throw Mistake{node.span, fmt::format("{}, and this is {}", takes, a_value_of(type))};
   if (type->length > longest) {
     throw Mistake{node.span, fmt::format("{} takes at most {} value{} here, and this has {}",
-                                         quoted(host.name), longest, longest == 1 ? "" : "s", type->length)};
+                                         ticked(host.name), longest, longest == 1 ? "" : "s", type->length)};
   }
   return typing_.coerce(array, typing_.types.array(scalar(item), type->length, node.span));
 }

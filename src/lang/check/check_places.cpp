@@ -27,7 +27,7 @@ std::vector<std::uint8_t> swizzle(const Type* vector, const syntax::Word& word) 
     for (const char letter : word.text) lanes.push_back(static_cast<std::uint8_t>(letters.find(letter)));
     return lanes;
   }
-  throw Mistake{word.span, fmt::format("a {} has no {}", name(vector), quoted(word.text)),
+  throw Mistake{word.span, fmt::format("a {} has no {}", name(vector), ticked(word.text)),
                 fmt::format("write up to four of `{:.{}}`, or of `{:.{}}`", "xyzw", vector->length, "rgba",
                             vector->length)};
 }
@@ -40,7 +40,7 @@ const Type* take_member(const Type* type, const syntax::Word& word, Step step, s
   }
   if (type->kind != Type::Kind::vector) {
     throw Mistake{word.span,
-                  fmt::format("{} has no fields, and so no {}", a_value_of(type), quoted(word.text)),
+                  fmt::format("{} has no fields, and so no {}", a_value_of(type), ticked(word.text)),
                   type->is_scalar() ? "" : "index it with `[...]`"};
   }
   step.kind = Step::Kind::swizzle;
@@ -70,7 +70,7 @@ std::uint32_t first_column(const Expr& target) {
 // Where a variable was given its type by a literal that its author did not think about.
 void refuse_narrowing(const Node& assignment, const Type* variable, const Expr& value) {
   if (!variable->is_scalar() || !value.type->is_scalar()) return;
-  const std::string name = quoted(assignment.children[0]->word.text);
+  const std::string name = ticked(assignment.children[0]->word.text);
   const ir::Type from = value.type->lane();
   const ir::Type to = variable->lane();
   if (is_integer(to) && from == ir::Type::f32) {
@@ -141,7 +141,7 @@ Expr* BodyChecker::size(const Node& node) {
                            Literal::parse_integer(std::to_string(type->length), false, node.span), node.span);
   }
   if (kind == Item::Kind::reduce || kind == Item::Kind::emit)
-    throw Mistake{array.span, fmt::format("{} has no shape that a kernel can see", quoted(array.word.text))};
+    throw Mistake{array.span, fmt::format("{} has no shape that a kernel can see", ticked(array.word.text))};
   if (argument.kind != extent) argument.index = checker_.position(array.symbol.index);
   Expr* expr = giving(scalar(checker_.index_type), make(Expr::Kind::size, node));
   expr->parts = typed::with({.argument = argument});
@@ -246,7 +246,7 @@ Expr* BodyChecker::add(const Node& node) {
   const std::size_t given = node.children.size() - 1;
   if (collector.kind == Item::Kind::scatter && (given == 0 || given > collector.sizes.size())) {
     throw Mistake{node.span,
-                  fmt::format("{} takes {}, not {}", quoted(node.word.text),
+                  fmt::format("{} takes {}, not {}", ticked(node.word.text),
                               collector.sizes.size() == 1 ? "one index" : "one or two indices", given)};
   }
   Expr* expr = make(Expr::Kind::add, node, indices(std::span(node.children).first(given)),

@@ -58,7 +58,7 @@ Expr* BodyChecker::agree_on_result(Expr* body, const Type*& result) {
 
   if (body->gives == Gives::nothing) {
     throw Mistake{item_.name.span,
-                  fmt::format("{} can end without giving its value", quoted(item_.name.text)),
+                  fmt::format("{} can end without giving its value", ticked(item_.name.text)),
                   "end it with a value or a `return`"};
   }
   if (result == nullptr) result = typing_.unify(values, item_.name.span);

@@ -99,7 +99,7 @@ std::uint32_t BodyChecker::choose_overload(const Node& call, std::span<Expr* con
   if (converting) return *converting;
   std::vector<const Type*> given(arguments.size());
   std::ranges::transform(arguments, given.begin(), &Expr::type);
-  throw Mistake{call.span, fmt::format("{} takes {}, not ({})", quoted(call.word.text), forms, names(given))};
+  throw Mistake{call.span, fmt::format("{} takes {}, not ({})", ticked(call.word.text), forms, names(given))};
 }
 
 Expr* BodyChecker::call(const Node& node) {
@@ -128,7 +128,7 @@ Expr* BodyChecker::call(const Node& node) {
   } catch (Mistake& mistake) {
     // The author can mend the call, but not a std module.
     if (checker_.is_standard(checker_.item(helper)) && !checker_.is_standard(item_))
-      mistake = {node.span, fmt::format("inside {}, {}", quoted(node.word.text), mistake.message)};
+      mistake = {node.span, fmt::format("inside {}, {}", ticked(node.word.text), mistake.message)};
     throw;
   }
   changes_.declared.insert(expr->callee->changes.declared.begin(), expr->callee->changes.declared.end());
@@ -151,8 +151,8 @@ Expr* BodyChecker::record(const Node& node) {
     values.push_back(as(made->fields[field].type, *node.children[k]));
   }
   if (const auto missing = std::find(is_given.begin(), is_given.end(), false); missing != is_given.end()) {
-    throw Mistake{node.span, fmt::format("this {} needs its field {}", quoted(made->word),
-                                         quoted(made->fields[missing - is_given.begin()].name))};
+    throw Mistake{node.span, fmt::format("this {} needs its field {}", ticked(made->word),
+                                         ticked(made->fields[missing - is_given.begin()].name))};
   }
   return typing_.record(made, std::move(values), std::move(fields), node.span);
 }

@@ -22,7 +22,7 @@ void name_the_call(Mistake& mistake, const Item& helper, const std::vector<const
   const bool is_generic = std::ranges::any_of(std::span(helper.locals).first(helper.arity),
                                               [](const syntax::Local& each) { return !each.annotation; });
   if (!is_inside || !is_generic || helper.is_entry()) return;
-  mistake.message += fmt::format(", when {} is called with ({})", quoted(helper.name.text), names(arguments));
+  mistake.message += fmt::format(", when {} is called with ({})", ticked(helper.name.text), names(arguments));
 }
 
 // Rounding to an f16 is no misfit, but overflowing one is.

@@ -14,8 +14,6 @@
 namespace bridle::lang {
 namespace {
 
-using ir::Type;
-
 std::string without_separators(std::string_view text) {
   std::string digits(text);
   std::erase(digits, '_');
@@ -43,9 +41,9 @@ Float parse_float(std::string_view digits, std::chars_format format) {
   return format == std::chars_format::hex || is_huge(digits) ? std::numeric_limits<Float>::infinity() : 0;
 }
 
-std::shared_ptr<const Mistake> misfit(std::string_view text, Type type, std::string_view fix, Span span) {
+std::shared_ptr<const Mistake> misfit(std::string_view text, ir::Type type, std::string_view fix, Span span) {
   return std::make_shared<Mistake>(
-      Mistake{span, fmt::format("{} does not fit in {}", quoted(text), name(type)), std::string(fix)});
+      Mistake{span, fmt::format("{} does not fit in {}", ticked(text), name(type)), std::string(fix)});
 }
 
 // Each width is rounded from the digits, and so only once.
@@ -54,20 +52,22 @@ Literal parse_floats(std::string_view digits, std::chars_format format, bool neg
   const double wide = (negative ? -1.0 : 1.0) * parse_float<double>(digits, format);
   const float narrow = (negative ? -1.0F : 1.0F) * parse_float<float>(digits, format);
   Literal literal;
-  literal.in(Type::f64).bits = ir::pack(wide);
-  literal.in(Type::f32).bits = ir::compute(ir::Op::from_bits, Type::u32, Type::f32, ir::pack(narrow));
-  if (std::isinf(wide)) literal.in(Type::f64).mistake = misfit(text, Type::f64, "infinity is `INF`", span);
+  literal.in(ir::Type::f64).bits = ir::pack(wide);
+  literal.in(ir::Type::f32).bits =
+      ir::compute(ir::Op::from_bits, ir::Type::u32, ir::Type::f32, ir::pack(narrow));
+  if (std::isinf(wide))
+    literal.in(ir::Type::f64).mistake = misfit(text, ir::Type::f64, "infinity is `INF`", span);
   if (std::isinf(narrow))
-    literal.in(Type::f32).mistake = misfit(text, Type::f32, "work in f64; infinity is `INF`", span);
+    literal.in(ir::Type::f32).mistake = misfit(text, ir::Type::f32, "work in f64; infinity is `INF`", span);
   return literal;
 }
 
-std::string_view integer_fix(Type type, bool negative, bool fits_64_bits, std::uint64_t size) {
+std::string_view integer_fix(ir::Type type, bool negative, bool fits_64_bits, std::uint64_t size) {
   if (!fits_64_bits) return "add `.0` to make it a float";
   if (negative && !is_signed(type)) return "subtract instead, or work in a signed type";
-  if (type == Type::i32 && !negative && size <= UINT32_MAX)
+  if (type == ir::Type::i32 && !negative && size <= UINT32_MAX)
     return "work in u32, or write `i32(u32(...))` for the same bits";
-  return type == Type::i64 ? "work in u64" : "work in i64 or u64, or add `.0` to make it a float";
+  return type == ir::Type::i64 ? "work in u64" : "work in i64 or u64, or add `.0` to make it a float";
 }
 
 }  // namespace
@@ -84,7 +84,7 @@ Literal Literal::parse_integer(std::string_view digits, bool negative, Span span
       std::from_chars(plain.data(), plain.data() + plain.size(), size, hexadecimal ? 16 : 10).ec ==
       std::errc{};
   if (fits_64_bits) literal.whole = negative ? -Whole{size} : Whole{size};
-  for (const Type type : integer_types) {
+  for (const ir::Type type : integer_types) {
     const std::uint64_t largest = is_signed(type) ? sign_bit(type) - (negative ? 0 : 1)
                                   : negative      ? 0
                                                   : all_ones(type);
@@ -101,25 +101,25 @@ Literal Literal::parse_real(std::string_view text, Span span) {
 
 Literal Literal::of(double value) {
   Literal literal;
-  literal.in(Type::f64).bits = ir::pack(value);
-  literal.in(Type::f32).bits = ir::pack(static_cast<float>(value));
+  literal.in(ir::Type::f64).bits = ir::pack(value);
+  literal.in(ir::Type::f32).bits = ir::pack(static_cast<float>(value));
   return literal;
 }
 
-Type Literal::fitting_type() const {
-  const auto* found = std::ranges::find_if(integer_types, [&](Type type) { return is_true_in(type); });
+ir::Type Literal::fitting_type() const {
+  const auto* found = std::ranges::find_if(integer_types, [&](ir::Type type) { return is_true_in(type); });
   if (found == integer_types.end())
-    found = std::ranges::find_if(integer_types, [&](Type type) { return !in(type).mistake; });
-  return found == integer_types.end() ? Type::i32 : *found;
+    found = std::ranges::find_if(integer_types, [&](ir::Type type) { return !in(type).mistake; });
+  return found == integer_types.end() ? ir::Type::i32 : *found;
 }
 
-std::optional<Whole> Literal::value_in(Type type) const {
+std::optional<Whole> Literal::value_in(ir::Type type) const {
   return in(type).mistake ? std::nullopt : std::optional(whole_of(type, in(type).bits));
 }
 
-bool Literal::has_wrapped(Type type) const {
-  return in(Type::f64).mistake ||
-         ir::unpack<double>(ir::compute(ir::Op::convert, type, Type::f64, in(type).bits)) != exact();
+bool Literal::has_wrapped(ir::Type type) const {
+  return in(ir::Type::f64).mistake ||
+         ir::unpack<double>(ir::compute(ir::Op::convert, type, ir::Type::f64, in(type).bits)) != exact();
 }
 
 }  // namespace bridle::lang

@@ -152,7 +152,7 @@ Lowering::Place Lowering::input_cell(const Expr& cell, const Operands& indices) 
   const auto rank = static_cast<unsigned>(indices.size());
   ir::Declared& input = kernel_.declared[cell.index];
   if (rank > 1 && input.rank != 0 && input.rank != rank) {
-    throw Mistake{cell.span, fmt::format("{} is given {} indices here, and {} elsewhere", quoted(input.name),
+    throw Mistake{cell.span, fmt::format("{} is given {} indices here, and {} elsewhere", ticked(input.name),
                                          rank, input.rank)};
   }
   if (rank > 1) input.rank = rank;
@@ -190,7 +190,7 @@ Lowering::Place Lowering::output_cell(const Expr& cell, const Operands& indices,
     throw Mistake{
         cell.operands.front()->span.to(cell.operands.back()->span),
         fmt::format("the {} {} can be used only at the element's own index{}",
-                    output.kind == Kind::inout ? "inout" : "output", quoted(output.name),
+                    output.kind == Kind::inout ? "inout" : "output", ticked(output.name),
                     has_rows ? ", and a place in its row" : ""),
         fmt::format("index it with the entry's {}{}",
                     kernel_.axes == 1 ? "parameter, unchanged" : "parameters, unchanged and in order",

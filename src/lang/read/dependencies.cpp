@@ -41,11 +41,11 @@ std::vector<std::uint32_t> order_by_use(const std::vector<Item>& items) {
       const Node& use = *node;
       if (states[used] == State::open && use.kind == Node::Kind::call) {
         throw Mistake{use.word.span,
-                      fmt::format("{} calls itself, and recursion is not allowed", quoted(use.word.text)),
+                      fmt::format("{} calls itself, and recursion is not allowed", ticked(use.word.text)),
                       "write a loop"};
       }
       if (states[used] == State::open) {
-        throw Mistake{use.word.span, fmt::format("{} is defined by means of itself", quoted(use.word.text))};
+        throw Mistake{use.word.span, fmt::format("{} is defined by means of itself", ticked(use.word.text))};
       }
       open(used);
     }
@@ -79,7 +79,7 @@ Dependencies find_dependencies(const syntax::Program& program, const Limits& lim
     }
     if (whole.nesting > limits.nesting) {
       throw Mistake{item.name.span, fmt::format("with helpers inlined, {} is nested more than {} deep",
-                                                quoted(item.name.text), limits.nesting)};
+                                                ticked(item.name.text), limits.nesting)};
     }
   }
   return found;

@@ -69,7 +69,7 @@ class Reader {
     if (const auto known = files_.find(used.module); known != files_.end()) {
       if (!is_open_[known->second]) return known->second;
       throw Mistake{used.alias.span, fmt::format("the module {} uses itself, and cycles are not allowed",
-                                                 quoted(used.module))};
+                                                 ticked(used.module))};
     }
     // No host can stand in for a std module, whose bits are part of the rules.
     if (used.module.starts_with("std.")) {
@@ -88,11 +88,11 @@ class Reader {
     std::string listed;
     for (const std::string_view name : standard_modules() | std::views::keys) {
       known.push_back(name);
-      listed += quoted(name) + ", ";
+      listed += ticked(name) + ", ";
     }
     for (const std::string& name : options_.modules | std::views::keys) known.push_back(name);
     const std::string fix = unknown_name_fix(used.module, known);
-    throw Mistake{used.alias.span, fmt::format("there is no module {}", quoted(used.module)),
+    throw Mistake{used.alias.span, fmt::format("there is no module {}", ticked(used.module)),
                   fix.empty() ? fmt::format("there are {}and those that the host supplies", listed) : fix};
   }
 

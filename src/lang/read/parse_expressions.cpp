@@ -5,14 +5,14 @@ namespace {
 
 using syntax::Node;
 
-constexpr int comparison = 3;
+constexpr int comparing = 3;
 
 // Higher binds tighter; 0 is not a binary operator.
 int precedence(std::string_view symbol) {
   if (symbol.size() == 1) {
     switch (symbol[0]) {
       case '<':
-      case '>': return comparison;
+      case '>': return comparing;
       case '|': return 4;
       case '^': return 5;
       case '&': return 6;
@@ -26,7 +26,7 @@ int precedence(std::string_view symbol) {
   }
   if (symbol == "||") return 1;
   if (symbol == "&&") return 2;
-  if (symbol == "==" || symbol == "!=" || symbol == "<=" || symbol == ">=") return comparison;
+  if (symbol == "==" || symbol == "!=" || symbol == "<=" || symbol == ">=") return comparing;
   return symbol == "<<" || symbol == ">>" ? 7 : 0;
 }
 
@@ -34,7 +34,7 @@ int precedence(std::string_view symbol) {
 
 bool Parser::at_assignment() const {
   const std::string_view symbol = tokens_.next().text;
-  return tokens_.continues() && symbol.ends_with('=') && precedence(symbol) != comparison;
+  return tokens_.continues() && symbol.ends_with('=') && precedence(symbol) != comparing;
 }
 
 Node* Parser::pattern() { return expression(precedence("|") + 1); }
@@ -46,7 +46,7 @@ Node* Parser::expression(int loosest) {
     Node* chain = start(Node::Kind::chain, {{}, left->span});
     chain->children = {left};
     while (tokens_.continues() && precedence(tokens_.next().text) == level) {
-      if (level == comparison && !chain->words.empty()) {
+      if (level == comparing && !chain->words.empty()) {
         throw Mistake{tokens_.next().span, "comparisons cannot be chained", "write `a < b && b < c`"};
       }
       chain->words.push_back(tokens_.take());

@@ -172,7 +172,7 @@ void Parser::named_argument(Item& declared) {
   } else if (declared.kind == Item::Kind::param && (label.text == "min" || label.text == "max") && !bound) {
     bound = expression();
   } else {
-    throw Mistake{label.span, fmt::format("{} cannot be given here", quoted(label.text)), form_of(declared)};
+    throw Mistake{label.span, fmt::format("{} cannot be given here", ticked(label.text)), form_of(declared)};
   }
 }
 

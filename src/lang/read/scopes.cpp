@@ -16,7 +16,7 @@ using syntax::Item;
 using syntax::Word;
 
 void refuse(const Word& word, std::string_view problem, std::string fix) {
-  throw Mistake{word.span, fmt::format("{} {}", quoted(word.text), problem), std::move(fix)};
+  throw Mistake{word.span, fmt::format("{} {}", ticked(word.text), problem), std::move(fix)};
 }
 
 Scopes::Scopes(syntax::Program& program) : program_(program), tops_(program.files.size()) {
@@ -79,14 +79,14 @@ std::uint32_t Scopes::item_of(const Word& module, const Word& name) const {
   const auto& items = tops_[tops_[item_->file].modules.at(module.text)].items;
   const auto found = items.find(name.text);
   if (found != items.end() && name.text.starts_with('_'))
-    refuse(name, fmt::format("is private to {}", quoted(module.text)));
+    refuse(name, fmt::format("is private to {}", ticked(module.text)));
   if (found != items.end()) return found->second;
 
   std::vector<std::string_view> known;
   for (const std::string_view each : items | std::views::keys) {
     if (!each.starts_with('_')) known.push_back(each);
   }
-  refuse(name, fmt::format("is not defined in {}", quoted(module.text)), unknown_name_fix(name.text, known));
+  refuse(name, fmt::format("is not defined in {}", ticked(module.text)), unknown_name_fix(name.text, known));
 }
 
 void Scopes::unknown(const Word& word, std::string_view otherwise) const {

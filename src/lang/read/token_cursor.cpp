@@ -39,7 +39,7 @@ bool TokenCursor::accept(std::string_view spelling) {
 }
 
 void TokenCursor::expect(std::string_view spelling, std::string_view fix) {
-  if (!accept(spelling)) unexpected(quoted(spelling), fix);
+  if (!accept(spelling)) unexpected(ticked(spelling), fix);
 }
 
 void TokenCursor::expect_closing(std::string_view spelling, const syntax::Word& opening) {
@@ -77,7 +77,7 @@ void TokenCursor::unexpected(std::string_view wanted, std::string_view fix) cons
                   std::string(fix)};
   }
   const std::string foreign = foreign_word_fix(next_.text);
-  throw Mistake{next_.span, fmt::format("expected {}, but found {}", wanted, quoted(next_.text)),
+  throw Mistake{next_.span, fmt::format("expected {}, but found {}", wanted, ticked(next_.text)),
                 foreign.empty() ? std::string(fix) : foreign};
 }
 

@@ -13,8 +13,6 @@ namespace bridle::runtime {
 namespace {
 
 using ir::Op;
-using ir::Value;
-using ir::Values;
 using Kind = Declaration::Kind;
 
 template <class T>
@@ -152,53 +150,53 @@ class Fuser {
     shift(entry, Op::call, library);
     shift(entry, Op::argument, arguments);
     passes::copy_into(builder_, entry, {},
-                      [&](ir::Builder&, const ir::Instruction& instruction, const Values& operands) {
+                      [&](ir::Builder&, const ir::Instruction& instruction, const ir::Values& operands) {
                         return replace(instruction, operands);
                       });
   }
 
-  std::optional<Values> replace(const ir::Instruction& instruction, const Values& operands) {
+  std::optional<ir::Values> replace(const ir::Instruction& instruction, const ir::Values& operands) {
     const std::uint64_t k = instruction.immediate;
     const auto renumbered = [&](std::uint64_t immediate) {
       return passes::copy_effect(builder_, {instruction.op, {}, instruction.results, immediate}, operands);
     };
     switch (instruction.op) {
       case Op::load:
-      case Op::load_own: return Values{load(instruction, operands)};
+      case Op::load_own: return ir::Values{load(instruction, operands)};
       case Op::store:
         if (at_.outputs[k]) stores_[*at_.outputs[k]] = operands;
         latest_[kernel_->outputs[k].name] = operands;
-        return Values();
-      case Op::reduce: leaves_[at_.reductions + k] = operands; return Values();
+        return ir::Values();
+      case Op::reduce: leaves_[at_.reductions + k] = operands; return ir::Values();
       case Op::fetch:
       case Op::put: return renumbered(*at_.outputs[k]);
       case Op::scatter: return renumbered(at_.tables + k);
       case Op::emit: return renumbered(at_.emitters + k);
       case Op::locate:
         if (const auto own = kernel_->sites[k].own_input; own && !at_.inputs[*own])
-          return Values{builder_.constant(instruction.results[0].type, 0), builder_.boolean(true)};
+          return ir::Values{builder_.constant(instruction.results[0].type, 0), builder_.boolean(true)};
         [[fallthrough]];
       case Op::fault:
       case Op::turn: return renumbered(at_.sites + k);
       case Op::to_bits: {
-        const Value bits = builder_.emit(Op::to_bits, instruction.result().type, operands);
+        const ir::Value bits = builder_.emit(Op::to_bits, instruction.result().type, operands);
         floats_[bits.id] = operands[0];
-        return Values{bits};
+        return ir::Values{bits};
       }
       // Only the pattern of a NaN could change on the way, and no operation sees that.
       case Op::from_bits:
-        return floats_.contains(operands[0].id) ? std::optional(Values{floats_[operands[0].id]})
+        return floats_.contains(operands[0].id) ? std::optional(ir::Values{floats_[operands[0].id]})
                                                 : std::nullopt;
       default: return std::nullopt;
     }
   }
 
-  Value load(const ir::Instruction& instruction, const Values& operands) {
+  ir::Value load(const ir::Instruction& instruction, const ir::Values& operands) {
     const std::uint64_t k = instruction.immediate;
     if (at_.inputs[k])
       return builder_.emit(instruction.op, instruction.result().type, operands, *at_.inputs[k]);
     const ir::Buffer& input = kernel_->inputs[k];
-    const Values& stored = latest_.at(input.name);
+    const ir::Values& stored = latest_.at(input.name);
     const ir::Term component(builder_, operands.back());
     ir::Term bits(builder_, stored[0]);
     for (std::size_t each = 1; each < stored.size(); ++each)
@@ -216,11 +214,11 @@ class Fuser {
   cache::Key key_{"fused"};
   const ir::Kernel* kernel_ = nullptr;
   Numbering at_{};
-  std::map<std::string, Values> latest_;           // The bits of each Field that has been stored.
+  std::map<std::string, ir::Values> latest_;       // The bits of each Field that has been stored.
   std::map<std::string, std::uint32_t> in_place_;  // The first output of each such `inout`.
-  std::map<std::uint32_t, Value> floats_;          // By the ids of their bits.
-  std::map<std::uint64_t, Values> stores_;         // These two must come after every load.
-  std::map<std::uint64_t, Values> leaves_;
+  std::map<std::uint32_t, ir::Value> floats_;      // By the ids of their bits.
+  std::map<std::uint64_t, ir::Values> stores_;     // These two must come after every load.
+  std::map<std::uint64_t, ir::Values> leaves_;
 };
 
 }  // namespace

@@ -136,7 +136,7 @@ void record_fusion(const Pipeline& pipeline, const plan::Forced& forced, std::ui
   if (!first_hazard) return;
   record.fusion_note =
       fmt::format("stage {} starts a kernel of its own: {}", first_hazard->stage + 1,
-                  fmt::format(fmt::runtime(first_hazard->reason), lang::quoted(first_hazard->name)));
+                  fmt::format(fmt::runtime(first_hazard->reason), lang::ticked(first_hazard->name)));
 }
 
 }  // namespace bridle::runtime

@@ -14,7 +14,7 @@ namespace bridle::runtime {
 namespace {
 
 using Kind = Declaration::Kind;
-using lang::quoted;
+using lang::ticked;
 
 constexpr std::size_t most_stages = 1024;
 
@@ -43,7 +43,7 @@ void require_suitable(const Declaration& result, const Declaration& taker, std::
   const Label given = label_of(result, result.name);
   if (taker.kind == Kind::param && result.kind != Kind::reduce)
     fail(Status::bad_input, "{}, the param {} cannot take {}: only a reduce can set a param", where,
-         quoted(taker.name), given);
+         ticked(taker.name), given);
   for (const Field& field : taker.fields) {
     const Field* source = field_for(result, member_of(taker, field));
     if (source == nullptr)
@@ -63,7 +63,7 @@ const auto& find_named(const Named& all, const std::string& name, std::string_vi
   std::vector<std::string_view> names;
   for (const std::string& each : all | std::views::keys) names.push_back(each);
   const std::string fix = lang::nearest_name_fix(name, names);
-  throw Error(Status::bad_input, fmt::format("the pipeline has no {} named {}", what, quoted(name)),
+  throw Error(Status::bad_input, fmt::format("the pipeline has no {} named {}", what, ticked(name)),
               fix.empty() ? Error::Facts{} : Error::Facts{{"fix", fix}});
 }
 
@@ -108,7 +108,7 @@ Pipeline::Pipeline(const std::vector<std::shared_ptr<CompiledKernel>>& kernels,
         earlier != latest.end() ? wire(place, earlier->second) : take_from_caller(place);
       } else if (earlier != latest.end() && port_at(earlier->second).last_taker == 0) {
         fail(Status::bad_input, "stages {} and {} both give {}, and nothing takes the first",
-             earlier->second.stage + 1, place.stage + 1, quoted(declared.name));
+             earlier->second.stage + 1, place.stage + 1, ticked(declared.name));
       }
       if (is_result(declared.kind)) latest[declared.name] = place;
     }
@@ -135,7 +135,7 @@ void Pipeline::take_from_caller(Place taker) {
         is_record != (known.fields[0].name != known.name) ||
         (same != nullptr && declared.kind != Kind::param && same->type != field.type))
       fail(Status::bad_input, "stage {} gives {} another type than an earlier stage does", taker.stage + 1,
-           quoted(field.name));
+           ticked(field.name));
     if (same == nullptr) known.fields.push_back(field);
   }
 }
@@ -174,7 +174,7 @@ void Pipeline::add_feeds(const Places& latest, const PipelineOptions& options) {
   for (const auto& [result_name, target_name] : options.feeds) {
     const ir::Declared& result = declared_at(latest.at(result_name));
     const ir::Declared& target = declared_[find_named(given_, target_name, "input or param")];
-    if (!fed.insert(target_name).second) fail(Status::bad_input, "{} is fed twice", quoted(target_name));
+    if (!fed.insert(target_name).second) fail(Status::bad_input, "{} is fed twice", ticked(target_name));
     require_suitable(result, target, "in a feed");
     for (const Field& field : target.fields)
       feeds.push_back(

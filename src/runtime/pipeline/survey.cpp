@@ -14,12 +14,10 @@ namespace {
 
 using Kind = Declaration::Kind;
 
-void add(std::uint64_t& total, std::uint64_t more) { total = saturating_add(total, more); }
-
-std::uint64_t bytes_of(const Declaration& declared, const BoundArray& array) {
+std::uint64_t bound_bytes(const Declaration& declared, const BoundArray& array) {
   std::uint64_t bytes = 0;
   for (const Field& field : declared.fields)
-    add(bytes, saturating_mul(array.shape ? count_of(*array.shape, {}) : 0, value_bytes(field)));
+    saturating_grow(bytes, saturating_mul(array.shape ? count_of(*array.shape, {}) : 0, value_bytes(field)));
   return bytes;
 }
 
@@ -75,7 +73,7 @@ class Surveyor {
         scope_.expect(declared.fields[field], concatenated(*array.shape, declared.fields[field].shape));
       const auto is_copied = [](const BoundField& field) { return field.input_is_copied; };
       if (declared.kind == Kind::inout || std::ranges::any_of(array.fields, is_copied))
-        add(survey_.copied_bytes, bytes_of(declared, array));
+        saturating_grow(survey_.copied_bytes, bound_bytes(declared, array));
     }
     for (const Pipeline::Feed& feed : pipeline_.feeds) {
       if (feed.is_param && pipeline_.repeat > 1) scope_.fed_params[feed.target];
@@ -103,14 +101,15 @@ class Surveyor {
     scope_.expect(stage, own);
     survey_.is_open |= !own.worst_case;
     survey_.element_worst_case = std::max(survey_.element_worst_case, own.element_worst_case.value_or(0));
-    add(survey_.worst_case, own.worst_case.value_or(0));
-    add(survey_.elements, own.elements.value_or(0));
-    add(survey_.emitted_bytes, saturating_mul(own.element_emitted_bytes, own.elements.value_or(0)));
-    add(survey_.upkeep,
-        saturating_mul(upkeep_of(pipeline_.stages[stage].kernel->checked), pipeline_.repeat - 1));
+    saturating_grow(survey_.worst_case, own.worst_case.value_or(0));
+    saturating_grow(survey_.elements, own.elements.value_or(0));
+    saturating_grow(survey_.emitted_bytes,
+                    saturating_mul(own.element_emitted_bytes, own.elements.value_or(0)));
+    saturating_grow(survey_.upkeep,
+                    saturating_mul(upkeep_of(pipeline_.stages[stage].kernel->checked), pipeline_.repeat - 1));
     const Footprint footprint = footprint_in(pipeline_, stage, own);
     Footprint& all = survey_.footprint;
-    add(all.arrays, footprint.arrays);
+    saturating_grow(all.arrays, footprint.arrays);
     all.least_scratch = std::max(all.least_scratch, footprint.least_scratch);
     all.more_scratch = std::max(all.more_scratch, footprint.more_scratch);
   }
@@ -159,14 +158,15 @@ class Surveyor {
 void require_shape(const Field& field, const Shape& given, const Shape& needed) {
   if (given == needed) return;
   fail(Status::bad_input, "the result {} is given an array of the shape {}, but needs {}",
-       lang::quoted(field.name), shape_text(given), shape_text(needed));
+       lang::ticked(field.name), shape_text(given), shape_text(needed));
 }
 
 Footprint footprint_in(const Pipeline& pipeline, std::size_t stage, const Binding& binding) {
   const auto& [kernel, ports, may_fail] = pipeline.stages[stage];
   Footprint footprint = footprint_of(kernel->checked, binding, false);
   for (std::size_t k = 0; k < ports.size(); ++k) {
-    if (ports[k].is_visible) add(footprint.arrays, bytes_of(kernel->checked.declared[k], binding.arrays[k]));
+    if (ports[k].is_visible)
+      saturating_grow(footprint.arrays, bound_bytes(kernel->checked.declared[k], binding.arrays[k]));
   }
   return footprint;
 }
@@ -207,11 +207,12 @@ void Survey::add_facts(plan::JobFacts& facts) const {
     facts.elements = std::max(facts.elements, binding.elements.value_or(0));
     for (std::size_t k = 0; k < binding.arrays.size(); ++k) {
       const ir::Declared& declared = pipeline.declared_at({stage, k});
-      const std::uint64_t bytes = bytes_of(declared, binding.arrays[k]);
-      add(touched, bytes);
-      if (declared.kind == Kind::scatter) add(collected, bytes);
+      const std::uint64_t bytes = bound_bytes(declared, binding.arrays[k]);
+      saturating_grow(touched, bytes);
+      if (declared.kind == Kind::scatter) saturating_grow(collected, bytes);
       if (has_domain_shape(declared.kind))
-        add(hidden, saturating_mul(bytes, pipeline.stages[stage].ports[k].is_visible ? steps - 1 : steps));
+        saturating_grow(
+            hidden, saturating_mul(bytes, pipeline.stages[stage].ports[k].is_visible ? steps - 1 : steps));
     }
   }
   facts.is_open = is_open;
@@ -221,9 +222,10 @@ void Survey::add_facts(plan::JobFacts& facts) const {
   facts.launches = saturating_mul(stages.size(), steps);
   facts.touched_bytes = saturating_mul(touched, steps);
   facts.most_emitted_bytes = emitted_bytes;
-  add(facts.unseen_bytes, hidden);
+  saturating_grow(facts.unseen_bytes, hidden);
   // Collectors end on the host in every step.
-  add(facts.fetched_bytes, saturating_mul(saturating_add(collected, emitted_bytes / 4), steps - 1));
+  saturating_grow(facts.fetched_bytes,
+                  saturating_mul(saturating_add(collected, emitted_bytes / 4), steps - 1));
 }
 
 Grouping Survey::group(const plan::Forced& forced) const {
