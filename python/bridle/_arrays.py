@@ -83,21 +83,25 @@ def _unreadable(label: str, error: Exception) -> Error:
     return bad_input(f"{label} cannot be read as an array in this machine's memory: {error}")
 
 
+def _is_of(value: Any, module: str, *classes: str) -> bool:
+    """Imports nothing. A module that another thread is still importing may lack its classes."""
+    loaded = sys.modules.get(module)
+    return loaded is not None and any(isinstance(value, getattr(loaded, name, ())) for name in classes)
+
+
 def _with_nulls(value: Any, label: str, dtype: DType | None, fill: Any) -> Masked:
     if isinstance(value, np.ma.MaskedArray) and value.dtype.names is None:
         if value.dtype == object:
             return _from_objects(np.where(value.mask, np.asarray(None), value), label, dtype)
         return np.asarray(value), None if value.mask is np.ma.nomask else np.asarray(value.mask)
-    pandas = sys.modules.get("pandas")
-    is_pandas = pandas is not None and isinstance(
-        value, pandas.Series | pandas.Index | pandas.DataFrame | pandas.api.extensions.ExtensionArray
+    is_pandas = _is_of(value, "pandas", "Series", "Index", "DataFrame") or _is_of(
+        value, "pandas.api.extensions", "ExtensionArray"
     )
     if is_pandas and not hasattr(getattr(value, "dtype", None), "pyarrow_dtype"):
         return _from_pandas(value, label, dtype, fill)
     if is_pandas:
         value = getattr(value, "array", value).__arrow_array__()
-    pyarrow = sys.modules.get("pyarrow")
-    if pyarrow is not None and isinstance(value, pyarrow.Scalar):
+    if _is_of(value, "pyarrow", "Scalar"):
         # One of text has a buffer, whose bytes are not its value.
         return _from_objects(np.array(value.as_py(), object), label, dtype)
     if is_arrow(type(value)):

@@ -2,6 +2,8 @@
 
 import collections
 import gc
+import sys
+import types
 
 import bridle
 import numpy as np
@@ -247,3 +249,10 @@ def test_lists_of_arrows_null_type():
     got = bridle.evaluate("a", {"a": pa.array([[None, None]] * 3, pa.list_(pa.null(), 2))})
     assert got.shape == (3, 2)
     assert np.isnan(got).all()
+
+
+@pytest.mark.parametrize("module", ["pandas", "pandas.api.extensions", "pyarrow"])
+def test_a_list_is_read_while_another_thread_imports(module, monkeypatch):
+    monkeypatch.setitem(sys.modules, module, types.ModuleType(module))
+    kernel = bridle.compile("let a = input(i32); let o = output(i32); fn element(i) { o[i] = 2 * a[i] }")
+    assert kernel(a=[1, 2]).tolist() == [2, 4]
