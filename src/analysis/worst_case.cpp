@@ -16,8 +16,6 @@ std::uint64_t ops_of(const ir::Instruction& instruction) {
   return instruction.op == Op::count ? instruction.immediate : 0;
 }
 
-void add_to(std::uint64_t& total, std::uint64_t more) { total = saturating_add(total, more); }
-
 class Bounder {
  public:
   Bounder(const ir::Kernel& kernel, std::span<const std::optional<ir::Bits>> arguments)
@@ -62,7 +60,7 @@ class Bounder {
       }
       std::uint64_t dearest = weigh(instruction);
       for (const ir::Region& inner : instruction.regions) dearest = std::max(dearest, bound(inner, weigh));
-      add_to(once, dearest);
+      saturating_grow(once, dearest);
     }
     const std::uint64_t total = saturating_add(saturating_mul(once, turns), last_test);
     if (bounds_) (*bounds_)[&region] = total;
@@ -76,13 +74,13 @@ class Bounder {
     for (const ir::Instruction& instruction : region.code) {
       if (instruction.op == Op::turn) {
         const Span span = kernel_.sites[instruction.immediate].span;
-        add_to(costs.loops.try_emplace(span.begin, Costs::Loop{span}).first->second.ops,
-               saturating_mul(entries, bounds_->at(&region)));
+        saturating_grow(costs.loops.try_emplace(span.begin, Costs::Loop{span}).first->second.ops,
+                        saturating_mul(entries, bounds_->at(&region)));
         times = saturating_mul(entries, turns);
       }
       const std::vector<ir::Price>& prices = kernel_.entry.prices;
       for (auto k = instruction.last_price; k; k = prices[*k].before)
-        add_to(costs.places[prices[*k].at], saturating_mul(times, prices[*k].ops));
+        saturating_grow(costs.places[prices[*k].at], saturating_mul(times, prices[*k].ops));
       if (instruction.regions.empty()) continue;
       const auto dearest = std::ranges::max_element(
           instruction.regions, {}, [&](const ir::Region& inner) { return bounds_->at(&inner); });
