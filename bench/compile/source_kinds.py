@@ -15,15 +15,20 @@ def kernel(body: str, top: str = "") -> str:
     return f"{head}\n{top}\nfn element(i) {{\nlet x = a[i]\nlet j = i\n{body}\no[i] = x + float(j)\n}}\n"
 
 
+def levels_of(count: int) -> list[int]:
+    """The helpers to call for so many, if each does twice as much as the one before."""
+    return [level for level in range(count.bit_length()) if count >> level & 1]
+
+
 def repeated(line: str, top: str = "") -> Maker:
     """By helpers that call each other, so that the source stays short."""
 
     def make(count: int) -> str:
-        levels = max(count.bit_length() - 1, 0)
         helpers = "struct S { x: f32, j: i32 }\n"
         helpers += f"fn g0(s: S) -> S {{ let x = s.x; let j = s.j\n{line}\nS {{ x: x, j: j }} }}\n"
-        helpers += each(levels, "fn g#(s: S) -> S { g@(g@(s)) }")
-        return kernel(f"let s = g{levels}(S {{ x: x, j: j }}); x = s.x; j = s.j", f"{top}\n{helpers}")
+        helpers += each(count.bit_length() - 1, "fn g#(s: S) -> S { g@(g@(s)) }")
+        calls = "".join(f"s = g{level}(s); " for level in levels_of(count))
+        return kernel(f"let s = S {{ x: x, j: j }}; {calls}x = s.x; j = s.j", f"{top}\n{helpers}")
 
     return make
 
@@ -41,18 +46,31 @@ def live(middle: str, before: str = "", after: str = "") -> Maker:
     )
 
 
-def nested(opening: str, closing: str) -> Maker:
-    return lambda count: kernel((opening * 120 + "x += 1.0" + closing * 120 + "\n") * max(count // 120, 1))
+def nested(opening: str, closing: str, deepest: int = 120) -> Maker:
+    def nest(depth: int) -> str:
+        return opening * depth + "x += 1.0" + closing * depth + "\n"
+
+    return lambda count: kernel(nest(deepest) * (count // deepest) + nest(count % deepest))
+
+
+def totals(loops: int, line: str, turns: str = "n") -> Maker:
+    """Integers that all elements share, which a compiler tries to give a closed form."""
+
+    def make(count: int) -> str:
+        loop = f"for k in 0..{turns} {{\n" + each(count, line) + "}\n"
+        return kernel("let t0 = n\n" + each(count, "let t# = n + #") + loop * loops + each(count, "j ^= t#"))
+
+    return make
 
 
 def specialised(line: str, top: str = "") -> Maker:
     """Each call has a literal of its own, and so is checked anew."""
 
     def make(count: int) -> str:
-        levels = count.bit_length() - 1
         helpers = f"fn g0(v, x) {{ {line}; v + x }}\n"
-        helpers += each(levels, "fn g#(v, x) { g@(v * 2.0, x) + g@(v * 2.0 + 1.0, x) }")
-        return kernel(f"x = g{levels}(1.0, x)", f"{top}\n{helpers}")
+        helpers += each(count.bit_length() - 1, "fn g#(v, x) { g@(v * 2.0, x) + g@(v * 2.0 + 1.0, x) }")
+        calls = "".join(f"x = g{level}({2 * level + 1}.25, x)\n" for level in levels_of(count))
+        return kernel(calls, f"{top}\n{helpers}")
 
     return make
 
@@ -61,7 +79,9 @@ def chain_of_selects(count: int) -> str:
     levels = count.bit_length() - 1
     helpers = "fn f0(c, v, w) { select(c, v, w) }\nfn g0(s, v) { s + v }\n"
     helpers += each(levels, "fn f#(c, v, w) { f@(c, f@(c, v, w), w) }\nfn g#(s, v) { g@(g@(s, v), v) }")
-    return kernel(f"let c = j > 3; let v = f{levels}(c, x, f32(j)); if c {{ x = g{levels}(x, v) }}", helpers)
+    selects = "".join(f"v = f{level}(c, v, f32(j)); " for level in levels_of(count))
+    sums = "".join(f"x = g{level}(x, v); " for level in levels_of(count))
+    return kernel(f"let c = j > 3; let v = x; {selects}if c {{ {sums}}}", helpers)
 
 
 def ending_in_a_mistake(make: Maker) -> Maker:
@@ -123,10 +143,21 @@ READ: dict[str, Maker] = {
 NATIVE: dict[str, Maker] = {
     "arithmetic": repeated("x = x * x + 1.5"),
     "maths": repeated("x = tan(pow(x, 1.5))"),
+    "roots": repeated("x = sqrt(x) / (x + 2.5)"),
+    "f64 roots": repeated("x = f32(sqrt(f64(x)) / (f64(x) + 2.5))"),
+    "wide products": repeated("let w = i64(j); j = i32((w * w * w) >> (w & 63))"),
+    "conversions": repeated("x = f32(i64(x) + 3)"),
+    "bit counts": repeated("j += popcount(j) + leading_zeros(j) + trailing_zeros(j)"),
     "f64 maths": repeated("x = f32(tan(pow(f64(x), 1.5)))"),
     "gathers": repeated("x = a[int(x)]"),
     "guarded reads": repeated("j = t[j]", "let t = param([i32; 99], [0; 99])"),
     "a stencil": written("x += a[i + #]"),
+    "a flat stencil": lambda count: (
+        kernel(each(count, "x += a[y + # / 8, i + # % 8]"))
+        .replace("element(i)", "element(y, i)")
+        .replace("a[i]", "a[y, i]")
+        .replace("o[i]", "o[y, i]")
+    ),
     "divisions": repeated("j = j * 7 / (j + 3)"),
     "wide divisions": repeated("j = i32(i64(j) * 7 / (i64(j) + 3))"),
     "static divisions": written("j += i32(i64(j) / (i64(n) + #))"),
@@ -135,20 +166,65 @@ NATIVE: dict[str, Maker] = {
     "branches": repeated("if x > 1.0 { x = sqrt(sqrt(sqrt(x))) / x } else { x = x / 3.0 / x }"),
     "returns": written("if x == #.0 { return }; x += 1.0"),
     "loops": repeated("while x > 9.0 limit 2 { x *= 0.5 }"),
+    "counted loops": repeated("for k in 0..n { x = x * x + 1.5 }"),
+    "short loops": repeated("for k in 0..7 { x = x * x + float(k) }"),
+    "totals in loops": totals(4, "t# += n * #"),
+    "totals in many loops": totals(28, "t# += n * #"),
+    "totals in short loops": totals(28, "t# += #", "7"),
+    "totals of totals": totals(2, "t# += t@ * k"),
+    "strides": lambda count: kernel("for k in 0..n {\n" + each(count, "x += a[k * (n + #) + #]") + "}"),
+    "nested totals": lambda count: kernel(
+        "let t = n\n"
+        + each(min(count, 120), "for k# in 0..n { t += t * k# + n; x += a[t]")
+        + "}" * min(count, 120)
+    ),
+    "a full nest": lambda count: kernel(
+        "let t = n\n"
+        + each(11, "for k# in 0..n { t += k#\n" + "x += a[t]; t *= n; " * (count // 4))
+        + "}" * 11
+    ),
+    "gathers in loops": repeated("for k in 0..n { x += a[j + k] + a[int(x)] }"),
+    "gathers in a loop": lambda count: kernel("for k in 0..n {\n" + each(count, "x += a[j + k * #]") + "}"),
+    "nests of three": nested("for k in 0..n { x += a[j + k]; ", "}", 3),
     "nested loops": nested("while x > 9.0 limit 1 {", "}"),
     "nested branches": nested("if x > float(j) { j += 1; ", "}"),
+    "shallow branches": nested("if x > float(j) { j += 1; ", "}", 60),
     "match arms": lambda count: kernel("j = match j {\n" + each(count, "# => j * #") + "_ => 0 }"),
     "live values": live(""),
+    "live products": lambda count: kernel(
+        "let v0 = x\n"
+        + each(count, "let v# = v@ * x")
+        + f"x = v{count}\n"
+        + each(count, "x = x * x + v#") * 3
+    ),
+    "full registers": lambda count: kernel(
+        "let v0 = x\n"
+        + each(240, "let v# = v@ * x")
+        + "".join(f"x = x * v{k % 241} + v{k * 7 % 241}\n" for k in range(count))
+    ),
+    "live params": lambda count: kernel(
+        "for k in 0..n {\n" + each(count, "x = x * p# + p#") + "}", each(count, "let p# = param(f32, #.0)")
+    ),
+    "a large local": lambda count: kernel(
+        "let t = [x; 1000]\n" + each(count, "t[# * 7 % 1000] = t[# * 3 % 1000] * x") + "x = t[j & 511]"
+    ),
     "live over branches": live("if x > #.0 { j += int(a[j]) }"),
+    "live over loops": lambda count: live("", each(count // 16, "while x > 9.0 limit 2 { x *= 0.5 }"))(count),
+    "live over gathers": live("j += int(a[j])"),
+    "changed in loops": lambda count: live("v# += x", "for k in 0..n {" * 4, "}" * 4 + "\n")(count),
     "variables and exits": live("v# += 1.0; if v# > 9.0 { break }", "loop limit 2 {", "}\n"),
     "locals": repeated("let t = [x; 40]; t[j & 31] = 1.0; x = t[(j + 1) & 31]"),
     "small arrays": repeated("let t = [x; 16]; t[j & 15] = 1.0; x = t[(j + 1) & 15]"),
     "matrices": repeated("let m = mat4(x); m = m * m; x = m[j & 3].x"),
     "float scatters": repeated("h[j & 3].add(f64(x))", "let h = scatter(f64, sum, 4)"),
+    "small scatters": repeated("h[j & 3].add(j)", "let h = scatter(i32, sum, 4)"),
+    "many scatters": written("h#[j & 3].add(j)", "let h# = scatter(i32, max, 4)"),
     "large scatters": repeated("h[j & 3].add(j)", "let h = scatter(i32, sum, 9999)"),
     "emits": repeated("e.add(mat4(x))", "let e = emit(mat4)"),
     "many outputs": written("p#[i] = x", "let p# = output(f32)"),
     "many reductions": written("r#.add(x)", "let r# = reduce(f32, argmax)"),
+    "many sums": written("r#.add(x * #.0)", "let r# = reduce(f32, sum)"),
+    "many scans": written("s#.add(x)", "let s# = scan(f32, sum)"),
     "many emitters": written("e#.add(x)", "let e# = emit(f32)"),
     "a wide reduction": lambda count: kernel(f"r.add([x; {count}])", f"let r = reduce([f32; {count}], sum)"),
     "a wide argmax": lambda count: kernel("", f"let r = reduce([f32; {count}], argmax)"),
