@@ -15,7 +15,7 @@ struct Limits {
   /// After inlining; and again for evaluating all constants.
   std::uint64_t operations = std::uint64_t{1} << 20;
   /// Of reading, checking and lowering together, as lang/effort.hpp counts them.
-  std::uint64_t steps = std::uint64_t{1} << 22;
+  std::uint64_t steps = std::uint64_t{3} << 20;
   /// Of one type; and again of the arrays that an element holds in memory at once, since every lane of every
   /// thread has its own.
   std::uint32_t local_bytes = std::uint32_t{64} << 10;

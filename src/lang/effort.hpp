@@ -13,7 +13,7 @@ namespace bridle::lang {
 namespace steps {
 inline constexpr std::uint64_t token = 10;
 inline constexpr std::uint64_t bytes_in_a_step = 16;      ///< Of a helper that is checked.
-inline constexpr std::uint64_t kept_bytes_in_a_step = 8;  ///< Of a field's name.
+inline constexpr std::uint64_t kept_bytes_in_a_step = 4;  ///< Of a field's name.
 inline constexpr std::uint64_t checked_expression = 18;
 inline constexpr std::uint64_t level_of_type = 4;
 inline constexpr std::uint64_t step_of_path = 6;
@@ -24,6 +24,8 @@ inline constexpr std::uint64_t declared_field = 64;
 inline constexpr std::uint64_t lowered_expression = 4;
 inline constexpr std::uint64_t inlined_call = 16;
 inline constexpr std::uint64_t lowered_loop = 48;
+inline constexpr std::uint64_t lowered_branch = 40;
+inline constexpr std::uint64_t lowered_index = 56;  ///< Twice, if it is a local array's and needs a guard.
 inline constexpr std::uint64_t slot = 3;
 inline constexpr std::uint64_t growth = 11;  ///< A value or an instruction of IR.
 inline constexpr std::uint64_t passed_variable = 2;

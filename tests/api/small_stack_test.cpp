@@ -62,7 +62,7 @@ TEST(SmallStack, HoldsTheDeepestNesting) {
 
 TEST(SmallStack, HoldsNativeCodeWithALargerFrame) {
   constexpr int count = 9000;
-  expect_result(numbered(count, "let v{0} = x * {0}\n") + numbered(count, "x += v{}\n"),
+  expect_result(numbered(count, "let v{0} = x * {0}\n") + "x = x" + numbered(count, " + v{}"),
                 1 + count * (count + 1) / 2);
 }
 

@@ -166,6 +166,7 @@ Operands Lowering::select(const Expr& expr, const std::vector<Operands>& operand
 }
 
 Operands Lowering::branch(const Expr& expr) {
+  spend(steps::lowered_branch);
   const Operand condition = lower_scalar(*expr.operands[0]);
   return if_running([&] {
     count(price::branch);

@@ -132,6 +132,7 @@ ir::Values Lowering::locate(ir::Site site, std::span<const Operand> indices, con
   const std::size_t first_site = kernel_.sites.size();
   ir::Values operands;
   for (std::uint32_t axis = 0; axis < indices.size(); ++axis) {
+    spend(steps::lowered_index);
     if (indices.size() > 1) site.axis = axis;
     site.index_type = indices[axis].value->type;
     add_site(site);

@@ -65,6 +65,7 @@ Lowering::Place Lowering::start_of(const Route& route, Access access) {
 }
 
 void Lowering::index_into(Place& place, const Step& step, const Operand& index, Access access) {
+  spend(steps::lowered_index);
   const ir::Value length = memory_.word(place.type->length);
   ir::Value position = builder_.convert(ir::Type::u32, *index.value);
   const std::optional<ir::Bits> known = builder_.function().constant(*index.value);
