@@ -2,6 +2,8 @@
 
 #include "base/failure.hpp"
 
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/IR/Dominators.h>
 #include <llvm/IR/Function.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -15,6 +17,12 @@ namespace {
 // In steps, each of which is about one of the processor's instructions.
 constexpr std::uint64_t most_optimised_steps = 18'000;
 constexpr std::uint64_t most_steps = 50'000;
+// In loops nested deeper than this, a step takes longer in proportion.
+constexpr unsigned usual_depth = 5;
+// The time to hoist grows with the cube of the loops' depth, and that to reduce strength with the cube of
+// their number.
+constexpr unsigned deepest_hoisting = 12;
+constexpr std::size_t most_reduced_loops = 32;
 // The quick code generator has a short cut for scalars, but none for most vectors.
 constexpr std::uint64_t scalars_in_a_quick_step = 4;
 // A block of this length takes twice as long to optimise, for each step, as a short one.
@@ -50,13 +58,19 @@ unsigned widest_lane(const llvm::Instruction& instruction) {
 
 }  // namespace
 
-bool is_quick_to_optimise(const llvm::Function& function) {
+Optimising quick_optimising(llvm::Function& function) {
+  const llvm::LoopInfo loops((llvm::DominatorTree(function)));
   std::uint64_t effort = 0;
+  unsigned deepest = 0;
   for (const llvm::BasicBlock& block : function) {
     const std::uint64_t steps = steps_of(block);
-    effort += steps + steps * steps / slow_block;
+    const unsigned depth = loops.getLoopDepth(&block);
+    effort += (steps + steps * steps / slow_block) * std::max(depth, usual_depth) / usual_depth;
+    deepest = std::max(deepest, depth);
   }
-  return effort <= most_optimised_steps;
+  if (effort > most_optimised_steps) return {};
+  const bool hoists = deepest <= deepest_hoisting;
+  return {true, hoists, hoists && loops.getLoopsInPreorder().size() <= most_reduced_loops};
 }
 
 void require_quick_to_compile(const llvm::Function& function) {

@@ -7,8 +7,14 @@ class Function;
 
 namespace bridle::cpu {
 
-/// Whether LLVM's optimising code generator would be done in a second or so. Otherwise its quick one is used.
-bool is_quick_to_optimise(const llvm::Function& function);
+struct Optimising {
+  bool is_on = false;  ///< Otherwise LLVM's quick code generator is used.
+  bool hoists = false;
+  bool reduces_strength = false;
+};
+
+/// As much as would be done in a second or so.
+Optimising quick_optimising(llvm::Function& function);
 
 /// Throws `unsupported` if even the quick one would take too long. The function need not be finished.
 void require_quick_to_compile(const llvm::Function& function);

@@ -39,6 +39,22 @@ struct Remarks final : llvm::DiagnosticHandler {
   bool& has_large_frame;
 };
 
+// The code generator offers no way to leave out its strength reduction.
+class Passes final : public llvm::legacy::PassManager {
+ public:
+  explicit Passes(bool reduces_strength) : reduces_strength_(reduces_strength) {}
+
+  void add(llvm::Pass* pass) override {
+    static const llvm::AnalysisID reduction =
+        std::unique_ptr<llvm::Pass>(llvm::createLoopStrengthReducePass())->getPassID();
+    std::unique_ptr<llvm::Pass> given(pass);
+    if (reduces_strength_ || given->getPassID() != reduction) PassManager::add(given.release());
+  }
+
+ private:
+  bool reduces_strength_;
+};
+
 const llvm::Target& native_target() {
   static const llvm::Target* const target = [] {
     llvm::InitializeNativeTarget();
@@ -116,8 +132,8 @@ std::string Processor::compile(const Blueprint& blueprint, const std::string& sy
   llvm::Function& function = *module.getFunction(symbol);
   function.addFnAttr("warn-stack-size", most_frame_bytes);
   require_quick_to_compile(function);
-  const bool optimises = is_quick_to_optimise(function);
-  if (!optimises) {
+  const Optimising optimising = quick_optimising(function);
+  if (!optimising.is_on) {
     machine->setOptLevel(llvm::CodeGenOptLevel::None);
     split_long_blocks(function);
   }
@@ -127,13 +143,13 @@ std::string Processor::compile(const Blueprint& blueprint, const std::string& sy
   if (llvm::verifyModule(module, &stream)) broken(text.str());
 
   // The IR is simplified already, and InstCombine's time grows badly, so few passes are wanted.
-  llvm::legacy::PassManager passes;
+  Passes passes(optimising.reduces_strength);
   passes.add(llvm::createTargetTransformInfoWrapperPass(machine->getTargetIRAnalysis()));
-  if (optimises) {
+  if (optimising.is_on) {
     passes.add(llvm::createPromoteMemoryToRegisterPass());
     passes.add(llvm::createEarlyCSEPass());
-    passes.add(llvm::createLICMPass());
   }
+  if (optimising.hoists) passes.add(llvm::createLICMPass());
   passes.add(llvm::createDeadCodeEliminationPass());
   if (output != Output::llvm) {
     add_code_generator(
