@@ -53,7 +53,8 @@ struct Variant {
   /// On the CPU, slow elements must watch for a cancel inside their loops.
   bool slow_elements = false;
   Form form;
-  bool is_resident = false;  ///< For a GPU's resident worker, and so with no pipeline of its own.
+  bool is_resident = false;   ///< For a GPU's resident worker, and so with no pipeline of its own.
+  bool is_untrusted = false;  ///< A GPU then takes only what its driver compiles quickly.
 
   auto operator<=>(const Variant&) const = default;
 };

@@ -1,7 +1,6 @@
 #include "passes/prepare.hpp"
 
 #include "base/failure.hpp"
-#include "base/limits.hpp"
 #include "collect/tree.hpp"
 #include "ir/formula.hpp"
 #include "ir/verify.hpp"
@@ -46,13 +45,17 @@ std::size_t growth(const ir::Instruction& instruction, const ir::Kernel& kernel,
 }
 
 // Before any pass, so that declining takes no time.
-void require_small(const ir::Kernel& kernel, const std::vector<bool>& covered) {
+void require_small(const ir::Kernel& kernel, const std::vector<bool>& covered, std::uint64_t most) {
   std::uint64_t size = kernel.inlined_size;
-  if (size <= most_native_instructions) {
+  if (size <= most) {
     ir::for_each_instruction(kernel.entry.body,
                              [&](const ir::Instruction& each) { size += growth(each, kernel, covered); });
   }
-  if (size <= most_native_instructions) return;
+  if (size <= most) return;
+  if (size <= most_native_instructions)
+    fail(Status::unsupported,
+         "the kernel has {} instructions, and the most allowed for this job on this device is {}", size,
+         most);
   fail(Status::unsupported, "the kernel has {} instructions, and only the interpreter takes more than {}",
        size, most_native_instructions);
 }
@@ -72,7 +75,7 @@ ir::Function make_native(ir::Function function, const Target& target,
 }  // namespace
 
 ir::Function prepare(const ir::Kernel& kernel, const std::vector<bool>& covered, const Target& target) {
-  require_small(kernel, covered);
+  require_small(kernel, covered, target.most_instructions);
   ir::Function function = tidied(inline_calls(kernel.entry, kernel.library));
   function = tidied(guard_memory(function, kernel, covered));
   // The first round finds the values that a loop does not really change, and the second takes them out of it.

@@ -1,6 +1,7 @@
 // The way from checked IR to the native IR that the cpu and gpu backends translate.
 #pragma once
 
+#include "base/limits.hpp"
 #include "ir/kernel.hpp"
 
 #include <optional>
@@ -22,6 +23,7 @@ struct Target {
   bool keeps_choices = false;
   /// The code is for a shader of its own, which gains from fewer branches and takes an ir::Coordinate.
   bool is_shader = false;
+  std::uint64_t most_instructions = most_native_instructions;
 };
 
 /// `covered[k]` promises that input k holds a value at every element's own index, and at its flat index, so

@@ -37,6 +37,31 @@ std::size_t usual_weight(const ir::Region& region) {
   return total;
 }
 
+std::size_t most_live_values(const ir::Function& function) {
+  std::vector<bool> is_live(function.values.size());
+  std::size_t live = 0;
+  std::size_t most = 0;
+  const auto mark = [&](const ir::Values& values, bool is_use) {
+    for (const ir::Value value : values) {
+      if (function.is_static(value) || is_live[value.id] == is_use) continue;
+      is_live[value.id] = is_use;
+      is_use ? ++live : --live;
+    }
+    most = std::max(most, live);
+  };
+  const auto walk_back = [&](const auto& self, const ir::Region& region) -> void {
+    mark(region.yields, true);
+    for (auto at = region.code.rbegin(); at != region.code.rend(); ++at) {
+      mark(at->results, false);
+      for (const ir::Region& inner : at->regions) self(self, inner);
+      mark(at->operands, true);
+    }
+    mark(region.params, false);
+  };
+  walk_back(walk_back, function.body);
+  return most;
+}
+
 std::optional<std::size_t> find_turn_counter(const ir::Function& function, const ir::Region& turn) {
   std::optional<std::size_t> first;
   for (const Instruction& step : turn.code) {

@@ -60,6 +60,14 @@ Engine::Engine(const RuntimeOptions& options)
 
 Engine::~Engine() { scheduler->close(); }
 
+std::shared_ptr<Dossier> Engine::dossier(CompiledKernel& kernel, const backend::Variant& variant,
+                                         Origin origin) const {
+  if (origin == Origin::host) return kernel.dossiers.find(identity_, kernel.checked, variant);
+  backend::Variant untrusted = variant;
+  untrusted.is_untrusted = true;
+  return kernel.dossiers.find(identity_, kernel.checked, untrusted);
+}
+
 void Engine::compile_meanwhile(std::shared_ptr<CompiledKernel> kernel, std::shared_ptr<Dossier> dossier,
                                Priority priority) {
   auto unasked = Dossier::Native::unasked;

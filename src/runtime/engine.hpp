@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cache/store.hpp"
-#include "runtime/compiled_kernel.hpp"
+#include "runtime/assignment.hpp"
 #include "runtime/devices.hpp"
 #include "schedule/scheduler.hpp"
 
@@ -18,8 +18,10 @@ class Engine {
   /// No job may be live.
   ~Engine();
 
-  std::shared_ptr<Dossier> dossier(CompiledKernel& kernel, const backend::Variant& variant) const {
-    return kernel.dossiers.find(identity_, kernel.checked, variant);
+  std::shared_ptr<Dossier> dossier(CompiledKernel& kernel, const backend::Variant& variant,
+                                   Origin origin) const;
+  std::shared_ptr<Dossier> dossier(const Assignment& job) const {
+    return dossier(*job.kernel, job.binding.variant, job.options.origin);
   }
   /// Has the dossier's `cpu` make its program on another thread, unless that has been asked for before.
   void compile_meanwhile(std::shared_ptr<CompiledKernel> kernel, std::shared_ptr<Dossier> dossier,

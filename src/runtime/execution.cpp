@@ -35,7 +35,7 @@ Execution::Execution(Engine& engine, const Assignment& job, const std::atomic<bo
     : engine_(engine),
       job_(job),
       cancel_(cancel),
-      dossier_(engine.dossier(*job.kernel, job.binding.variant)),
+      dossier_(engine.dossier(job)),
       record_(Internals::give_plan(report_, begin_plan(engine, job, *dossier_))),
       dealt_(without_fringes(job.binding, record_.placement.device)) {
   const Binding& binding = job.binding;

@@ -31,13 +31,13 @@ Grouping grouping_of(const Assignment& job) {
 }  // namespace
 
 plan::Record foresee(Engine& engine, const Assignment& job) {
-  plan::Record record = begin_plan(engine, job, *engine.dossier(*job.kernel, job.binding.variant));
+  plan::Record record = begin_plan(engine, job, *engine.dossier(job));
   const plan::Placement& placement = record.placement;
   const bool ends_on_cpu = placement.compiles_meanwhile && placement.cpu_seconds < placement.interp_seconds;
   const collect::Workers workers = engine.workers();
   const Grouping grouping = grouping_of(job);
   for_each_kernel(job, grouping, [&](const Assignment& part) {
-    const std::shared_ptr<Dossier> dossier = engine.dossier(*part.kernel, part.binding.variant);
+    const std::shared_ptr<Dossier> dossier = engine.dossier(part);
     plan::Record own{.job = job_facts(engine, part), .placement = placement, .provenance = record.provenance};
     BatchLog unused;
     Crew crew(engine, part, *dossier, workers, unused);
@@ -53,8 +53,7 @@ plan::Record foresee(Engine& engine, const Assignment& job) {
 }
 
 std::string code_of(Engine& engine, const Assignment& job, Listing stage) {
-  const plan::Device device =
-      begin_plan(engine, job, *engine.dossier(*job.kernel, job.binding.variant)).placement.device;
+  const plan::Device device = begin_plan(engine, job, *engine.dossier(job)).placement.device;
   std::string code;
   for_each_kernel(job, grouping_of(job), [&](const Assignment& part) {
     const auto emit = [&] {

@@ -143,9 +143,10 @@ class Prober {
                      .element_worst_case = *binding.counted_worst_case,
                      .gpu = {.inputs = {a.get(), b.get()}, .outputs = {c.get()}}};
     for (const auto& argument : binding.arguments) job.arguments.push_back(*argument);
-    backend::Timings timings = Devices::time_passes(
-        engine_.dossier(kernel, binding.variant)->on_gpu(*device_.backend).program(*device_.backend), job,
-        warm_up_passes + timed_passes);
+    backend::Timings timings = Devices::time_passes(engine_.dossier(kernel, binding.variant, Origin::host)
+                                                        ->on_gpu(*device_.backend)
+                                                        .program(*device_.backend),
+                                                    job, warm_up_passes + timed_passes);
 
     probe_.download_bytes_per_second = copy_rate([&] { c->download(bytes_of(host), 0, workers); });
     check(host);

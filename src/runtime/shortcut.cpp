@@ -33,7 +33,7 @@ bool Shortcut::suits(const Assignment& job) {
 std::shared_ptr<const Shortcut> Shortcut::find(Engine& engine, const Assignment& job) {
   const RunOptions& options = job.options;
   if (!suits(job) || options.cancel.stop_requested() || engine.devices.has_condemned_any()) return nullptr;
-  std::shared_ptr<const Shortcut> last = engine.dossier(*job.kernel, job.binding.variant)->shortcut();
+  std::shared_ptr<const Shortcut> last = engine.dossier(job)->shortcut();
   const bool is_alike =
       last && last->elements == job.binding.elements && last->worst_case == job.binding.worst_case &&
       last->bytes == job.footprint.arrays && last->options.device == options.device &&

@@ -146,6 +146,16 @@ class Replay {
   Trace trace_;
 };
 
+// A kernel that records each step may be too large for a device that runs it plain.
+const backend::Program* native_program(Dossier& dossier, plan::Device::Kind kind,
+                                       backend::Backend& device) try {
+  if (kind == plan::Device::Kind::interp) return nullptr;
+  return &(kind == plan::Device::Kind::cpu ? dossier.cpu : dossier.on_gpu(device)).program(device);
+} catch (const Error& error) {
+  if (error.status() != Status::unsupported) throw;
+  return nullptr;
+}
+
 }  // namespace
 
 Tracer::Tracer(const ir::Kernel& kernel, const Source& source)
@@ -176,13 +186,10 @@ std::optional<Trace> Tracer::run(Engine& engine, const Assignment& job, plan::De
   backend::Variant variant = job.binding.variant;
   variant.covered.assign(kernel_.inputs.size(), false);
   variant.small_tables.clear();
-  const std::shared_ptr<Dossier> dossier = engine.dossier(instrumented_, variant);
+  const std::shared_ptr<Dossier> dossier = engine.dossier(instrumented_, variant, job.options.origin);
   interp::Interpreter interpreter;
-  const backend::Program& program = kind == plan::Device::Kind::interp || !instrumented_.facts.can_be_native
-                                        ? dossier->interp.program(interpreter)
-                                    : kind == plan::Device::Kind::cpu
-                                        ? dossier->cpu.program(device)
-                                        : dossier->on_gpu(device).program(device);
+  const backend::Program* native = native_program(*dossier, kind, device);
+  const backend::Program& program = native != nullptr ? *native : dossier->interp.program(interpreter);
   const std::unique_ptr<backend::Launch> launch = program.launch(own);
   if (!launch) return std::nullopt;
   const std::uint64_t budget = job.terms.work_limit.value_or(saturated);

@@ -4,12 +4,19 @@
 #include "backend/spirv/shader.hpp"
 
 #include <cstdint>
+#include <span>
 
 namespace bridle::spirv {
 
+/// They spend their time on different things. The prices for hardware are from NVIDIA's driver, and those for
+/// software from lavapipe.
+enum class Driver : std::uint8_t { hardware, software };
+
 struct ShaderLimits {
-  /// Instructions, of which those that a driver spends longest on count as many.
-  std::uint64_t effort = std::uint64_t{1} << 18;
+  Driver driver = Driver::hardware;
+  bool is_untrusted = false;
+  /// Of all the shaders together.
+  std::uint64_t effort = UINT64_MAX;
   /// The address of each is alive from the start of the shader.
   std::uint64_t arrays = 1024;
   /// A driver's passes recurse over it. SPIR-V itself allows 1,023.
@@ -17,10 +24,12 @@ struct ShaderLimits {
   std::uint64_t loops = 256;
 };
 
-/// lavapipe's time grows with the cube of the loops.
-inline constexpr ShaderLimits software_limits{.loops = 64};
+ShaderLimits limits_for(Driver driver, bool is_untrusted);
 
-/// Throws `unsupported` if the shader is past any of them.
-void require_small(const Shader& shader, const ShaderLimits& allowed = {});
+/// Their instructions, of which those that the driver spends longest on count as many.
+std::uint64_t effort_of(std::span<const Shader> shaders, Driver driver);
+
+/// Throws `unsupported` if the shaders are past any limit.
+void require_small(std::span<const Shader> shaders, const ShaderLimits& allowed);
 
 }  // namespace bridle::spirv

@@ -45,6 +45,7 @@ class Translator {
             .layout = layout_,
             .fixed_work = fixed_work_,
             .nesting = module_.nesting(),
+            .live_values = survey_.live_values,
             .uses_f64 = module_.has(spv::Capability::Float64)};
   }
 

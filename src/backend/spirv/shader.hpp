@@ -66,7 +66,8 @@ struct Shader {
   /// What every element counts whichever way it goes. The Ledger leaves it out, so a kernel that never
   /// diverges needs no atomics.
   std::uint64_t fixed_work = 0;
-  unsigned nesting = 0;  ///< Of its branches and loops.
+  unsigned nesting = 0;           ///< Of its branches and loops.
+  std::uint64_t live_values = 0;  ///< The most that an element needs at once, with the uniforms.
   bool uses_f64 = false;
 };
 

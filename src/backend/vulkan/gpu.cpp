@@ -13,6 +13,8 @@ namespace {
 
 // With less, it would take a lack of room for a lack of ability.
 constexpr std::uint64_t self_test_bytes = std::uint64_t{256} << 10;
+// Hardly any larger kernel makes a shader within spirv::limits_for, and the passes take long to show that.
+constexpr std::uint64_t most_untrusted_instructions = 1 << 14;
 
 void decline_host_calls(const ir::Kernel& kernel) {
   if (kernel.host_calls.empty()) return;
@@ -86,8 +88,10 @@ std::unique_ptr<backend::Program> Gpu::compile(const ir::Kernel& kernel, const b
   if (const auto op = findings_.first_inexact(kernel)) {
     fail(Status::unsupported, "{} cannot compute {} exactly", workshop_->device->adapter().name, *op);
   }
-  if (!variant.is_resident) return compile(kernel, variant, findings_.options);
-  passes::Target target = findings_.options.target;
+  spirv::Options options = findings_.options;
+  passes::Target& target = options.target;
+  if (variant.is_untrusted) target.most_instructions = most_untrusted_instructions;
+  if (!variant.is_resident) return compile(kernel, variant, options);
   target.unrolling_growth = 0;
   target.is_shader = false;
   return std::make_unique<ResidentProgram>(*workshop_, kernel,

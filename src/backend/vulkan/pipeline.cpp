@@ -1,6 +1,5 @@
 #include "backend/vulkan/pipeline.hpp"
 
-#include "backend/spirv/effort.hpp"
 #include "backend/spirv/interface.hpp"
 #include "base/failure.hpp"
 
@@ -19,8 +18,6 @@ void require_ability(const Adapter& adapter, const spirv::Shader& shader) {
     fail(Status::unsupported, "{} runs branches and loops nested at most {} deep, and this kernel needs {}",
          adapter.name, *adapter.deepest_nesting, shader.nesting);
   }
-  require_small(shader,
-                adapter.kind == Adapter::Kind::software ? spirv::software_limits : spirv::ShaderLimits{});
 }
 
 // What the driver made of one shader, kept on disk. Any failure only leaves it unused.

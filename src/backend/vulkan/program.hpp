@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backend/backend.hpp"
+#include "backend/spirv/effort.hpp"
 #include "backend/spirv/shader.hpp"
 #include "backend/vulkan/pipeline.hpp"
 #include "backend/vulkan/workshop.hpp"
@@ -45,10 +46,19 @@ class Program final : public backend::Program {
   mutable std::atomic<double> seconds_per_op = 0;  ///< The last job's Pacer's.
 
  private:
-  Pipelines compile(const spirv::Shader& runner, spirv::Options options) const;
+  /// The runner's, and then any writer's.
+  using Shaders = std::vector<spirv::Shader>;
 
-  const backend::Variant variant_;
+  Shaders translate(const spirv::Options& options) const;
+  std::uint64_t effort_of(const Shaders& shaders) const { return spirv::effort_of(shaders, limits_.driver); }
+  /// `spent` is the effort of what the driver has been given before, for the same job.
+  Pipelines build(const Shaders& shaders, std::uint64_t spent) const;
+  Pipelines compile(const Shaders& shaders, spirv::Options options, std::uint64_t spent) const;
+
+  backend::Variant variant_;
   const spirv::Options options_;
+  const spirv::ShaderLimits limits_;
+  std::uint64_t effort_ = 0;
   mutable std::mutex mutex_;
   mutable std::map<std::vector<std::uint32_t>, Pipelines> pipelines_;
 };

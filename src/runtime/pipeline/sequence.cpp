@@ -16,7 +16,7 @@ Sequence::Sequence(Engine& engine, const Assignment& job, const std::atomic<bool
     : engine_(engine),
       job_(job),
       cancel_(cancel),
-      dossier_(engine.dossier(*job.kernel, {})),
+      dossier_(engine.dossier(*job.kernel, {}, job.options.origin)),
       record_(Internals::give_plan(report_, begin_plan(engine, job, *dossier_))),
       options_(job.options) {
   record_.provenance = {};
