@@ -54,7 +54,7 @@ void require_small(const ir::Kernel& kernel, const std::vector<bool>& covered, s
   if (size <= most) return;
   if (size <= most_native_instructions)
     fail(Status::unsupported,
-         "the kernel has {} instructions, and the most allowed for this job on this device is {}", size,
+         "the kernel has {} instructions, and the most allowed for an untrusted job on a GPU is {}", size,
          most);
   fail(Status::unsupported, "the kernel has {} instructions, and only the interpreter takes more than {}",
        size, most_native_instructions);

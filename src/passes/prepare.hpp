@@ -23,7 +23,7 @@ struct Target {
   bool keeps_choices = false;
   /// The code is for a shader of its own, which gains from fewer branches and takes an ir::Coordinate.
   bool is_shader = false;
-  std::uint64_t most_instructions = most_native_instructions;
+  std::uint64_t most_instructions = most_native_instructions;  ///< Lower for an untrusted job on a GPU.
 };
 
 /// `covered[k]` promises that input k holds a value at every element's own index, and at its flat index, so

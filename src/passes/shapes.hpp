@@ -25,7 +25,8 @@ bool names_rows(const ir::Function& function);
 /// Its weight without the arms that are rarely taken.
 std::size_t usual_weight(const ir::Region& region);
 
-/// The most of the body's values that lie between their definition and their last use at once.
+/// The most of the body's values that lie between their definition and their last use at once, as the code is
+/// written: a loop may keep more.
 std::size_t most_live_values(const ir::Function& function);
 
 /// Which of the turn's params, if any, is an integer that goes up by one in every turn.

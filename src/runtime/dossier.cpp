@@ -23,11 +23,17 @@ const backend::Program& Docket::program(backend::Backend& device, backend::Form 
   Entry& entry = entries_[{form, is_resident}];
   lock.unlock();
   const std::scoped_lock making(entry.making);
+  if (entry.decline) throw Error(*entry.decline);
   if (!entry.program) {
     backend::Variant wanted = variant_;
     wanted.form = form;
     wanted.is_resident = is_resident;
-    entry.program = DeepStack().run([&] { return device.compile(kernel_, wanted); });
+    try {
+      entry.program = DeepStack().run([&] { return device.compile(kernel_, wanted); });
+    } catch (const Error& error) {
+      if (error.status() == Status::unsupported) entry.decline = error;
+      throw;
+    }
     if (!is_resident) has_code_ = true;
   }
   return *entry.program;

@@ -5,6 +5,8 @@
 #include "cache/store.hpp"
 #include "plan/facts.hpp"
 
+#include <bridle/error.hpp>
+
 #include <array>
 #include <atomic>
 #include <list>
@@ -35,8 +37,8 @@ class Docket {
 
   Docket(const ir::Kernel& kernel, const backend::Variant& variant) : kernel_(kernel), variant_(variant) {}
 
-  /// Only threads that ask for the same program wait while it is made. A failure to make it is not
-  /// remembered.
+  /// Only threads that ask for the same program wait while it is made. A decline is remembered, but no other
+  /// failure is.
   const backend::Program& program(backend::Backend& device, backend::Form form = {},
                                   bool is_resident = false);
   bool has_code() const { return has_code_; }
@@ -63,6 +65,7 @@ class Docket {
   struct Entry {
     std::mutex making;
     std::unique_ptr<backend::Program> program;
+    std::optional<Error> decline;
   };
 
   void save(const cache::Store& store) const;

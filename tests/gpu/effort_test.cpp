@@ -37,6 +37,12 @@ RunOptions compiled_for(Origin origin) {
 // Each line takes 1 to 3, and 3 to 1.
 std::string with_divisions(int count) { return numbered(count, "x = i32(3 / u32(x))\n"); }
 
+// Sums so many cells of the next row.
+std::string stencil_of(int length) {
+  return "let a = input(i32, edge: wrap); let o = output(i32)\nfn element(y, x) { o[y, x] = 0" +
+         numbered(length, " + a[y + 1, x + {}]") + " }";
+}
+
 TEST(ShaderLimits, EachIsNamed) {
   const std::vector<spirv::Shader> shader = covered_shader(
       kernel_of("", "if x > 1 { if a[x] > 2 { if a[a[x]] > 3 { while x > 9 { x = a[x] } } } }"));
@@ -85,7 +91,7 @@ TEST(ShaderLimits, KeepHardKernelsFromTheDriver) {
   EXPECT_THAT(running(0, numbered(300, "while x > {} limit 2 {{ x = x / 2 }}\n")),
               fails_with(Status::unsupported, "too large for a GPU's driver"));
   EXPECT_THAT(running(0, with_divisions(1500), Origin::ai),
-              fails_with(Status::unsupported, "the most allowed for this job on this device is 16384"));
+              fails_with(Status::unsupported, "the most allowed for an untrusted job on a GPU is 16384"));
 }
 
 // The host's run must not open the way for a stranger's, nor a stranger's close it for the host's.
@@ -121,16 +127,42 @@ TEST(ShaderLimits, GiveAnInvocationFewerElementsRatherThanDecline) {
   runtime.run(kernel, Arguments().input("a", given).output("o", got), compiled_for(Origin::ai));
   EXPECT_EQ(got, given);
 
-  const Kernel stencil = runtime.compile(
-      "let a = input(i32, edge: wrap); let o = output(i32)\n"
-      "fn element(y, x) { o[y, x] = 0" +
-      numbered(32, " + a[y + 1, x + {}]") + " }");
+  const Kernel stencil = runtime.compile(stencil_of(32));
   const std::vector<int> square{1, 2, 30, 40};
   Arguments arguments = Arguments().input("a", square);
   arguments.inputs.at("a").shape = {2, 2};
   const Report report = runtime.run(stencil, arguments, compiled_for(Origin::ai));
   const auto sums = report["o"].values<int>();
   EXPECT_THAT(std::vector(sums.begin(), sums.end()), testing::ElementsAre(16 * 70, 16 * 70, 16 * 3, 16 * 3));
+}
+
+// The lengths take it from well within the limit to where it is narrowed, on either kind of driver.
+TEST(ShaderLimits, DoNotTurnOnWindowsOrTuning) {
+  constexpr int side = 512;
+  std::vector<int> rows(std::size_t{side} * side);
+  for (std::size_t k = 0; k < rows.size(); ++k) rows[k] = static_cast<int>(k / side);
+  Arguments arguments = Arguments().input("a", rows);
+  arguments.inputs.at("a").shape = {side, side};
+  RunOptions options = compiled_for(Origin::lan);
+  options.device_memory = rows.size() * sizeof(int) / 2;
+  options.force["autotune"] = "measure_variants";
+  for (const int length : {6, 40}) {
+    const Kernel stencil = shared_runtime().compile(stencil_of(length));
+    const Report report = shared_runtime().run(stencil, arguments, options);
+    const auto sums = report["o"].values<int>();
+    for (std::size_t k = 0; k < sums.size(); ++k) ASSERT_EQ(sums[k], length * ((rows[k] + 1) % side)) << k;
+  }
+}
+
+TEST(ShaderLimits, HoldForEachStageOfAnUntrustedPipeline) {
+  Runtime& runtime = shared_runtime();
+  const std::vector<Kernel> stages{
+      runtime.compile(kernel_of("", with_divisions(701))),
+      runtime.compile("let o = input(i32); let p = output(i32)\nfn element(i) { p[i] = o[i] }")};
+  const std::vector<int> given{1, 3};
+  EXPECT_THAT(
+      [&] { runtime.run(Kernel::pipeline(stages), Arguments().input("a", given), compiled_for(Origin::ai)); },
+      fails_with(Status::unsupported, "for an untrusted job"));
 }
 
 TEST(ShaderLimits, DoNotStopATrace) {

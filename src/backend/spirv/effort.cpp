@@ -16,6 +16,7 @@ using Words = std::span<const std::uint32_t>;
 
 // A driver takes about a second over this much of any one kind. Its time grows with the square, or faster.
 constexpr std::uint64_t most_untrusted_effort = 1 << 15;
+// The host may wait far longer for its own kernels.
 constexpr std::uint64_t most_trusted_effort = 1 << 19;
 // With more values alive than this, every instruction takes longer in proportion.
 constexpr std::uint64_t values_in_registers = 256;

@@ -51,14 +51,14 @@ class Program final : public backend::Program {
 
   Shaders translate(const spirv::Options& options) const;
   std::uint64_t effort_of(const Shaders& shaders) const { return spirv::effort_of(shaders, limits_.driver); }
-  /// `spent` is the effort of what the driver has been given before, for the same job.
-  Pipelines build(const Shaders& shaders, std::uint64_t spent) const;
-  Pipelines compile(const Shaders& shaders, spirv::Options options, std::uint64_t spent) const;
+  /// The largest that any job could need, so that no input's size decides whether the kernel is declined.
+  Shaders with_every_window(const Shaders& plain) const;
+  Pipelines compile(const Shaders& shaders, spirv::Options options) const;
 
   backend::Variant variant_;
   const spirv::Options options_;
   const spirv::ShaderLimits limits_;
-  std::uint64_t effort_ = 0;
+  bool fits_twice_ = false;  ///< In the limit on effort.
   mutable std::mutex mutex_;
   mutable std::map<std::vector<std::uint32_t>, Pipelines> pipelines_;
 };
