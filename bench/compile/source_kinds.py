@@ -46,6 +46,14 @@ def live(middle: str, before: str = "", after: str = "") -> Maker:
     )
 
 
+def busy(values: int) -> Maker:
+    """So many variables, which are used in turn for as long as the code goes on."""
+    start = "let v0 = x\n" + each(values - 1, "let v# = v@ * x")
+    return lambda count: kernel(
+        start + "".join(f"x = x * v{k % values} + v{k * 7 % values}\n" for k in range(count))
+    )
+
+
 def nested(opening: str, closing: str, deepest: int = 120) -> Maker:
     def nest(depth: int) -> str:
         return opening * depth + "x += 1.0" + closing * depth + "\n"
@@ -197,11 +205,8 @@ NATIVE: dict[str, Maker] = {
         + f"x = v{count}\n"
         + each(count, "x = x * x + v#") * 3
     ),
-    "full registers": lambda count: kernel(
-        "let v0 = x\n"
-        + each(240, "let v# = v@ * x")
-        + "".join(f"x = x * v{k % 241} + v{k * 7 % 241}\n" for k in range(count))
-    ),
+    "full registers": busy(120),
+    "spilt registers": busy(250),
     "live params": lambda count: kernel(
         "for k in 0..n {\n" + each(count, "x = x * p# + p#") + "}", each(count, "let p# = param(f32, #.0)")
     ),

@@ -97,7 +97,7 @@ TEST(ShaderLimits, KeepHardKernelsFromTheDriver) {
 // The host's run must not open the way for a stranger's, nor a stranger's close it for the host's.
 TEST(ShaderLimits, AreTighterForAnUntrustedJob) {
   Runtime& runtime = shared_runtime();
-  const Kernel kernel = runtime.compile(kernel_of("", with_divisions(701)));
+  const Kernel kernel = runtime.compile(kernel_of("", with_divisions(901)));
   const std::vector<int> given{1, 3};
   std::vector<int> got(2);
   const Arguments arguments = Arguments().input("a", given).output("o", got);
@@ -157,7 +157,7 @@ TEST(ShaderLimits, DoNotTurnOnWindowsOrTuning) {
 TEST(ShaderLimits, HoldForEachStageOfAnUntrustedPipeline) {
   Runtime& runtime = shared_runtime();
   const std::vector<Kernel> stages{
-      runtime.compile(kernel_of("", with_divisions(701))),
+      runtime.compile(kernel_of("", with_divisions(901))),
       runtime.compile("let o = input(i32); let p = output(i32)\nfn element(i) { p[i] = o[i] }")};
   const std::vector<int> given{1, 3};
   EXPECT_THAT(

@@ -19,7 +19,7 @@ constexpr std::uint64_t most_untrusted_effort = 1 << 15;
 // The host may wait far longer for its own kernels.
 constexpr std::uint64_t most_trusted_effort = 1 << 19;
 // With more values alive than this, every instruction takes longer in proportion.
-constexpr std::uint64_t values_in_registers = 256;
+constexpr std::uint64_t values_in_registers = 128;
 
 struct Prices {
   std::uint64_t plain, variable, item, memory;
