@@ -1,4 +1,4 @@
-"""Grows each kind of hard source up to every limit that it meets, and gives the longest that any size took."""
+"""Grows each kind of hard source up to each limit that it meets, and gives the longest times."""
 
 import argparse
 import json
