@@ -168,15 +168,15 @@ Id Scope::arithmetic(const ir::Instruction& instruction) const {
   // NVIDIA's can miscount the bits of a value that was loaded as a byte or a short.
   if (op == Op::popcount || op == Op::leading_zeros || op == Op::trailing_zeros)
     operands[0] = hidden(instruction.operands[0]);
-  // And it can get the lowest bit of a 64-bit sum wrong, if it knows that no other is wanted.
-  for (std::size_t k = 0; op == Op::bit_and && ir::width(from) == 64 && k < operands.size(); ++k) {
-    if (constant(instruction.operands[k]) == ir::Bits{1}) operands[k] = hidden(instruction.operands[k]);
-  }
   const Id result = compute(module_, instruction, operands);
+  // It can get the lowest bit of a 64-bit sum with a bool wrong, if it knows that no other bit is wanted. It
+  // finds such sums in choices too.
+  if ((op == Op::add || op == Op::sub) && ir::is_integer(to) && ir::width(to) == 64)
+    return parameters_.wanted_whole(to, result);
   // A driver that sees an integer to be 0 or 1 rewrites its float as it would those constants. And NVIDIA's
   // goes wrong when it merges a high product into a sum that has it several times.
   const bool from_integer = op == Op::convert && ir::is_integer(from) && ir::is_float(to);
-  // It also gets `u32(x & 1) * 3` wrong for some x of 64 bits.
+  // NVIDIA's also gets `u32(x & 1) * 3` wrong for some x of 64 bits.
   const bool narrows = op == Op::convert && ir::is_integer(from) && ir::width(from) > ir::width(to);
   const bool hide = from_integer || narrows || op == Op::mul_hi || hide_results_;
   return hide ? parameters_.opaque(to, result) : result;
