@@ -56,8 +56,9 @@ TEST_P(Operations, TheLowestBitOfAWideSumWithABool) {
   const Job job{.inputs = {{"a", tabulate(64, [](int k) { return std::int64_t{k}; })},
                            {"y", tabulate(64, [](int k) { return std::int64_t{k % 3}; })}}};
   const auto expected = [](int k) { return std::int64_t{(k + (k % 3 > 0 ? 1 : 0)) % 2 == 0 ? 1 : k / 3}; };
-  for (const char* sum : {"x + i64(c)", "i64(c) - x", "x - i64(i32(c))", "if c { x - 1 } else { x }"}) {
-    for (const char* lowest : {"d & 1", "u64(d) % 2", "d << 63"}) {
+  for (const char* sum : {"x + i64(c)", "i64(c) - x", "x - i64(i32(c))", "if c { x - 1 } else { x }",
+                          "x ^ i64(c)", "if !c { -x } else { ~x }"}) {
+    for (const char* lowest : {"d & 1", "u64(d) % 2", "d << 63", "(d | ~1) + 2"}) {
       const std::string source = std::string(R"(
         let a = input(i64); let y = input(i64); let o = output(i64)
         fn f(x, c) {

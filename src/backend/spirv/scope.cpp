@@ -22,6 +22,10 @@ bool invites_rewriting(Type type, ir::Bits constant) {
   return size == one || (size == 0 && ir::is_float(type));
 }
 
+bool can_flip_lowest_bit(Op op) {
+  return op == Op::add || op == Op::sub || op == Op::neg || op == Op::bit_xor || op == Op::bit_not;
+}
+
 }  // namespace
 
 Scope::Scope(const Parameters& parameters, const ir::Function& function, bool hide_results)
@@ -169,9 +173,9 @@ Id Scope::arithmetic(const ir::Instruction& instruction) const {
   if (op == Op::popcount || op == Op::leading_zeros || op == Op::trailing_zeros)
     operands[0] = hidden(instruction.operands[0]);
   const Id result = compute(module_, instruction, operands);
-  // It can get the lowest bit of a 64-bit sum with a bool wrong, if it knows that no other bit is wanted. It
-  // finds such sums in choices too.
-  if ((op == Op::add || op == Op::sub) && ir::is_integer(to) && ir::width(to) == 64)
+  // It can get the lowest bit of a 64-bit value wrong, if that is another's flipped by a bool and it knows
+  // that no other bit is wanted. It finds such flips in choices too, as between `-x` and `~x`.
+  if (can_flip_lowest_bit(op) && ir::is_integer(to) && ir::width(to) == 64)
     return parameters_.wanted_whole(to, result);
   // A driver that sees an integer to be 0 or 1 rewrites its float as it would those constants. And NVIDIA's
   // goes wrong when it merges a high product into a sum that has it several times.
