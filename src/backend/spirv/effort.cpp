@@ -12,7 +12,7 @@
 namespace bridle::spirv {
 namespace {
 
-using Words = std::span<const std::uint32_t>;
+using Encoded = std::span<const std::uint32_t>;
 
 // A driver takes about a second over this much of any one kind. Its time grows with the square, or faster.
 constexpr std::uint64_t most_untrusted_effort = 1 << 15;
@@ -52,12 +52,12 @@ constexpr Prices software_prices{.plain = 3,
                                  .enclosing_loop = 0,
                                  .exchange = 8};
 
-spv::Op op_of(Words instruction) { return static_cast<spv::Op>(instruction[0] & spv::OpCodeMask); }
+spv::Op op_of(Encoded instruction) { return static_cast<spv::Op>(instruction[0] & spv::OpCodeMask); }
 
 template <class Visit>
 void for_each_instruction(const Shader& shader, const Visit& visit) {
   constexpr std::size_t header_words = 5;
-  for (Words rest = Words(shader.words).subspan(header_words); !rest.empty();) {
+  for (Encoded rest = Encoded(shader.words).subspan(header_words); !rest.empty();) {
     const std::size_t length = rest[0] >> spv::WordCountShift;
     visit(rest.first(length));
     rest = rest.subspan(length);
@@ -69,7 +69,7 @@ class Appraiser {
  public:
   explicit Appraiser(const Prices& prices) : prices_(prices) {}
 
-  std::uint64_t price(Words instruction) {
+  std::uint64_t price(Encoded instruction) {
     using enum spv::Op;
     const spv::Op op = op_of(instruction);
     switch (op) {
@@ -110,7 +110,7 @@ class Appraiser {
            (op >= OpGroupNonUniformElect && op <= OpGroupNonUniformQuadSwap);
   }
 
-  std::uint64_t price_of_division(Words instruction) const {
+  std::uint64_t price_of_division(Encoded instruction) const {
     return instruction[1] == f64_ ? prices_.f64_division : prices_.plain;
   }
 
@@ -140,7 +140,7 @@ std::uint64_t effort_of(std::span<const Shader> shaders, Driver driver) {
   for (const Shader& shader : shaders) {
     Appraiser appraiser(driver == Driver::software ? software_prices : hardware_prices);
     std::uint64_t own = 0;
-    for_each_instruction(shader, [&](Words instruction) { own += appraiser.price(instruction); });
+    for_each_instruction(shader, [&](Encoded instruction) { own += appraiser.price(instruction); });
     effort += own * std::max(shader.live_values, values_in_registers) / values_in_registers;
   }
   return effort;
@@ -151,7 +151,7 @@ void require_small(std::span<const Shader> shaders, const ShaderLimits& allowed)
     require(shader.layout.gathered.size() + shader.layout.fetched.size(), allowed.arrays, "arrays");
     require(shader.nesting, allowed.nesting, "levels of branches and loops");
     std::uint64_t loops = 0;
-    for_each_instruction(shader, [&](Words each) { loops += op_of(each) == spv::Op::OpLoopMerge ? 1 : 0; });
+    for_each_instruction(shader, [&](Encoded each) { loops += op_of(each) == spv::Op::OpLoopMerge ? 1 : 0; });
     require(loops, allowed.loops, "loops");
   }
   require(effort_of(shaders, allowed.driver), allowed.effort,
