@@ -3,6 +3,7 @@
 #include "backend/spirv/body.hpp"
 #include "backend/spirv/interface.hpp"
 #include "backend/spirv/survey.hpp"
+#include "passes/shapes.hpp"
 
 #include <algorithm>
 #include <optional>
@@ -45,7 +46,6 @@ class Translator {
             .layout = layout_,
             .fixed_work = fixed_work_,
             .nesting = module_.nesting(),
-            .live_values = survey_.live_values,
             .uses_f64 = module_.has(spv::Capability::Float64)};
   }
 
@@ -192,7 +192,9 @@ class Translator {
 
 Shader translate(const ir::Kernel& kernel, const ir::Function& native, const backend::Variant& variant,
                  const Options& options, Pass pass) {
-  return Translator(kernel, native, variant, options, pass).run();
+  Shader shader = Translator(kernel, native, variant, options, pass).run();
+  shader.live_values = passes::most_live_values(native) + ir::uniforms(native).size();
+  return shader;
 }
 
 }  // namespace bridle::spirv

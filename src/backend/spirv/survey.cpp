@@ -106,7 +106,6 @@ std::uint32_t start_bytes(std::uint64_t most_in_bundle, bool long_elements) {
 Survey::Survey(const ir::Kernel& kernel, const ir::Function& native, const Variant& variant,
                const Options& options)
     : only_counted(kernel.tables.size(), !variant.long_elements) {
-  live_values = passes::most_live_values(native) + ir::uniforms(native).size();
   layout.read_at_own.resize(kernel.inputs.size());
   layout.gathered.resize(kernel.inputs.size());
   layout.fetched.resize(kernel.outputs.size());

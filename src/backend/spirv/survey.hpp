@@ -15,7 +15,6 @@ struct Survey {
          const Options& options);
 
   Layout layout;
-  std::uint64_t live_values = 0;  ///< As a Shader has it.
   /// The input and the component of each `load_own`.
   std::set<std::pair<std::uint64_t, std::uint32_t>> own_loads;
   bool loads_early = false;  ///< Whether those are all made before the first lane runs.
