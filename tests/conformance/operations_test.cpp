@@ -52,6 +52,22 @@ TEST_P(Operations, WithThreeOperandsFromDifferentPlaces) {
   for (const char* sources : {"all", "lap"}) expect_all(device(), sources, 8, 8);
 }
 
+// The other operand is the same in every element, and comes from a branch.
+TEST_P(Operations, TheLowestBitOfAWideDifference) {
+  const std::string source = R"(
+    let x = input(i64)
+    let b = input(bool)
+    let p = param(i32, 191)
+    let o = output(i64)
+    fn f(i) {
+      if i64(((x[i] - i64(if p < 1 { b[p] } else { true })) & 1) == 0) != 0 { return i64(1) }
+      i64(f32(x[i]) / 3.0)
+    }
+    fn element(i) { o[i] = f(i) })";
+  const Job job{.inputs = {{"x", tabulate(64, [](int k) { return std::int64_t{k}; })}, {"b", bools({0})}}};
+  EXPECT_EQ(result(source, job), tabulate(64, [](int k) { return std::int64_t{k % 2 == 1 ? 1 : k / 3}; }));
+}
+
 TEST_P(Operations, TheLowestBitOfAWideSumWithABool) {
   const Job job{.inputs = {{"a", tabulate(64, [](int k) { return std::int64_t{k}; })},
                            {"y", tabulate(64, [](int k) { return std::int64_t{k % 3}; })}}};

@@ -136,7 +136,7 @@ TEST(ShaderLimits, GiveAnInvocationFewerElementsRatherThanDecline) {
   EXPECT_THAT(std::vector(sums.begin(), sums.end()), testing::ElementsAre(16 * 70, 16 * 70, 16 * 3, 16 * 3));
 }
 
-// The lengths take it from well within the limit to where it is narrowed, on either kind of driver.
+// The lengths take it from well within the limit to where it is narrowed on lavapipe.
 TEST(ShaderLimits, DoNotTurnOnWindowsOrTuning) {
   constexpr int side = 512;
   std::vector<int> rows(std::size_t{side} * side);
