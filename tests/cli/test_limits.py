@@ -72,11 +72,11 @@ def test_a_source_past_a_limit(bridle, kind):
     assert words in bridle.fails("check", kernel, status="compile_error", preexec_fn=capped)
 
 
-NEST = "".join(f"for k{k} in 0..n {{ t += k{k} + n; x += a[t & 1]\n" for k in range(120)) + "}" * 120 + "\n"
+NEST = "".join(f"for k{k} in 0..n {{ t += t * k{k} + n; x += a[t]; x += a[t + 2]\n" for k in range(120))
 # Each gives x, from a = [1, 2] and n = 1.
 MANY_LOOPS = {
     "in a row": ("for k in 0..7 { x += a[0] * k }\n" * 200, 200 * 21),
-    "nested": (NEST * 2, 120 * (1 + 2)),
+    "nested": (NEST + "}" * 120 + "\n", 120 * (1 + 2)),
 }
 
 
@@ -84,7 +84,7 @@ MANY_LOOPS = {
 def test_many_loops_are_kept_from_the_passes_that_would_not_finish(bridle, kind):
     loops, expected = MANY_LOOPS[kind]
     body = f"let x = i; let t = 0\n{loops}o[i] = x"
-    kernel = bridle.kernel(body, a="input(i32)", n="param(i32, 1)", o="output(i32)")
+    kernel = bridle.kernel(body, a="input(i32, edge: wrap)", n="param(i32, 1)", o="output(i32)")
     np.save("a.npy", np.array([1, 2], np.int32))
     bridle.json("run", kernel, "a=a.npy", "--device", "cpu", "-o", "o=o.npy", preexec_fn=capped)
     assert np.load("o.npy").tolist() == [expected, expected + 1]
