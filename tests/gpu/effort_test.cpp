@@ -76,6 +76,15 @@ TEST(ShaderLimits, CountTheSameInstructionsForMoreWhenManyValuesAreAlive) {
             hardware_effort("let first = x\n" + numbered(1024, make + use)) * 3);
 }
 
+TEST(ShaderLimits, CountWhatEarlierElementsAddedToAReductionAsAlive) {
+  const ir::Kernel kernel = checked(kernel_of("let r = reduce([i32; 5], sum)\n", "r.add([x; 5])"));
+  const auto live_values = [&](std::uint32_t width) {
+    const backend::Variant variant{.covered = {true}, .form = {.width = width}};
+    return spirv::translate(kernel, passes::prepare(kernel, variant.covered, {}), variant).live_values;
+  };
+  EXPECT_EQ(live_values(2), live_values(1) + 5);
+}
+
 TEST(ShaderLimits, KeepHardKernelsFromTheDriver) {
   const std::vector<int> ones(3, 1);
   const auto running = [&](int inputs, const std::string& body, Origin origin = Origin::host) {

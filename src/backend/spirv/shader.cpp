@@ -194,6 +194,9 @@ Shader translate(const ir::Kernel& kernel, const ir::Function& native, const bac
                  const Options& options, Pass pass) {
   Shader shader = Translator(kernel, native, variant, options, pass).run();
   shader.live_values = passes::most_live_values(native) + ir::uniforms(native).size();
+  // What the invocation's earlier elements added waits for the end of the round.
+  for (const ir::Collector& reduction : kernel.reductions)
+    shader.live_values += std::uint64_t{reduction.width} * (shader.layout.lanes - 1);
   return shader;
 }
 

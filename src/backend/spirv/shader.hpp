@@ -67,7 +67,7 @@ struct Shader {
   /// diverges needs no atomics.
   std::uint64_t fixed_work = 0;
   unsigned nesting = 0;           ///< Of its branches and loops.
-  std::uint64_t live_values = 0;  ///< The most that an element needs at once, with the uniforms.
+  std::uint64_t live_values = 0;  ///< The most that an invocation needs at once.
   bool uses_f64 = false;
 };
 
