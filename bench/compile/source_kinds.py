@@ -154,6 +154,8 @@ NATIVE: dict[str, Maker] = {
     "roots": repeated("x = sqrt(x) / (x + 2.5)"),
     "f64 roots": repeated("x = f32(sqrt(f64(x)) / (f64(x) + 2.5))"),
     "wide products": repeated("let w = i64(j); j = i32((w * w * w) >> (w & 63))"),
+    "wide masks": repeated("let w = i64(j) * 5; j = i32((w << 9 & -77 | i64(j > 3)) >> 3 ^ w * 6)"),
+    "wide rotations": repeated("let w = i64(j) * 5; j = i32(rotl(rotl(w, 24) + w, 37))"),
     "conversions": repeated("x = f32(i64(x) + 3)"),
     "bit counts": repeated("j += popcount(j) + leading_zeros(j) + trailing_zeros(j)"),
     "f64 maths": repeated("x = f32(tan(pow(f64(x), 1.5)))"),

@@ -119,6 +119,8 @@ std::optional<Value> Algebra::integer_identity(Op op, Value a, Value b) {
     const ir::Bits neutral = op == Op::bit_and ? all_ones(a.type) : 0;
     if (a == b || builder_.is(b, neutral)) return a;
     if (builder_.is(b, neutral ^ all_ones(a.type))) return b;
+    if (definition(b).op == Op::bit_not && definition(b).operands[0] == a)
+      return builder_.constant(a.type, neutral ^ all_ones(a.type));
   }
   if (op == Op::mul && builder_.is(b, 0)) return b;
   if (op == Op::mul && builder_.is(b, 1)) return a;

@@ -52,42 +52,6 @@ TEST_P(Operations, WithThreeOperandsFromDifferentPlaces) {
   for (const char* sources : {"all", "lap"}) expect_all(device(), sources, 8, 8);
 }
 
-// The other operand is the same in every element, and comes from a branch.
-TEST_P(Operations, TheLowestBitOfAWideDifference) {
-  const std::string source = R"(
-    let x = input(i64)
-    let b = input(bool)
-    let p = param(i32, 191)
-    let o = output(i64)
-    fn f(i) {
-      if i64(((x[i] - i64(if p < 1 { b[p] } else { true })) & 1) == 0) != 0 { return i64(1) }
-      i64(f32(x[i]) / 3.0)
-    }
-    fn element(i) { o[i] = f(i) })";
-  const Job job{.inputs = {{"x", tabulate(64, [](int k) { return std::int64_t{k}; })}, {"b", bools({0})}}};
-  EXPECT_EQ(result(source, job), tabulate(64, [](int k) { return std::int64_t{k % 2 == 1 ? 1 : k / 3}; }));
-}
-
-TEST_P(Operations, TheLowestBitOfAWideSumWithABool) {
-  const Job job{.inputs = {{"a", tabulate(64, [](int k) { return std::int64_t{k}; })},
-                           {"y", tabulate(64, [](int k) { return std::int64_t{k % 3}; })}}};
-  const auto expected = [](int k) { return std::int64_t{(k + (k % 3 > 0 ? 1 : 0)) % 2 == 0 ? 1 : k / 3}; };
-  for (const char* sum : {"x + i64(c)", "i64(c) - x", "x - i64(i32(c))", "if c { x - 1 } else { x }",
-                          "x ^ i64(c)", "if !c { -x } else { ~x }"}) {
-    for (const char* lowest : {"d & 1", "u64(d) % 2", "d << 63", "(d | ~1) + 2"}) {
-      const std::string source = std::string(R"(
-        let a = input(i64); let y = input(i64); let o = output(i64)
-        fn f(x, c) {
-          let d = )") + sum + R"(
-          if i64(()" + lowest + R"() == 0) != 0 { return i64(1) }
-          i64(f32(x) / 3.0)
-        }
-        fn element(i) { o[i] = f(a[i], y[i] > 0) })";
-      EXPECT_EQ(result(source, job), tabulate(64, expected)) << sum << ", " << lowest;
-    }
-  }
-}
-
 // Division by a fixed divisor becomes a multiply, which goes wrong, if at all, next to the divisor's
 // multiples.
 TEST_P(Operations, DivisionNextToMultiples) {

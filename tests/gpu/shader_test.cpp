@@ -155,6 +155,26 @@ TEST(Shader, ForbidsTheDriverItsLibertiesWithFloats) {
   EXPECT_GE(operations, 5);
 }
 
+// Only NVIDIA's driver would fail the conformance tests without this.
+TEST(Shader, ShowsNoConstantThatDropsBitsOfAWideInteger) {
+  const std::string text = text_of(
+      "let w = u64(n[i]) * u64(n[i]) + u64(x[i] > 0.0)\n"
+      "oi[i] = i32((w & 1) ^ (w | 6) ^ w % 2 ^ w << 63 ^ min(w, 1))");
+  for (const std::string op : {"BitwiseAnd", "BitwiseOr", "ShiftLeftLogical", "ShiftRightLogical"}) {
+    EXPECT_THAT(text, HasSubstr("Op" + op + " %ulong"));
+    EXPECT_THAT(text, Not(testing::ContainsRegex("Op" + op + " %ulong %[0-9]+ %ulong_(1|6|63)\n")));
+  }
+  EXPECT_THAT(text, Not(testing::ContainsRegex("(OpSelect %ulong|UMin) %[0-9]+ %ulong_1[ \n]")));
+}
+
+TEST(Shader, ShowsTheCountsOfAWideRotation) {
+  for (const std::string type : {"u64", "i64"}) {
+    const std::string text = text_of("oi[i] = i32(rotl(" + type + "(x[i]), 24))");
+    EXPECT_THAT(text, testing::ContainsRegex("OpShiftLeftLogical %ulong %[0-9]+ %ulong_24"));
+    EXPECT_THAT(text, testing::ContainsRegex("OpShiftRightLogical %ulong %[0-9]+ %ulong_40"));
+  }
+}
+
 TEST(Shader, ALightKernelMovesSixteenBytesAtATime) {
   const std::string text = text_of("of[i] = x[i] * gain");
   EXPECT_THAT(text, testing::ContainsRegex("OpLoad %v4uint %[0-9]+ Aligned 16"));

@@ -43,9 +43,4 @@ Id Parameters::opaque(Type type, Id value) const {
   return (Number(module_, type, value) + zero_).id();
 }
 
-// After an added zero, the lowest bit would still depend on the lowest alone.
-Id Parameters::wanted_whole(Type type, Id integer) const {
-  return module_.emit(OpShiftRightLogical, type, {integer, zero_.id()});
-}
-
 }  // namespace bridle::spirv

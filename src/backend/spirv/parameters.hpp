@@ -27,8 +27,6 @@ class Parameters {
   Number rounds() const { return rounds_; }
   /// A value, hidden from the driver's folding.
   Id opaque(ir::Type type, Id value) const;
-  /// Hides it likewise, and also which of its bits are used.
-  Id wanted_whole(ir::Type type, Id integer) const;
 
  private:
   Id next_word();

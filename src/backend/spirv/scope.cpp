@@ -22,8 +22,14 @@ bool invites_rewriting(Type type, ir::Bits constant) {
   return size == one || (size == 0 && ir::is_float(type));
 }
 
-bool can_flip_lowest_bit(Op op) {
-  return op == Op::add || op == Op::sub || op == Op::neg || op == Op::bit_xor || op == Op::bit_not;
+// If NVIDIA's driver finds that only one bit of such an integer matters, it may take that bit for a bool, and
+// then tests it with constants whose upper halves are junk. So the constants that would tell it are hidden.
+bool is_wide_integer(Type type) { return ir::is_integer(type) && ir::width(type) == 64; }
+
+// These keep every bit of the other operand, or give a bool or a hidden result.
+bool may_show(Op op, ir::Bits constant) {
+  return op == Op::add || op == Op::sub || op == Op::bit_xor || (op == Op::mul && constant % 2 == 1) ||
+         ir::info(op).kind == ir::Kind::comparison || op == Op::mul_hi;
 }
 
 }  // namespace
@@ -37,7 +43,8 @@ Scope::Scope(const Parameters& parameters, const ir::Function& function, bool hi
       facts_(function.values.size()),
       unflushed_(function.values.size()),
       squares_(function.values.size()),
-      offsets_(function.values.size()) {}
+      offsets_(function.values.size()),
+      rotations_(function) {}
 
 void Scope::define_loaded(ir::Value value, Id id) {
   define(value, id);
@@ -58,6 +65,10 @@ Id Scope::hidden(ir::Value value) const {
 }
 
 Id Scope::id(ir::Value value) const {
+  return is_wide_integer(value.type) && constant(value) ? hidden(value) : shown(value);
+}
+
+Id Scope::shown(ir::Value value) const {
   const std::optional<ir::Bits> bits = constant(value);
   if (!bits) return ids_[value.id];
   return invites_rewriting(value.type, *bits) ? hidden(value) : module_.constant(value.type, *bits);
@@ -65,7 +76,7 @@ Id Scope::id(ir::Value value) const {
 
 // NVIDIA's driver reads the wrong item at `(i + 1) % 9`, unless a guard or a hidden zero comes between.
 Number Scope::list_index(ir::Value value) const {
-  return {module_, value.type, function_.is_static(value) ? id(value) : hidden(value)};
+  return {module_, value.type, function_.is_static(value) ? shown(value) : hidden(value)};
 }
 
 Words Scope::ids(std::span<const ir::Value> values) const {
@@ -82,6 +93,7 @@ void Scope::evaluate(const ir::Instruction& instruction) {
   const ir::Value operand = instruction.operands[0];
   note_flush(instruction);
   note_offset(instruction);
+  rotations_.note(instruction);
   const bool is_loaded = facts_[operand.id] == Fact::loaded;
   const bool copies = instruction.op == Op::opaque || instruction.op == Op::bitcast;
   const Id result = instruction.op != Op::opaque ? arithmetic(instruction)
@@ -153,14 +165,27 @@ Id Scope::estimate(const ir::Instruction& instruction) {
   return inverse;
 }
 
+Id Scope::operand_id(const ir::Instruction& instruction, ir::Value operand) const {
+  if (unflushed_[operand.id] != 0 && ignores_flush(instruction)) return unflushed_[operand.id];
+  if (const std::optional<ir::Bits> bits = constant(operand))
+    return may_show(instruction.op, *bits) ? shown(operand) : id(operand);
+  const bool widens = instruction.op == Op::convert && ir::is_integer(operand.type) &&
+                      !is_wide_integer(operand.type) && is_wide_integer(instruction.result().type);
+  return widens && facts_[operand.id] != Fact::loaded ? hidden(operand) : id(operand);
+}
+
 Id Scope::arithmetic(const ir::Instruction& instruction) const {
   const Type from = instruction.operands[0].type;
   const Type to = instruction.result().type;
-  Words operands = ids(instruction.operands);
   const Op op = instruction.op;
-  for (std::size_t k = 0; ignores_flush(instruction) && k < operands.size(); ++k) {
-    if (const Id raw = unflushed_[instruction.operands[k].id]) operands[k] = raw;
+  // A rotation keeps every bit, and is slow with hidden counts. The driver drops the shifts that it replaces.
+  const std::optional<Rotation> rotation = rotations_.made_by(instruction);
+  if (rotation && is_wide_integer(to) && !hide_results_) {
+    const Number whole = number(rotation->value);
+    return ((whole << rotation->left) | (whole >> (64 - rotation->left))).id();
   }
+  Words operands;
+  for (const ir::Value operand : instruction.operands) operands.push_back(operand_id(instruction, operand));
   // NVIDIA's driver decides `abs(x) > -0.5` and `abs(x) >= -abs(x)` without a thought for NaN. It can decide
   // nothing once one side is hidden, which is free for a static one. And lavapipe is wrong about the order of
   // a constant and an i32 that was widened.
@@ -173,14 +198,10 @@ Id Scope::arithmetic(const ir::Instruction& instruction) const {
   if (op == Op::popcount || op == Op::leading_zeros || op == Op::trailing_zeros)
     operands[0] = hidden(instruction.operands[0]);
   const Id result = compute(module_, instruction, operands);
-  // It can get the lowest bit of a 64-bit value wrong, if that is another's flipped by a bool and it knows
-  // that no other bit is wanted. It finds such flips in choices too, as between `-x` and `~x`.
-  if (can_flip_lowest_bit(op) && ir::is_integer(to) && ir::width(to) == 64)
-    return parameters_.wanted_whole(to, result);
   // A driver that sees an integer to be 0 or 1 rewrites its float as it would those constants. And NVIDIA's
   // goes wrong when it merges a high product into a sum that has it several times.
   const bool from_integer = op == Op::convert && ir::is_integer(from) && ir::is_float(to);
-  // NVIDIA's also gets `u32(x & 1) * 3` wrong for some x of 64 bits.
+  // The bit that a driver takes for a bool must come from this 32-bit sum, and not from the wide integer.
   const bool narrows = op == Op::convert && ir::is_integer(from) && ir::width(from) > ir::width(to);
   const bool hide = from_integer || narrows || op == Op::mul_hi || hide_results_;
   return hide ? parameters_.opaque(to, result) : result;

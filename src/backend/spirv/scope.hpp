@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backend/spirv/parameters.hpp"
+#include "backend/spirv/rotations.hpp"
 #include "ir/function.hpp"
 
 #include <optional>
@@ -32,7 +33,8 @@ class Scope {
 
   Id id(ir::Value value) const;
   Words ids(std::span<const ir::Value> values) const;
-  Number number(ir::Value value) const { return {module_, value.type, id(value)}; }
+  /// For the shader's own arithmetic, in which a 64-bit constant needs no hiding.
+  Number number(ir::Value value) const { return {module_, value.type, shown(value)}; }
   Id hidden(ir::Value value) const;
   /// For an index into a List.
   Number list_index(ir::Value value) const;
@@ -49,10 +51,13 @@ class Scope {
  private:
   enum class Fact : std::uint8_t { none, loaded, is_one };
 
+  /// As `id`, but a 64-bit integer constant is not hidden for being one.
+  Id shown(ir::Value value) const;
   void note_flush(const ir::Instruction& instruction);
   void note_offset(const ir::Instruction& instruction);
   bool ignores_flush(const ir::Instruction& instruction) const;
   Id estimate(const ir::Instruction& instruction);
+  Id operand_id(const ir::Instruction& instruction, ir::Value operand) const;
   Id arithmetic(const ir::Instruction& instruction) const;
 
   const Parameters& parameters_;
@@ -64,6 +69,7 @@ class Scope {
   Words unflushed_;  ///< For a value that only flushes another: that one. Else 0.
   Words squares_;    ///< Likewise, for the estimate of a root.
   std::vector<Offset> offsets_;
+  Rotations rotations_;
 };
 
 }  // namespace bridle::spirv
