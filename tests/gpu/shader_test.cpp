@@ -70,18 +70,19 @@ std::string complaints(const spirv::Shader& shader) {
   return tools.Validate(shader.words) ? heard : "invalid: " + heard;
 }
 
-spirv::Shader shader_of(const std::string& source) {
+spirv::Shader shader_of(const std::string& source, const spirv::Options& options = {}) {
   const ir::Kernel kernel = checked(source);
   const backend::Variant variant = variant_of(kernel, true, false);
-  return spirv::translate(kernel, passes::prepare(kernel, variant.covered, {}), variant);
+  return spirv::translate(kernel, passes::prepare(kernel, variant.covered, {}), variant, options);
 }
 
 // With only the arrays `x`, `n`, `of` and `oi`.
-std::string text_of(const std::string& body) {
+std::string text_of(const std::string& body, const spirv::Options& options = {}) {
   return spirv::disassemble(
       shader_of("let x = input(f32); let n = input(i32); let gain = param(f32, 2.0)\n"
                 "let of = output(f32); let oi = output(i32)\nfn element(i) {\n" +
-                body + "\n}"));
+                    body + "\n}",
+                options));
 }
 
 std::string complaints(const ir::Kernel& kernel, const ir::Function& native, const backend::Variant& variant,
@@ -165,6 +166,24 @@ TEST(Shader, ShowsNoConstantThatDropsBitsOfAWideInteger) {
     EXPECT_THAT(text, Not(testing::ContainsRegex("Op" + op + " %ulong %[0-9]+ %ulong_(1|6|63)\n")));
   }
   EXPECT_THAT(text, Not(testing::ContainsRegex("(OpSelect %ulong|UMin) %[0-9]+ %ulong_1[ \n]")));
+}
+
+TEST(Shader, ShowsAWideMultiplierOnlyIfItIsOdd) {
+  EXPECT_THAT(text_of("oi[i] = i32(u64(x[i]) * 7)"),
+              testing::ContainsRegex("OpIMul %ulong %[0-9]+ %ulong_7\n"));
+  EXPECT_THAT(text_of("oi[i] = i32(u64(x[i]) * 6)"), HasSubstr("OpIAdd %ulong %ulong_6 "));
+}
+
+TEST(Shader, HidesAComputedIntegerBeforeWideningIt) {
+  EXPECT_THAT(text_of("oi[i] = i32(u64(u32(n[i]) & 5) * 7)"),
+              testing::ContainsRegex("OpBitwiseAnd %uint %[0-9]+ %uint_5\n[^\n]*OpIAdd %uint [^\n]*\n"
+                                     "[^\n]*OpUConvert %ulong"));
+}
+
+TEST(Shader, HidesAWideRotationWithEveryOtherResult) {
+  const std::string text = text_of("oi[i] = i32(rotl(u64(x[i]), 24))", {.hide_results = true});
+  EXPECT_THAT(text, HasSubstr("OpShiftLeftLogical %ulong"));
+  EXPECT_THAT(text, Not(testing::ContainsRegex("OpShiftLeftLogical %ulong %[0-9]+ %ulong_24")));
 }
 
 TEST(Shader, ShowsTheCountsOfAWideRotation) {
